@@ -1,0 +1,49 @@
+# Needs only Python 3.9 or later with pip, and make. All else is built under .env.
+PYTHON ?= python3
+HOST := PYTHONPATH=.env/src $(PYTHON)
+DEV := .env/bin/python
+DATA := .env/north-carolina
+
+.PHONY: env dev demo test lint zip docs bench solve clean
+
+env: .env/src/landweave
+	$(HOST) tools/environments.py engine
+	$(HOST) tools/environments.py qgis
+
+dev: .env/src/landweave
+	$(HOST) tools/environments.py checks
+
+demo: env $(DATA)
+	$(PYTHON) tools/demo.py map
+
+test: env lint $(DATA)
+	$(DEV) -m pytest tests/core tests/interfaces
+	.env/bin/qgis-python -m pytest tests/desktop
+
+lint: dev
+	$(DEV) -m ruff check .
+	$(DEV) -m ruff format --check .
+	cd .env/src && ../bin/python -m mypy --config-file ../../pyproject.toml -p landweave
+
+zip:
+	$(PYTHON) tools/package.py dist/landweave.zip
+
+docs: .env/src/landweave
+	$(HOST) tools/derive.py
+
+bench: env dev $(DATA)
+	$(DEV) benchmarks/run.py $(ONLY)
+
+solve: .env/src/landweave
+	$(HOST) tools/environments.py solve
+
+clean:
+	rm -rf .env build demo dist
+
+# The repository is the package, so a link gives it the package's name.
+.env/src/landweave:
+	mkdir -p .env/src
+	ln -s ../.. $@
+
+$(DATA): | .env/src/landweave
+	$(PYTHON) tools/demo.py fetch

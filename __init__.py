@@ -1,0 +1,34 @@
+"""Landweave: land-cover maps, with an honest account of their accuracy.
+
+This folder is both the QGIS plugin and the Python package. Each algorithm is one call:
+`landweave.mapregion(IMAGES=["scene.tif"], SAMPLES="field.gpkg", ...)`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .core.errors import CancelledError as CancelledError
+from .core.errors import LandweaveError as LandweaveError
+from .core.feedback import Feedback as Feedback
+
+if TYPE_CHECKING:
+    from .api import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+
+def classFactory(iface: Any) -> Any:  # noqa: N802
+    from .plugin import Plugin
+
+    return Plugin(iface)
+
+
+def __getattr__(name: str) -> Any:
+    from .core.catalogue import CATALOGUE
+
+    if name not in CATALOGUE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import api
+
+    return getattr(api, name)

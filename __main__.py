@@ -1,0 +1,5 @@
+"""`python -m landweave`."""
+
+from .cli import main
+
+raise SystemExit(main())

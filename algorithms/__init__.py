@@ -1,0 +1,1 @@
+"""The QGIS side: Processing algorithms that hand their jobs to the engine."""

@@ -1,0 +1,118 @@
+"""Fetch py-rattler with the host's own Python, and run the installer on it."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import LandweaveError
+from ...core.feedback import Feedback
+from .child import Child, ChildDiedError
+from .home import PACKAGES, fingerprint
+
+_SCRIPT = Path(__file__).with_name("installer.py")
+_NETWORK_REMEDY = "Check the connection and the proxy under Settings > Options > Network"
+
+
+def host_python() -> Path:
+    """The interpreter behind this process. `sys.executable` may be QGIS itself."""
+    running, prefix = Path(sys.executable), Path(sys.exec_prefix)
+    versioned = f"python{sys.version_info[0]}.{sys.version_info[1]}"
+    candidates = [
+        *([running] if running.name.lower().startswith("python") else []),
+        prefix / "python.exe",
+        prefix / "bin" / versioned,
+        running.with_name(versioned),
+        running.parent / "bin" / versioned,
+        prefix / "bin" / "python3",
+    ]
+    for candidate in candidates:
+        if candidate.is_file():
+            return candidate
+    raise LandweaveError(f"QGIS's Python was not found under {prefix}. Reinstall QGIS.")
+
+
+def _pip() -> list[str]:
+    """Arguments that start pip, also where Python only bundles it."""
+    if importlib.util.find_spec("pip"):
+        return ["-m", "pip"]
+    for wheel in Path(os.__file__).parent.glob("ensurepip/_bundled/pip-*.whl"):
+        return [str(wheel / "pip")]
+    raise LandweaveError(
+        "QGIS's Python has no pip, which set-up needs once. Install it (on Debian and Ubuntu, "
+        "the package python3-pip) and run set-up again."
+    )
+
+
+class Installer:
+    """Builds conda-forge environments. It keeps its tools and downloads under `folder`."""
+
+    def __init__(self, folder: Path, proxy: Mapping[str, str], feedback: Feedback) -> None:
+        self._folder, self._feedback = folder, feedback
+        self._tools = folder / f"tools-{fingerprint(PACKAGES['installer'])}"
+        self._environment = {**os.environ, **proxy, "PYTHONUTF8": "1"}
+        self._environment.pop("PYTHONEXECUTABLE", None)
+        if sys.platform == "darwin":
+            self._environment.setdefault("PYTHONHOME", sys.base_prefix)
+
+    def install(self, specs: list[str], prefix: Path) -> dict[str, str]:
+        """Install into `prefix`, and give the version of each package."""
+        return self._run({"specs": specs, "prefix": str(prefix)})
+
+    def solve(self, specs: list[str], platform: str) -> dict[str, str]:
+        """The packages that another platform, such as `win-64`, would get."""
+        return self._run({"specs": specs, "platform": platform})
+
+    def _run(self, request: dict[str, Any]) -> dict[str, str]:
+        self._fetch_tools()
+        self._feedback.info("Finding packages on conda-forge.")
+        request["cache"] = str(self._folder)
+        request["channel"] = os.environ.get("LANDWEAVE_CHANNEL", "conda-forge")
+        failure: LandweaveError
+        for python, environment in self._interpreters():
+            command = [str(python), "-S", str(_SCRIPT), str(self._tools), json.dumps(request)]
+            try:
+                return Child(command, environment).follow(self._feedback)
+            except LandweaveError as error:
+                failure = error
+                if "code signature" not in str(error):
+                    break
+        raise LandweaveError(
+            f"The engine's packages could not be installed ({failure}). {_NETWORK_REMEDY}, and "
+            "the free disk space, then run set-up again: it keeps what it has downloaded."
+        )
+
+    def _interpreters(self) -> Iterator[tuple[Path, dict[str, str]]]:
+        yield host_python(), self._environment
+        # QGIS for macOS signs its Python to load only QGIS's modules. Our own copy has no such tie.
+        copy = self._folder / "python"
+        shutil.copy(host_python().resolve(), copy)
+        sign = ["/usr/bin/codesign", "--force", "--sign", "-", str(copy)]
+        Child(sign, os.environ).follow(self._feedback)
+        libraries = [Path(sys.base_prefix), Path(sys.base_prefix, "lib")]
+        fallback = os.pathsep.join(map(str, libraries))
+        yield copy, {**self._environment, "DYLD_FALLBACK_LIBRARY_PATH": fallback}
+
+    def _fetch_tools(self) -> None:
+        if self._tools.exists():
+            return
+        self._feedback.info("Fetching the installer from PyPI.")
+        draft = self._folder / "tools-draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        options = ["--no-deps", "--only-binary=:all:", "--no-input", "--no-user", "--retries=2"]
+        command = [str(host_python()), *_pip(), "install", *options, f"--target={draft}"]
+        try:
+            Child([*command, *PACKAGES["installer"]], self._environment).follow(self._feedback)
+        except ChildDiedError as error:
+            errors = [line for line in str(error).splitlines() if line.startswith("ERROR")]
+            raise LandweaveError(
+                f"The installer could not be fetched from PyPI ({errors[-1] if errors else error})."
+                f" {_NETWORK_REMEDY}, then run set-up again."
+            ) from None
+        draft.replace(self._tools)

@@ -1,0 +1,141 @@
+"""QGIS layers, as the user sees them, in a form that the engine can read."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsField,
+    QgsFields,
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameters,
+    QgsProcessingUtils,
+    QgsRasterLayer,
+    QgsVectorFileWriter,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ..core.catalogue import SOURCE_ID, Layer
+from ..core.catalogue.values import exists
+from ..core.errors import CancelledError, LandweaveError
+
+
+class Layers:
+    """Copies of vector layers go into `folder`, which the caller removes."""
+
+    def __init__(self, context: QgsProcessingContext, feedback: Any, folder: Path) -> None:
+        self._context, self._feedback, self._folder = context, feedback, folder
+
+    def describe(self, value: Any) -> Layer:
+        """A file that the project does not hold goes as it is, and QGIS never opens it."""
+        named = value
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            named = value.source.valueAsString(self._context.expressionContext())[0]
+        layer = named
+        if not isinstance(named, QgsMapLayer):
+            named = str(named)
+            is_file = exists(named.split("|")[0])
+            must_load = not is_file or isinstance(value, QgsProcessingFeatureSourceDefinition)
+            layer = QgsProcessingUtils.mapLayerFromString(named, self._context, must_load)
+            if layer is None:
+                return Layer.at(named)
+        if not layer.isValid():
+            raise LandweaveError(f"“{layer.name()}” cannot be read: repair its data source.")
+        if isinstance(layer, QgsRasterLayer):
+            return _raster(layer)
+        chosen = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else layer
+        return self._copy(chosen, layer)
+
+    def _copy(self, chosen: Any, layer: QgsMapLayer) -> Layer:
+        """With the selection, filter and unsaved edits, whatever the provider."""
+        source = QgsProcessingParameters.parameterAsSource(
+            QgsProcessingParameterFeatureSource("layer"), chosen, self._context
+        )
+        if source is None:
+            raise LandweaveError(
+                f"“{layer.name()}” is neither a raster nor a vector layer: export it to a file."
+            )
+        fields, kept = QgsFields(), []
+        for index, field in enumerate(source.fields()):
+            simple = field.isNumeric() or field.type() == QMetaType.Type.Bool
+            plain = simple or field.type() == QMetaType.Type.QString
+            if plain and field.name() != SOURCE_ID and fields.lookupField(field.name()) < 0:
+                fields.append(QgsField(field.name(), QMetaType.Type(field.type())))
+                kept.append(index)
+        fields.append(QgsField(SOURCE_ID, QMetaType.Type.LongLong))
+        path = str(Path(tempfile.mkdtemp(dir=self._folder), "layer.gpkg"))
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.layerOptions = [
+            "FID=landweave_row",
+            "GEOMETRY_NAME=landweave_shape",
+            "SPATIAL_INDEX=NO",
+        ]
+        shapes = Qgis.WkbType.Unknown if layer.isSpatial() else Qgis.WkbType.NoGeometry
+        crs, transforms = source.sourceCrs(), self._context.transformContext()
+        writer = QgsVectorFileWriter.create(path, fields, shapes, crs, transforms, options)
+        unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        try:
+            for feature in source.getFeatures(QgsFeatureRequest(), unchecked):
+                if self._feedback.isCanceled():
+                    raise CancelledError
+                copy, values = QgsFeature(fields), feature.attributes()
+                copy.setGeometry(feature.geometry())
+                copy.setAttributes([*(values[index] for index in kept), feature.id()])
+                if not writer.addFeature(copy):
+                    raise LandweaveError(
+                        f"“{layer.name()}” could not be copied for the engine "
+                        f"({writer.errorMessage()}): free some space for temporary files."
+                    )
+        finally:
+            del writer
+        origin = layer.source() if layer.providerType() == "ogr" else ""
+        return Layer(path, layer.name(), wkt(crs), origin=origin, layer_id=layer.id())
+
+
+def wkt(crs: Any) -> str | None:
+    return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
+
+
+def _raster(layer: QgsRasterLayer) -> Layer:
+    if layer.providerType() != "gdal":
+        raise LandweaveError(
+            f"“{layer.name()}” is a web map or another layer without a file of pixel values: "
+            "export the area that you need as a GeoTIFF."
+        )
+    provider, renderer = layer.dataProvider(), layer.renderer()
+    bands = range(1, layer.bandCount() + 1)
+
+    def stored(band: int, value: float, unbounded: float) -> float:
+        """QGIS shows scaled values, and the engine masks before it scales."""
+        scale, offset = provider.bandScale(band), provider.bandOffset(band)
+        if math.isnan(value):
+            return unbounded
+        return value if (scale, offset) == (1, 0) else round((value - offset) / scale, 6)
+
+    nodata = tuple(
+        (band, stored(band, span.min(), -1e300), stored(band, span.max(), 1e300))
+        for band in bands
+        for span in provider.userNoDataValues(band)
+    )
+    classes = renderer.classes() if isinstance(renderer, QgsPalettedRasterRenderer) else []
+    return Layer(
+        layer.source().split("|")[0],
+        layer.name(),
+        wkt(layer.crs()) if layer.crs() != provider.crs() else None,
+        nodata,
+        tuple(band for band in bands if not provider.useSourceNoDataValue(band)),
+        layer_id=layer.id(),
+        classes=tuple(
+            (int(c.value), c.label or str(int(c.value)), c.color.name()) for c in classes
+        ),
+    )

@@ -1,0 +1,56 @@
+"""The Processing provider, derived from the catalogue."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtCore import pyqtSignal
+
+from ..core.catalogue import CATALOGUE
+from ..core.errors import LandweaveError
+from .adapter import Adapter
+from .engine.client import Client
+from .icons import icon, icon_path
+
+
+class Provider(QgsProcessingProvider):
+    """Algorithms emit its signals from worker threads, and Qt delivers them on the main one."""
+
+    engine_missing = pyqtSignal()
+
+    def __init__(self, *, desktop: bool) -> None:
+        super().__init__()
+        self.desktop, self.client = desktop, Client()
+        self.styles: list[Any] = []  # QGIS does not keep Python's half of a post-processor alive
+
+    def id(self) -> str:
+        return "landweave"
+
+    def name(self) -> str:
+        return "Landweave"
+
+    def icon(self) -> Any:
+        return icon()
+
+    def svgIconPath(self) -> str:
+        return icon_path("landweave")
+
+    def loadAlgorithms(self) -> None:
+        for entry in CATALOGUE.values():
+            self.addAlgorithm(Adapter(entry, self))
+
+    def unload(self) -> None:
+        self.client.close()
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False
+
+    def warm_up(self) -> None:
+        if self.desktop:
+            with suppress(LandweaveError):  # a job will say what is wrong
+                self.client.warm_up()

@@ -1,0 +1,1 @@
+"""The computation. Nothing here imports Qt or QGIS."""

@@ -1,0 +1,33 @@
+"""Array types, and the one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+type Array = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+"""float32 in the kernels and in files."""
+type Bytes = NDArray[np.uint8]
+type Mask = NDArray[np.bool_]
+
+
+def kernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile on first use, keep the result on disk, and run without the GIL."""
+    return cast("F", numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def rank_within(groups: Array) -> Array:
+    """For each element, how many earlier ones are in its group."""
+    order = np.argsort(groups, kind="stable")
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def members(groups: Array) -> list[Array]:
+    """The positions of each group's elements, by rising group."""
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []

@@ -1,0 +1,1 @@
+"""Accuracy: the matrix, its measures, the estimators and the report."""

@@ -1,0 +1,111 @@
+"""One assessment, for any method: plain data that the report, the tables and the docks show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..legends.legend import Legend
+from ..raster.grid import Grid
+from ..vector.layer import Vectors
+from ..vector.samples import Samples
+from .census import Census
+from .intervals import accuracy_intervals
+from .matrix import confusion, measures
+
+FORMAT = 1
+FEW = 10  # samples of a class, below which its accuracy says little
+
+type Assessment = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Reference samples, and the code that the map gives each."""
+
+    samples: Samples
+    mapped: Array
+    legend: Legend
+    """It holds every code on either side."""
+    grid: Grid
+    vectors: Vectors | None
+    """The layer that the samples came from."""
+    units: Array
+    """Samples of one unit are not independent."""
+
+
+def assess_samples(scored: Scored, title: str, basis: str) -> Assessment:
+    """`basis` is a sentence that says what the figures were measured on."""
+    samples, legend = scored.samples, scored.legend
+    mapped, reference = legend.positions(scored.mapped), legend.positions(samples.codes)
+    matrix = confusion(mapped, reference, len(legend))
+    x, y = scored.grid.xy(samples.rows + 0.5, samples.cols + 0.5)
+    digits = 3 - int(np.log10(abs(scored.grid.transform.determinant)) // 2)
+    located = {
+        "crs": scored.grid.crs.to_wkt(),
+        "x": x.round(digits),
+        "y": y.round(digits),
+        "map": scored.mapped,
+        "reference": samples.codes,
+    }
+    if scored.vectors:
+        located |= {
+            "layer": layer_record(scored.vectors),
+            "id": scored.vectors.ids[samples.features],
+        }
+    return {
+        **from_matrix(matrix, legend, title, basis, samples.dropped),
+        **accuracy_intervals(mapped, reference, scored.units, len(legend)),
+        "samples": located,
+    }
+
+
+def from_matrix(
+    matrix: Array, legend: Legend, title: str, basis: str, dropped: Mapping[str, int]
+) -> Assessment:
+    totals = matrix.sum(axis=0)
+    few = [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]
+    note = f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}."
+    return {
+        "format": FORMAT,
+        "title": title,
+        "basis": basis,
+        "classes": legend.to_json(),
+        "axes": {"rows": "map", "columns": "reference"},
+        "matrix": matrix,
+        "count": matrix.sum(),
+        **measures(matrix),
+        "dropped": {reason: count for reason, count in dropped.items() if count},
+        "notes": [note] if few else [],
+    }
+
+
+def mapped_areas(census: Census, legend: Legend) -> Assessment:
+    return {
+        "mapped_pixels": [census.pixels[category.code] for category in legend],
+        "mapped_area_ha": [float(census.hectares[category.code]) for category in legend],
+        "nodata_pixels": census.masked,
+    }
+
+
+def layer_record(vectors: Vectors) -> dict[str, str | None]:
+    """What the docks need to find the layer again."""
+    layer = vectors.layer
+    return {"name": layer.name, "id": layer.layer_id, "source": layer.file}
+
+
+def plain(value: Any) -> Any:
+    """Without NumPy types, and with None for what is undefined."""
+    if isinstance(value, np.ndarray | np.generic):
+        if value.dtype.kind == "f" and np.isnan(value).any():
+            return plain(value.tolist())
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if value != value else value

@@ -1,0 +1,164 @@
+"""An assessment as people read it. Standard library only, so that the docks share it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+Z = 1.96
+UNDEFINED = "–"
+COUNTS, OF_MAP, OF_REFERENCE, OF_AREA = MODES = (
+    "Counts",
+    "Share of the map class (row)",
+    "Share of the reference class (column)",
+    "Share of the area",
+)
+
+Data = Mapping[str, Any]
+
+
+class Estimate(NamedTuple):
+    """A value and its 95% interval, any of which may be undefined."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def weighted(cls, given: Data | None, most: float = 1) -> Estimate:
+        if not given or given["value"] is None or given["se"] is None:
+            return cls(given["value"] if given else None)
+        value, half = given["value"], Z * given["se"]
+        return cls(value, max(value - half, 0), min(value + half, most))
+
+    @property
+    def percent(self) -> str:
+        return percent(self.value)
+
+    @property
+    def range(self) -> str:
+        return "" if self.low is None else f"{percent(self.low)} to {percent(self.high)}"
+
+
+class Headline(NamedTuple):
+    label: str
+    estimate: Estimate
+
+    @property
+    def text(self) -> str:
+        interval = f" (95% interval {self.estimate.range})" if self.estimate.range else ""
+        return f"{self.label}: {self.estimate.percent}{interval}"
+
+
+class ClassRow(NamedTuple):
+    """One class. Its accuracies are weighted by area if the assessment is."""
+
+    code: int
+    name: str
+    colour: str
+    mapped: int
+    reference: int
+    users: Estimate
+    producers: Estimate
+    f1: float | None
+    iou: float | None
+    mapped_ha: float | None
+    area_ha: Estimate
+
+
+def percent(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.1%}"
+
+
+def hectares(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:,.{0 if value >= 100 else 2}f}"
+
+
+def estimates(assessment: Data) -> Data | None:
+    """The area-weighted estimates, of the whole map or of the part that was sampled."""
+    return assessment.get("weighted") or assessment.get("weighted_part")
+
+
+def headline(assessment: Data) -> Headline:
+    if weighted := estimates(assessment):
+        label = "Overall accuracy, weighted by area"
+        if "share" in weighted:
+            label += f", of the sampled {int(weighted['share'] * 1000) / 10}% of the map"
+        return Headline(label, Estimate.weighted(weighted["overall_accuracy"]))
+    interval = assessment.get("overall_interval") or ()
+    return Headline("Overall accuracy", Estimate(assessment["overall_accuracy"], *interval))
+
+
+def figures(assessment: Data) -> list[tuple[str, float | None, str]]:
+    """The overall measures besides the headline, as (label, value, text)."""
+    weighted = estimates(assessment)
+    source = weighted or assessment
+    kappa = source.get("kappa")
+    shares = [
+        *([("Sample accuracy, not weighted", assessment["overall_accuracy"])] if weighted else []),
+        ("Average accuracy of the classes", source.get("average_accuracy")),
+        ("Quantity disagreement", source.get("quantity_disagreement")),
+        ("Allocation disagreement", source.get("allocation_disagreement")),
+    ]
+    count = sum(map(sum, assessment["matrix"]))
+    return [
+        *((label, value, percent(value)) for label, value in shares),
+        ("Kappa", kappa, UNDEFINED if kappa is None else f"{kappa:.3f}"),
+        ("Samples", count, f"{count:,}"),
+    ]
+
+
+def class_rows(assessment: Data) -> list[ClassRow]:
+    matrix, weighted = assessment["matrix"], estimates(assessment)
+
+    def item(key: str, index: int, source: Data = assessment) -> Any:
+        return source[key][index] if source.get(key) else None
+
+    def accuracy(whose: str, index: int) -> Estimate:
+        if weighted:
+            return Estimate.weighted(weighted[f"{whose}_accuracy"][index])
+        return Estimate(item(f"{whose}_accuracy", index), *(item(f"{whose}_interval", index) or ()))
+
+    return [
+        ClassRow(
+            entry["code"],
+            str(entry["name"]),
+            entry.get("colour", "#888888"),
+            sum(matrix[index]),
+            sum(row[index] for row in matrix),
+            accuracy("users", index),
+            accuracy("producers", index),
+            item("f1", index, weighted or assessment),
+            item("iou", index, weighted or assessment),
+            item("mapped_area_ha", index),
+            Estimate.weighted(item("area_ha", index, weighted or {}), float("inf")),
+        )
+        for index, entry in enumerate(assessment["classes"])
+    ]
+
+
+def matrix_values(assessment: Data, mode: str) -> list[list[float | None]]:
+    """Rows are the map, and columns the reference."""
+    counts = assessment["matrix"]
+    if mode == OF_AREA:
+        return list((estimates(assessment) or {})["matrix"])
+    if mode == OF_MAP:
+        return [
+            [cell / total if total else None for cell in row]
+            for row in counts
+            for total in [sum(row)]
+        ]
+    if mode == OF_REFERENCE:
+        totals = [sum(column) for column in zip(*counts)]
+        return [[c / total if total else None for c, total in zip(row, totals)] for row in counts]
+    return list(counts)
+
+
+def heat(values: list[list[float | None]]) -> list[list[float]]:
+    """From 0 to 1. The square root keeps small confusions visible beside the diagonal."""
+    most = max((cell or 0 for row in values for cell in row), default=0) or 1
+    return [[((cell or 0) / most) ** 0.5 for cell in row] for row in values]
+
+
+def modes(assessment: Data) -> tuple[str, ...]:
+    return MODES if (estimates(assessment) or {}).get("matrix") else MODES[:3]

@@ -1,0 +1,47 @@
+"""The algorithm that builds the engine."""
+
+from . import shared
+from .model import Algorithm, Kind, Parameter, Result
+
+SETUP = Algorithm(
+    "setup",
+    "Set up the engine",
+    shared.SET_UP,
+    "Run this once after installing Landweave, and again if a message asks for it.\n\n"
+    "It downloads about 250 MB from conda-forge into a folder of its own, through QGIS's proxy, "
+    "and changes nothing in QGIS. If the engine is already there, it is checked, and rebuilt only "
+    "if it is damaged. A working engine keeps working if you cancel.\n\n"
+    "The environment variable LANDWEAVE_ENGINE names another folder for it.",
+    (
+        Parameter(
+            "PHOTOS",
+            Kind.BOOLEAN,
+            "Add PyTorch",
+            "A large download. No mapping with trees needs it.",
+            default=False,
+            advanced=True,
+        ),
+        Parameter(
+            "GPU",
+            Kind.BOOLEAN,
+            "Add PyTorch for an NVIDIA graphics card",
+            "A download of several GB.",
+            default=False,
+            advanced=True,
+        ),
+        Parameter(
+            "REPAIR",
+            Kind.BOOLEAN,
+            "Rebuild even if it seems to work",
+            "Downloads everything again.",
+            default=False,
+        ),
+    ),
+    "",
+    (
+        Result("FOLDER", "Engine folder", is_number=False),
+        Result("PYTHON", "The engine's Python", is_number=False),
+        Result("VERSIONS", "What the engine has", is_number=False),
+    ),
+    "install,repair,environment",
+)

@@ -1,0 +1,147 @@
+"""Turn what a user gave, through any interface, into checked values."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..errors import LandweaveError
+from .model import Algorithm, Kind, Parameter
+from .values import Extent, Layer, exists
+
+
+def parse_inputs(algorithm: Algorithm, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every parameter of the algorithm, with its value, its default or None."""
+    refuse_unknown(algorithm, given)
+    return {p.name: parse_value(p, given.get(p.name)) for p in algorithm.parameters}
+
+
+def refuse_unknown(algorithm: Algorithm, names: Iterable[str]) -> None:
+    known = [parameter.name for parameter in algorithm.parameters]
+    for name in names:
+        if name not in known:
+            close = difflib.get_close_matches(name.upper(), known, 1)
+            remedy = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}."
+            raise LandweaveError(f"{algorithm.id} has no parameter {name}: {remedy}")
+
+
+def parse_value(parameter: Parameter, value: Any) -> Any:
+    if value is None or value in ("", [], ()):
+        if parameter.required and parameter.default is None:
+            raise LandweaveError(f"{parameter.name} ({parameter.label}) is required: give it.")
+        return parameter.default
+    try:
+        return _PARSERS[parameter.kind](parameter, value)
+    except (TypeError, ValueError, KeyError, IndexError, OverflowError):
+        raise LandweaveError(
+            f"{parameter.name} ({parameter.label}) cannot be “{value}”: give {_wanted(parameter)}."
+        ) from None
+
+
+def _wanted(parameter: Parameter) -> str:
+    if parameter.choices:
+        return f"one of {', '.join(parameter.choices)}"
+    if parameter.limits:
+        return f"a {parameter.kind.value} from {parameter.limits[0]:g} to {parameter.limits[1]:g}"
+    if parameter.is_output:
+        return f"a file name that ends in .{' or .'.join(parameter.extensions)}"
+    if parameter.kind is Kind.EXTENT:
+        return "west,east,south,north [EPSG:code]"
+    return f"a value of the type “{parameter.kind.value}”"
+
+
+def as_list(value: Any) -> list[Any]:
+    """A list, or text with semicolons or commas between its items, unless it names one file."""
+    if isinstance(value, (list, tuple)):
+        return list(value)
+    if not isinstance(value, str) or exists(value):
+        return [value]
+    if value.startswith("["):
+        return list(json.loads(value))
+    return [item.strip() for item in value.split(";" if ";" in value else ",") if item.strip()]
+
+
+def _layer(_: Parameter, value: Any) -> Layer:
+    if isinstance(value, Layer):
+        return value
+    return Layer(**value) if isinstance(value, dict) else Layer.at(os.fspath(value))
+
+
+def _number(parameter: Parameter, value: Any) -> float:
+    number = float(value)
+    low, high = parameter.limits or (1, 65535)
+    if not low <= number <= high:
+        raise ValueError(value)
+    return number
+
+
+def _integer(parameter: Parameter, value: Any) -> int:
+    number = _number(parameter, value)
+    if not number.is_integer():
+        raise ValueError(value)
+    return int(number)
+
+
+def _boolean(_: Parameter, value: Any) -> bool:
+    answers = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return answers[str(value).lower()]
+
+
+def _choice(parameter: Parameter, value: Any) -> str:
+    def key(text: object) -> str:
+        return re.sub(r"[\s_]", "", str(text).casefold())
+
+    by_index = {str(index): choice for index, choice in enumerate(parameter.choices)}
+    by_name = {key(choice): choice for choice in parameter.choices}
+    return {**by_index, **by_name}[key(value)]
+
+
+def _extent(_: Parameter, value: Any) -> Extent:
+    """In the order that QGIS uses: west, east, south, north."""
+    crs = None
+    if isinstance(value, str):
+        numbers, __, crs = value.partition("[")
+        value, crs = numbers.split(","), crs.strip()[:-1] or None
+    west, east, south, north = map(float, value)
+    if not (west < east and south < north):
+        raise ValueError(value)
+    return Extent((west, south, east, north), crs)
+
+
+def _output(parameter: Parameter, value: Any) -> Path:
+    path = Path(value).expanduser().absolute()
+    if not path.suffix and not path.is_dir():
+        return path.with_suffix(f".{parameter.extensions[0]}")
+    if path.suffix[1:].lower() not in parameter.extensions:
+        raise ValueError(value)
+    return path
+
+
+def _text(_: Parameter, value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
+
+
+_Parser = Callable[[Parameter, Any], Any]
+
+
+def _many(parse: _Parser) -> _Parser:
+    return lambda parameter, value: [parse(parameter, item) for item in as_list(value)]
+
+
+_PARSERS: dict[Kind, _Parser] = {
+    **dict.fromkeys((Kind.RASTER, Kind.VECTOR, Kind.POLYGONS, Kind.MAP, Kind.FILE), _layer),
+    **dict.fromkeys((Kind.RASTERS, Kind.MAPS), _many(_layer)),
+    **dict.fromkeys((Kind.FIELD, Kind.TEXT, Kind.CRS), _text),
+    **dict.fromkeys((Kind.BAND, Kind.INTEGER), _integer),
+    **dict.fromkeys((Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.FILE_OUT), _output),
+    Kind.NUMBER: _number,
+    Kind.BOOLEAN: _boolean,
+    Kind.CHOICE: _choice,
+    Kind.CHOICES: _many(_choice),
+    Kind.EXTENT: _extent,
+}

@@ -1,0 +1,108 @@
+"""Parameters that several algorithms have in common."""
+
+from __future__ import annotations
+
+from .model import Kind, Parameter, Result
+
+METHODS, FEATURES, LEARN = "Methods", "Features", "Learn"
+REFINE, ASSESS, SET_UP = "Refine", "Assess", "Set-up"
+
+ROLES = ("coastal", "blue", "green", "red", "rededge", "nir", "swir1", "swir2", "thermal")
+
+
+def raster_out(label: str, help: str, name: str = "OUTPUT") -> Parameter:  # noqa: A002
+    """The main output is required, and any other is optional."""
+    return Parameter(
+        name, Kind.RASTER_OUT, label, help, required=name == "OUTPUT", extensions=("tif", "tiff")
+    )
+
+
+BANDS = Parameter(
+    "BANDS",
+    Kind.TEXT,
+    "Band roles, in order",
+    "Such as blue,green,red,nir, for each image or for all bands in a row. The roles are "
+    f"{', '.join(ROLES)}; a dash skips a band. If empty, roles come from band and file names.",
+)
+CLASS_FIELD = Parameter(
+    "CLASS_FIELD",
+    Kind.FIELD,
+    "Class field",
+    "Whole numbers, which the map keeps as its codes, or class names.",
+    required=True,
+    parent="SAMPLES",
+)
+EXTENT = Parameter(
+    "EXTENT",
+    Kind.EXTENT,
+    "Only this extent",
+    "Write only this part. The canvas extent gives a quick preview of the same pixels.",
+)
+MASK = Parameter(
+    "MASK", Kind.POLYGONS, "Only inside these polygons", "The rest is nodata.", advanced=True
+)
+THREADS = Parameter(
+    "THREADS",
+    Kind.INTEGER,
+    "Threads",
+    "0 uses all cores. The result is the same for any number.",
+    default=0,
+    advanced=True,
+    limits=(0, 1024),
+)
+SEED = Parameter(
+    "SEED",
+    Kind.INTEGER,
+    "Random seed",
+    "The same seed gives the same result.",
+    default=0,
+    advanced=True,
+    limits=(0, 2**31 - 1),
+)
+GRID = (
+    Parameter("CRS", Kind.CRS, "Output CRS", "If empty, that of the finest input.", advanced=True),
+    Parameter(
+        "RESOLUTION",
+        Kind.NUMBER,
+        "Output pixel size",
+        "In the units of the output CRS. If empty, that of the finest input.",
+        advanced=True,
+        limits=(1e-9, 1e6),
+    ),
+    Parameter(
+        "SNAP_TO",
+        Kind.RASTER,
+        "Line up pixels with",
+        "The output takes this raster's CRS, pixel size and pixel edges.",
+        advanced=True,
+    ),
+)
+TILED = (EXTENT, MASK, *GRID, THREADS)
+
+CLASS_MAP = raster_out("Land-cover map", "A GeoTIFF with class names and colours.")
+CONFIDENCE = raster_out(
+    "Confidence",
+    "The chance, from 0 to 1, that each pixel's class is right, calibrated on held-out samples.",
+    "CONFIDENCE",
+)
+PROBABILITIES = raster_out(
+    "Class probabilities", "A band for each class, after smoothing.", "PROBABILITIES"
+)
+REPORTS = (
+    Parameter(
+        "REPORT",
+        Kind.FILE_OUT,
+        "Report",
+        "One HTML page that needs no other file and no network.",
+        extensions=("html", "htm"),
+        ticked=True,
+    ),
+    Parameter(
+        "ASSESSMENT",
+        Kind.FILE_OUT,
+        "Assessment",
+        "The report's figures and samples as JSON.",
+        extensions=("json",),
+    ),
+)
+ACCURACY = (Result("OVERALL_ACCURACY", "Overall accuracy"), Result("KAPPA", "Kappa"))

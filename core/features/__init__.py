@@ -1,0 +1,1 @@
+"""Features as recipes that compute any window."""

@@ -1,0 +1,70 @@
+"""The features that regional mapping derives from its scenes, by family."""
+
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from ..catalogue.mapping import INDICES, NEIGHBOURHOOD, TERRAIN, TEXTURE
+from . import terrain
+from .bands import Band
+from .glcm import MEASURES, STEPS
+from .recipe import Features, Recipe
+from .spatial import Mean, Texture, grey_range
+from .spectral import Components, Index, named_indices
+from .stack import ELEVATION, Stack
+from .survey import Survey
+
+_WINDOWS = (3, 7, 15, 31)
+_MANY_BANDS = 8  # past this, a scene's neighbourhood is described by its principal components
+_COMPONENTS = 4
+
+
+def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
+    """The bands, and every feature of these families that the stack allows."""
+    names = [band.label for band in stack.bands if band != ELEVATION]
+    scenes = [bands for scene, bands in stack.scenes.items() if scene != ELEVATION.scene]
+    prefixes = [f"{bands[0].file} " for bands in scenes] if len(scenes) > 1 else [""]
+    if len(set(prefixes)) < len(prefixes):
+        prefixes = [f"scene {number} " for number in range(1, len(scenes) + 1)]
+    recipes: list[Recipe] = []
+    for bands, prefix in zip(scenes, prefixes, strict=True):
+        # An image may already have a band called NDVI.
+        clash = any(name.startswith(prefix) and name[len(prefix) :][:2].isupper() for name in names)
+        helpers, by_family = _of_scene(bands, prefix + "derived " * clash, survey)
+        recipes += helpers
+        for family, members in by_family.items():
+            recipes += members
+            names += [name for r in members for name in r.outputs if family in families]
+    if TERRAIN in families and ELEVATION in stack.bands:
+        outputs = tuple(name + " (terrain)" * (name in names) for name in terrain.NAMES)
+        recipes.append(terrain.Terrain((ELEVATION.label,), outputs))
+        names += outputs
+    return Features((), tuple(recipes)).only(names)
+
+
+def _of_scene(
+    bands: Sequence[Band], prefix: str, survey: Survey
+) -> tuple[list[Recipe], dict[str, Sequence[Recipe]]]:
+    labels = tuple(band.label for band in bands)
+    named = named_indices(bands, prefix)
+    if "NDVI" in named:
+        named.pop("NGRDI", None)  # it stands in for NDVI where there is no near infrared
+    indices = list(named.values())
+    if not indices and len(labels) <= 2 * _MANY_BANDS:  # no roles: compare neighbouring bands
+        indices = [Index((b, a), (f"{b} against {a}",)) for a, b in pairwise(labels)]
+
+    helpers: list[Recipe] = []
+    summary = labels
+    if len(labels) > _MANY_BANDS:
+        summary = tuple(f"{prefix}PC{number + 1}" for number in range(_COMPONENTS))
+        helpers.append(Components.fit(labels, summary, survey.values(labels), standardise=False)[0])
+    summary += tuple(index.outputs[0] for index in indices[:_MANY_BANDS])
+    means = [Mean((name,), (f"{name}, mean of {w}×{w}",), w) for name in summary for w in _WINDOWS]
+
+    four = tuple(band.label for band in bands if band.role in ("blue", "green", "red", "nir"))
+    inputs = four if len(four) == 4 else labels
+    values = survey.values(inputs)
+    first, _ = Components.fit(inputs, (f"{prefix}PC1 for texture",), values, standardise=False)
+    (grey,) = first.compute(list(values), values[:0])
+    measures = tuple(f"{prefix}GLCM {measure}" for measure in MEASURES)
+    texture = Texture(first.outputs, measures, 7, 32, *grey_range(grey), tuple(STEPS))
+    return [*helpers, first], {INDICES: indices, TEXTURE: [texture], NEIGHBOURHOOD: means}

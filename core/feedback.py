@@ -1,0 +1,25 @@
+"""How a job tells its caller what it is doing."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+_log = logging.getLogger("landweave")
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """Callbacks of one job. By default, messages go to the `landweave` logger."""
+
+    info: Callable[[str], object] = _log.info
+    warn: Callable[[str], object] = _log.warning
+    progress: Callable[[float], object] = lambda fraction: None
+    cancelled: Callable[[], bool] = lambda: False
+    scratch: Callable[[str], object] = lambda folder: None
+    """Told of each folder that must be removed if the job is killed."""
+
+    def stage(self, start: float, end: float) -> Feedback:
+        """The same feedback for a step that takes the job from `start` to `end`."""
+        return replace(self, progress=lambda done: self.progress(start + done * (end - start)))

@@ -1,0 +1,81 @@
+"""One run of one algorithm."""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import rasterio
+
+from .catalogue import Algorithm, Layer
+from .catalogue.parsing import parse_inputs
+from .errors import LandweaveError
+from .feedback import Feedback
+from .outputs import Outputs
+from .raster.source import Raster
+
+_GDAL_CACHE = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a method gets: `job["NAME"]` is a checked value, or None if there is none."""
+
+    algorithm: Algorithm
+    inputs: Mapping[str, Any]
+    outputs: Outputs
+    feedback: Feedback
+    _resources: ExitStack
+
+    def __getitem__(self, name: str) -> Any:
+        return self.inputs.get(name)
+
+    @property
+    def threads(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return int(self["THREADS"] or cores or 1)
+
+    def open(self, layer: Layer) -> Raster:
+        """A raster that stays open until the job ends."""
+        raster = Raster(layer)
+        self._resources.callback(raster.close)
+        self.outputs.protect(raster.dataset.files)
+        return raster
+
+    def draft(self, name: str) -> Path:
+        """Where to write an output that was asked for."""
+        return self.outputs.draft(name)
+
+
+def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
+    """Run an algorithm in this process, and give its output paths and numbers."""
+    inputs = parse_inputs(algorithm, given)
+    targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
+    outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)
+    try:
+        for value in inputs.values():
+            for layer in value if isinstance(value, list) else [value]:
+                if isinstance(layer, Layer):
+                    outputs.protect([layer.path, (layer.file or "").split("|")[0]])
+        outputs.prepare()
+        module = importlib.import_module(f"{__package__}.methods.{algorithm.module}")
+        with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE), ExitStack() as resources:
+            job = Job(algorithm, inputs, outputs, feedback.stage(0, 0.99), resources)
+            numbers = getattr(module, algorithm.id)(job) or {}
+        outputs.commit()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        raise LandweaveError(
+            f"The outputs could not be written ({error.strerror}): free some disk space or "
+            "choose another folder."
+        ) from None
+    finally:
+        outputs.discard()
+    return {name: str(path) for name, path in outputs.targets.items()} | numbers

@@ -1,0 +1,1 @@
+"""Learners, the tree kernel, validation and the model file."""

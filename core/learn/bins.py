@@ -1,0 +1,79 @@
+"""Feature values as 64 bins, with bin 0 for a missing value.
+
+Learners train on the bins, so their thresholds are exact.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats, kernel
+from .kernel import BINS
+
+CELLS = 4096
+_EVEN_SHARE = 0.25  # of the bins are spread evenly, so that gaps between classes get edges too
+
+
+@dataclass(frozen=True)
+class Bins:
+    """For each feature, a scale onto equal cells, and a table from cell to bin."""
+
+    scales: Floats
+    """Rows of (lowest value, cells per unit)."""
+    tables: Bytes
+
+    @classmethod
+    def fit(cls, values: Floats) -> Bins:
+        """From values of shape (features, samples). It never sees the labels."""
+        scales, tables = zip(*map(_fit, values), strict=True)
+        return cls(np.array(scales, np.float32), np.array(tables, np.uint8))
+
+    def take(self, features: Array) -> Bins:
+        return Bins(self.scales[features], self.tables[features])
+
+    def fill(self, feature: int, values: Floats, out: Bytes, halo: int = 0) -> None:
+        """Bin one feature's image into `out`, which is smaller by `halo` on each side."""
+        low, per_unit = self.scales[feature]
+        _fill(values, low, per_unit, self.tables[feature], out, halo)
+
+    def apply(self, values: Floats) -> Bytes:
+        """Bin values of shape (features, pixels)."""
+        out = np.empty(values.shape, np.uint8)
+        for feature, row in enumerate(values):
+            self.fill(feature, np.ascontiguousarray(row)[None], out[feature][None])
+        return out
+
+
+def _fit(values: Floats) -> tuple[tuple[float, float], Array]:
+    known = np.sort(values[np.isfinite(values)]).astype(np.float64)
+    if not len(known) or known[0] == known[-1]:
+        return (0, 0), np.r_[0, np.ones(CELLS - 1)]
+    # A few wild values must not squeeze all the others into one cell.
+    lower, upper = np.quantile(known, [0.02, 0.98])
+    reach = 4 * (upper - lower) or np.inf
+    low, high = max(known[0], lower - reach), min(known[-1], upper + reach)
+    per_unit = (CELLS - 2) / (high - low)
+    cells = np.clip((known - low) * per_unit + 0.5, 0, CELLS - 2).astype(np.int64)
+    used, counts = np.unique(cells, return_counts=True)
+    middles = (np.cumsum(counts) - counts / 2) / len(known)
+    every = np.arange(CELLS - 1)
+    share = (1 - _EVEN_SHARE) * np.interp(every, used, middles) + _EVEN_SHARE * every / CELLS
+    share = (share - share[0]) / (share[-1] - share[0])
+    return (low, per_unit), np.r_[0, 1 + np.minimum(share * (BINS - 1), BINS - 2).astype(int)]
+
+
+@kernel
+def _fill(values: Floats, low: float, per_unit: float, table: Bytes, out: Bytes, halo: int) -> None:
+    cells = np.empty(out.shape[1], np.int32)
+    first, last = np.float32(1), np.float32(CELLS - 1)
+    for row in range(out.shape[0]):
+        source, target = values[row + halo, halo:], out[row]
+        for col in range(len(cells)):
+            cell = (source[col] - low) * per_unit + np.float32(1.5)
+            cell = first if cell < first else cell
+            cell = last if cell > last else cell
+            cells[col] = np.int32(cell if cell == cell else np.float32(0))
+        for col in range(len(cells)):
+            target[col] = table[np.uint32(cells[col])]

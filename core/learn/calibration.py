@@ -1,0 +1,40 @@
+"""Turn the likeliest class's probability into the chance that it is right."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Floats, Mask
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A straight line between log odds (Platt's scaling)."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+
+    @classmethod
+    def fit(cls, top: Floats, right: Mask) -> Calibration:
+        """On held-out samples. A weak pull toward no change keeps it finite when all are right."""
+        from scipy.optimize import minimize
+
+        odds = _log_odds(top).astype(float)
+
+        def cost(line: Array) -> float:
+            fitted = line[0] * odds + line[1]
+            return float(
+                (np.logaddexp(0, fitted) - right * fitted).sum() + ((line - [1, 0]) ** 2).sum() / 4
+            )
+
+        return cls(*minimize(cost, [1, 0], bounds=[(0.01, 10), (-20, 20)]).x.round(4).tolist())
+
+    def confidence(self, top: Floats) -> Floats:
+        return 0.5 + 0.5 * np.tanh((self.slope * _log_odds(top) + self.intercept) / 2)
+
+
+def _log_odds(probability: Floats) -> Floats:
+    probability = probability.clip(1e-3, 1 - 1e-3)
+    return np.log(probability / (1 - probability))

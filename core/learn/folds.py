@@ -1,0 +1,85 @@
+"""Folds in which a test sample lies as far from the training data as a map pixel does.
+
+This follows kNNDM (Linnenbrink and others, 2024), with square blocks as the clusters.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..arrays import Array
+
+FOLDS = 5
+_QUANTILES = np.linspace(0.01, 0.99, 50)
+_MOST = 5000  # places whose distances are measured
+
+
+@dataclass(frozen=True)
+class Folds:
+    of: Array
+    """Each sample's fold."""
+    scored: list[int]
+    """The folds that take a turn as the test set."""
+    units: Array
+    """What was dealt out whole: each sample's polygon, point or block."""
+    block_metres: float = 0.0
+
+    @property
+    def count(self) -> int:
+        return int(self.of.max()) + 1
+
+
+def random_split(count: int, seed: int) -> Folds:
+    """Fold 0 is 30% of the pixels, and the others serve only as inner folds."""
+    rank = np.random.default_rng(seed).permutation(count)
+    folds = np.where(rank < 0.3 * count, 0, 1 + rank % (FOLDS - 1))
+    return Folds(np.unique(folds, return_inverse=True)[1], [0], np.arange(count))
+
+
+def spatial_folds(places: Array, groups: Array, labels: Array, area: Array, seed: int) -> Folds:
+    """`places` are the samples and `area` the map's pixels, as rows of coordinates in metres."""
+    random = np.random.default_rng(seed)
+    groups = np.unique(groups, return_inverse=True)[1]
+    centres = np.c_[*(np.bincount(groups, axis) / np.bincount(groups) for axis in places.T)]
+    probes = random.permutation(len(places))[:_MOST]
+    target = KDTree(places).query(area[random.permutation(len(area))[:_MOST]])[0]
+    target = np.quantile(target, _QUANTILES)
+
+    def mismatch(folds: Folds) -> float:
+        tested = folds.of[probes]
+        distances = [
+            KDTree(places[folds.of != fold]).query(places[probes[tested == fold]])[0]
+            for fold in folds.scored
+        ]
+        gap = np.abs(np.quantile(np.concatenate(distances), _QUANTILES) - target).mean()
+        # A class within one fold is never learnt when it is tested, unlike on the map.
+        stranded = np.isin(labels, stranded_classes(folds, labels)).mean()
+        return float(gap * (1 + 4 * stranded))
+
+    best = _deal(groups, labels, random, 0)
+    least, span = mismatch(best), np.ptp(centres, axis=0).max()
+    for side in np.geomspace(target.mean() / 2 + 1e-9, span / 2 + 1e-9, 10):
+        cells = ((centres - centres.min(axis=0)) // side).astype(np.int64)
+        blocks = np.unique(cells[:, 0] * 2**31 + cells[:, 1], return_inverse=True)[1]
+        if blocks.max() + 1 >= FOLDS:
+            candidate = _deal(blocks[groups], labels, random, side)
+            if (score := mismatch(candidate)) < 0.9 * least:  # larger blocks must clearly help
+                best, least = candidate, score
+    return best
+
+
+def stranded_classes(folds: Folds, labels: Array) -> Array:
+    """The classes whose samples all lie in one fold."""
+    spread = np.bincount(np.unique(labels * FOLDS + folds.of) // FOLDS)
+    return np.flatnonzero(spread == 1)
+
+
+def _deal(units: Array, labels: Array, random: np.random.Generator, side: float) -> Folds:
+    """Deal units round the folds, by their rarest class, so that each class is spread out."""
+    pairs = np.unique(np.c_[units, labels], axis=0)
+    rarity = np.argsort(np.argsort(np.bincount(pairs[:, 1]), kind="stable"))
+    rarest = np.full(units.max() + 1, len(rarity))
+    np.minimum.at(rarest, pairs[:, 0], rarity[pairs[:, 1]])
+    folds = np.argsort(np.lexsort((random.random(len(rarest)), rarest))) % FOLDS
+    return Folds(folds[units], list(range(folds.max() + 1)), units, side)

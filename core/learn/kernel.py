@@ -1,0 +1,207 @@
+"""Evaluate a tree ensemble on a thousand pixels per operation.
+
+A set of pixels is a bit mask, which LLVM keeps in AVX-512, AVX2 or NEON registers. A split divides
+a mask with the mask of "feature f is above bin t". A leaf puts its pixels into the bit planes of
+its whole-number values, and a bit-sliced adder sums the planes into the class scores. Forests and
+boosted trees are the same program.
+
+numba renews its cache only when a kernel's own file changes, so all that `run` uses is in here.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic, models, overload, register_model
+
+from ..arrays import Array, Bytes, kernel
+
+BINS = 64
+PLANES = 31  # bits of one class's score
+WORDS = 16  # an array of masks is a uint64 array of shape (masks, WORDS)
+PIXELS = WORDS * 64
+GROUP = 4  # the slots of a union or an add come in whole groups
+NOBODY, EVERYBODY = 0, 1  # two slots that never change
+
+_MASK = ir.VectorType(ir.IntType(64), WORDS)
+_BYTES, _INTS, _FLAGS = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32, 1))
+
+type _Typed = tuple[Any, Callable[..., Any]]
+
+
+class _MaskType(numba.types.Type):
+    pass
+
+
+_mask = _MaskType("mask")
+register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _MASK))
+
+
+def _address(context: Any, builder: Any, kind: Any, args: Any, vector: Any) -> Any:
+    """Of element `args[1]`, with the array `args[0]` seen as vectors."""
+    data = context.make_array(kind)(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [args[1]])
+
+
+def _repeat(builder: Any, value: Any, vector: Any) -> Any:
+    zero = ir.Constant(ir.IntType(32), 0)
+    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), zero)
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> _Typed:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args, _MASK), align=8)
+
+    return _mask(array, numba.intp), build
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, value: Any) -> _Typed:
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, args, _MASK), align=8)
+
+    return numba.void(array, numba.intp, _mask), build
+
+
+@intrinsic
+def gather_bit(_: Any, array: Any, word: Any, bit: Any) -> _Typed:
+    """Which of the bytes `64 * word` onward have `bit` set, as 64 bits."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        values = builder.load(_address(context, builder, array, args, _BYTES), align=1)
+        chosen = builder.and_(values, _repeat(builder, args[2], _BYTES))
+        return builder.bitcast(builder.icmp_unsigned("!=", chosen, _BYTES(None)), ir.IntType(64))
+
+    return numba.uint64(array, numba.intp, numba.int64), build
+
+
+@intrinsic
+def scatter_bit(_: Any, array: Any, word: Any, flags: Any, bit: Any) -> _Typed:
+    """Set `bit` in those of the int32 values `64 * word` onward that `flags` marks."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        address = _address(context, builder, array, args, _INTS)
+        marked = builder.sext(builder.bitcast(args[2], _FLAGS), _INTS)
+        added = builder.and_(marked, _repeat(builder, args[3], _INTS))
+        builder.store(builder.or_(builder.load(address, align=4), added), address, align=4)
+
+    return numba.void(array, numba.intp, numba.uint64, numba.int64), build
+
+
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> _Typed:
+        return _mask(_mask, _mask), lambda _, builder, __, args: getattr(builder, instruction)(
+            *args
+        )
+
+    def applied(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        return apply(a, b)
+
+    overload(symbol)(lambda a, b: applied if a == b == _mask else None)
+
+
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
+
+
+@kernel
+def _masks(count: int) -> Array:
+    flat = np.zeros(count * WORDS + 8, np.uint64)
+    skip = (64 - np.int64(flat.ctypes.data) % 64) % 64 // 8  # start on a cache line
+    return flat[skip : skip + count * WORDS].reshape(count, WORDS)
+
+
+@kernel
+def _thresholds(column: Bytes, at_least: Array, plane: Array) -> None:
+    """Fill mask t with the pixels whose bin is t or more, one bit of t at a time."""
+    at_least[0] = ~np.uint64(0)
+    known = 1
+    while known < BINS:
+        for word in range(WORDS):
+            plane[0, word] = gather_bit(column, word, known)
+        has_bit = load(plane, 0)
+        for t in range(known):
+            lower = load(at_least, t)
+            store(at_least, t, has_bit | lower)
+            store(at_least, t + known, has_bit & lower)
+        known *= 2
+
+
+@numba.njit(inline="always")
+def _any_of(reach: Array, slots: Array, first: Any, count: Any) -> Any:
+    """Four at a time, because the end of this loop is the branch that cannot be predicted."""
+    found, end = load(reach, NOBODY), first + count
+    one, two = np.uint64(1), np.uint64(2)
+    while first < end:
+        found = found | load(reach, slots[first]) | load(reach, slots[first + one])
+        first += two
+        found = found | load(reach, slots[first]) | load(reach, slots[first + one])
+        first += two
+    return found
+
+
+@kernel
+def run(
+    bins: Bytes,
+    out: Array,
+    features: Array,
+    splits: Array,
+    unions: Array,
+    adds: Array,
+    slots: Array,
+    ends: Array,
+    depths: Array,
+    slot_count: int,
+) -> None:
+    """Run a `Program`. `out` is zeros, of shape (classes, pixels rounded up to whole masks)."""
+    at_least, reach = _masks(len(features) * BINS), _masks(slot_count)
+    total, plane = _masks(len(depths) * PLANES), _masks(1)
+    reach[EVERYBODY] = ~np.uint64(0)
+    tail = np.zeros(PIXELS, np.uint8)
+    one = np.uint64(1)
+    for first in range(0, bins.shape[1], PIXELS):
+        for f in range(len(features)):
+            column = bins[features[f], first : first + PIXELS]
+            if len(column) < PIXELS:
+                for pixel in range(len(column)):
+                    tail[pixel] = column[pixel]
+                column = tail
+            _thresholds(column, at_least[f * BINS : (f + 1) * BINS], plane)
+        total[:] = 0
+        split = union = add = source = np.uint64(0)
+        for stretch in range(len(ends)):
+            while split < ends[stretch, 0]:
+                here, left, right = (
+                    load(reach, splits[split, 0]),
+                    splits[split, 1],
+                    splits[split, 2],
+                )
+                above = here & load(at_least, splits[split, 3])
+                store(reach, left, here ^ above)
+                store(reach, right, above)
+                split += one
+            while union < ends[stretch, 1]:
+                store(reach, unions[union, 0], _any_of(reach, slots, source, unions[union, 1]))
+                union, source = union + one, source + unions[union, 1]
+            carry = load(reach, NOBODY)
+            while add < ends[stretch, 2]:
+                target, bit = adds[add, 0], _any_of(reach, slots, source, adds[add, 1])
+                add, source = add + one, source + adds[add, 1]
+                old = load(total, target)
+                odd = old ^ bit
+                store(total, target, odd ^ carry)
+                carry = (old & bit) | (carry & odd)
+        for label in range(len(depths)):
+            block = out[label, first : first + PIXELS]
+            for depth in range(depths[label]):
+                for word in range(WORDS):
+                    flags = total[label * PLANES + depth, word]
+                    if flags:
+                        scatter_bit(block, word, flags, 1 << depth)

@@ -1,0 +1,151 @@
+"""The `.lwmodel` file: a ZIP of JSON and arrays. Opening one never runs code."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..catalogue import Layer
+from ..catalogue.mapping import MAX_RADIUS
+from ..errors import LandweaveError
+from ..features.bands import Band
+from ..features.recipe import Features, Recipe
+from ..features.spatial import Mean, Texture
+from ..features.spectral import Components, Index
+from ..features.stack import Block
+from ..features.terrain import Terrain
+from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
+from .bins import CELLS, Bins
+from .calibration import Calibration
+from .kernel import BINS
+from .model import Model
+from .trees import Trees
+
+FORMAT = 1
+MAX_BYTES = 2**30
+_MAX_HALO = 256
+
+# These names are part of the format.
+_PARTS: dict[str, type] = {
+    "index": Index,
+    "components": Components,
+    "mean": Mean,
+    "texture": Texture,
+    "terrain": Terrain,
+    "bins": Bins,
+    "calibration": Calibration,
+    "trees": Trees,
+}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError),
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
+)
+
+
+def save_model(model: Model, path: Path) -> None:
+    kinds = {part: kind for kind, part in _PARTS.items()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+
+        def encode(value: Any) -> dict[str, Any]:
+            if not isinstance(value, np.ndarray):
+                own = {field.name: getattr(value, field.name) for field in fields(value)}
+                return {"kind": kinds[type(value)], **own}
+            name = f"{len(archive.namelist())}.npy"
+            with archive.open(name, "w") as member:
+                np.save(member, value, allow_pickle=False)
+            return {"kind": "array", "file": name}
+
+        manifest = {
+            "format": FORMAT,
+            "about": model.about,
+            "classes": model.legend.to_json(),
+            "bands": [asdict(band) for band in model.bands],
+            "pixel_metres": model.metres,
+            "features": model.features.names,
+            "recipes": model.features.recipes,
+            "bins": model.bins,
+            "predictor": model.predictor,
+            "smoothing": model.radius,
+            "calibration": model.calibration,
+        }
+        text = json.dumps(manifest, default=encode, indent=1, ensure_ascii=False)
+        archive.writestr(zipfile.ZipInfo("model.json"), text, zipfile.ZIP_DEFLATED)
+
+
+def load_model(file: Layer) -> Model:
+    if not Path(file.source).is_file():
+        raise LandweaveError(f"The model “{file.name}” was not found: check its path.")
+    try:
+        with zipfile.ZipFile(file.source) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise LandweaveError(
+                    f"The model “{file.name}” unpacks to more than 1 GB: train a smaller one."
+                )
+            text = archive.read("model.json")
+            if json.loads(text)["format"] > FORMAT:
+                raise LandweaveError(
+                    f"The model “{file.name}” comes from a later Landweave: update the plugin."
+                )
+            model = _assemble(json.loads(text, object_hook=lambda part: _decode(part, archive)))
+        _check(model)
+    except _DAMAGE:
+        raise LandweaveError(
+            f"“{file.name}” is damaged or is not a Landweave model: copy it again, or train anew."
+        ) from None
+    return model
+
+
+def _decode(part: dict[str, Any], archive: zipfile.ZipFile) -> Any:
+    kind = part.pop("kind", None)
+    if kind == "array":
+        with archive.open(part["file"]) as member:
+            return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
+    if kind is None:
+        return part
+    return _PARTS[kind](**{k: tuple(v) if isinstance(v, list) else v for k, v in part.items()})
+
+
+def _assemble(manifest: dict[str, Any]) -> Model:
+    return Model(
+        Legend.from_json(manifest["classes"]),
+        tuple(Band(**band) for band in manifest["bands"]),
+        Features(tuple(manifest["features"]), tuple(manifest["recipes"])),
+        manifest["bins"],
+        manifest["predictor"],
+        manifest["smoothing"],
+        manifest["calibration"],
+        float(manifest["pixel_metres"]),
+        dict(manifest["about"]),
+    )
+
+
+def _check(model: Model) -> None:
+    """The kernels trust their arrays, so nothing inconsistent may reach them."""
+    count, codes, bins = len(model.features.names), model.legend.codes, model.bins
+    if not (
+        2 <= len(codes) <= MAX_CLASSES
+        and (np.diff(codes) > 0).all()
+        and abs(codes).max() <= MAX_CODE
+        and isinstance(model.radius, int)
+        and 0 <= model.radius <= MAX_RADIUS
+        and 0 < model.metres < np.inf
+        and all(isinstance(recipe, Recipe) for recipe in model.features.recipes)
+        and all(isinstance(b.scene, int) and (b.file + (b.name or "")) for b in model.bands)
+        and model.features.halo <= _MAX_HALO
+        and (bins.scales.shape, bins.scales.dtype.name) == ((count, 2), "float32")
+        and (bins.tables.shape, bins.tables.dtype.name) == ((count, CELLS), "uint8")
+        and bins.tables.max() < BINS
+        and np.isfinite(model.calibration.confidence(np.array([0.5]))).all()
+    ):
+        raise ValueError("the model is not consistent")
+    model.predictor.check(count, len(codes))
+    ones = np.ones((3, 3), np.float32)
+    trial = Block({band.label: ones for band in model.bands}, np.ones((2, 3)), ones > 0)
+    if sorted(position for position, _ in model.features.compute(trial)) != list(range(count)):
+        raise ValueError("the recipes do not give the features")

@@ -1,0 +1,117 @@
+"""A tree ensemble as plain arrays, whichever library grew it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats
+from .kernel import BINS, PLANES
+from .program import Program
+
+_BOOSTED_UNIT, _FOREST_UNIT = 1 / 4096, 1 / 256
+_CHUNK = 16_384  # pixels whose scores stay in the processor's cache
+
+
+class Tree(NamedTuple):
+    """One tree. Children follow their parent, and a leaf's left child is negative."""
+
+    feature: Array
+    last_left_bin: Array
+    left: Array
+    right: Array
+    labels: Array
+    values: Array
+    """What each node adds to each of `labels`, if it is a leaf."""
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Class scores are `base` plus `unit` times the sum of the leaves' values."""
+
+    nodes: Array
+    """Rows of (feature or -1 for a leaf, last bin that goes left, left child, right child)."""
+    roots: Array
+    leaves: Array
+    """Rows of (node, class, value), by rising node."""
+    base: Array
+    unit: float
+    softmax: bool
+
+    @classmethod
+    def join(cls, trees: Iterable[Tree], base: Array, *, softmax: bool) -> Trees:
+        """Round boosted scores, or a forest's class shares, to whole numbers of one unit."""
+        unit = _BOOSTED_UNIT if softmax else _FOREST_UNIT
+        base = np.array(base, np.float64)
+        nodes, roots, leaves, start = [np.empty((0, 4))], [], [np.empty((0, 3))], 0
+        for tree in trees:
+            leaf = tree.left < 0
+            rows = np.c_[tree.feature, tree.last_left_bin, tree.left + start, tree.right + start]
+            rows[leaf] = -1
+            values = tree.values[leaf]
+            if softmax:
+                values = np.clip(values, -30, 30)
+                base[tree.labels] += values.min(axis=0)
+                values = values - values.min(axis=0)
+            values = np.rint(values / unit)
+            at, column = np.nonzero(values)
+            leaves.append(
+                np.c_[np.flatnonzero(leaf)[at] + start, tree.labels[column], values[at, column]]
+            )
+            nodes.append(rows)
+            roots.append(start)
+            start += len(rows)
+        arrays = (np.concatenate(nodes), np.array(roots), np.concatenate(leaves))
+        nodes_, roots_, leaves_ = (np.ascontiguousarray(array, np.int32) for array in arrays)
+        return cls(nodes_, roots_, leaves_, base, unit, softmax)
+
+    def check(self, features: int, classes: int) -> None:
+        """Raise ValueError for anything that would take the kernel outside its arrays."""
+        nodes, roots, leaves = self.nodes, self.roots, self.leaves
+        _require(nodes.dtype == roots.dtype == leaves.dtype == np.int32)
+        _require(nodes.shape[1:] == (4,) and leaves.shape[1:] == (3,) and roots.ndim == 1)
+        _require(self.base.shape == (classes,) and np.isfinite(self.base).all())
+        _require(0 < self.unit <= 1)
+        ends = np.r_[roots, len(nodes)]
+        _require(ends[0] == 0 and (np.diff(ends) > 0).all())
+        tree_of = np.repeat(np.arange(len(roots)), np.diff(ends))
+        inner = np.flatnonzero(nodes[:, 0] >= 0)
+        feature, threshold, children = nodes[inner, 0], nodes[inner, 1], nodes[inner, 2:]
+        _require(((feature < features) & (threshold >= 0) & (threshold < BINS - 1)).all())
+        _require(((children > inner[:, None]) & (children < ends[tree_of[inner] + 1, None])).all())
+        _require(np.array_equal(np.sort(np.r_[roots, children.ravel()]), np.arange(len(nodes))))
+        node, label, value = leaves.T.astype(np.int64)
+        _require(((node >= 0) & (node < len(nodes)) & (label >= 0) & (label < classes)).all())
+        _require((np.diff(node * classes + label) > 0).all() and (nodes[node, 0] < 0).all())
+        pairs, pair = np.unique(tree_of[node] * classes + label, return_inverse=True)
+        largest = np.zeros(len(pairs), np.int64)
+        np.maximum.at(largest, pair, value)
+        _require((value > 0).all() and (np.bincount(pairs % classes, largest) < 2**PLANES).all())
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program.compile(self.nodes, self.roots, self.leaves, len(self.base))
+
+    def probabilities(self, bins: Bytes) -> Floats:
+        """Of shape (classes, pixels), for bins of shape (features, pixels)."""
+        sums = self._program.scores(bins)
+        out = np.empty(sums.shape, np.float32)
+        base = (self.base / self.unit).astype(np.float32)[:, None]
+        for first in range(0, out.shape[1], _CHUNK):
+            part = sums[:, first : first + _CHUNK].astype(np.float32)
+            part += base
+            if self.softmax:
+                part -= part.max(axis=0)
+                part *= np.float32(self.unit)
+                np.exp(np.maximum(part, -50, out=part), out=part)  # no slow subnormal numbers
+            np.divide(part, np.maximum(part.sum(axis=0), 1), out=out[:, first : first + _CHUNK])
+        return out
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("the trees are not consistent")

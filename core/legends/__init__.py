@@ -1,0 +1,1 @@
+"""Classes with their names and colours."""

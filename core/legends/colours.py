@@ -1,0 +1,54 @@
+"""Colours that readers expect for land-cover classes."""
+
+import colorsys
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+# The first pattern that starts a word of the name wins.
+_CUSTOMARY = {
+    "mangrove": "#0f9d7a",
+    "wetland|marsh|swamp|bog|peat|flooded|humedal": "#5fb8b2",
+    "water|river|lake|sea\\b|ocean|reservoir|pond|agua|eau|wasser": "#3b7fc4",
+    "snow|ice\\b|glacier|cloud|nieve|neige|schnee": "#e4eef5",
+    "shrub|scrub|bush|heath|matorral": "#a59b4a",
+    "non.?forest|deforest": "#d9b98a",
+    "forest|wood|tree|conifer|deciduous|evergreen|bosque|forêt|floresta|wald": "#24733b",
+    "grass|herb|pasture|meadow|range|pasto|prairie|grünland": "#a9d36e",
+    "crop|agri|arable|cultiv|farm|orchard|vine|paddy|acker": "#f0cf55",
+    "road|transport|rail": "#55565c",
+    "urban|built|develop|artificial|settle|imperv|resid|industr|city|siedlung": "#d1453b",
+    "bare|barren|sand|rock|soil|sediment|desert|unused": "#c9b8a0",
+}
+
+
+def colours_for(names: Sequence[str]) -> list[str]:
+    """A distinct colour for each name: the customary one, a shade of it, or a spare hue."""
+    used: Counter[str | None] = Counter()
+    colours = []
+    for name in names:
+        matches = (c for words, c in _CUSTOMARY.items() if re.search(rf"\b({words})", name.lower()))
+        base = next(matches, None)
+        colours.append(_shade(base, used[base]) if base else _spare(used[base]))
+        used[base] += 1
+    return colours
+
+
+def rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:]))
+
+
+def _shade(base: str, turn: int) -> str:
+    if not turn:
+        return base
+    hue, light, saturation = colorsys.rgb_to_hls(*(part / 255 for part in rgb(base)))
+    return _hex(hue + 0.02 * turn, 0.2 + (light - 0.2 + 0.23 * turn) % 0.6, saturation)
+
+
+def _spare(turn: int) -> str:
+    return _hex(0.78 + 0.382 * turn, (0.5, 0.68, 0.36)[turn % 3], 0.55)
+
+
+def _hex(hue: float, light: float, saturation: float) -> str:
+    parts = colorsys.hls_to_rgb(hue % 1, light, saturation)
+    return "#" + bytes(round(255 * part) for part in parts).hex()

@@ -1,0 +1,100 @@
+"""The classes of a map."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from .colours import colours_for
+
+MAX_CLASSES = 255
+MAX_CODE = 2**31 - 2
+
+
+class Category(NamedTuple):
+    code: int
+    name: str
+    colour: str
+
+
+def tidy(name: str) -> str:
+    return " ".join(name.split())
+
+
+def name_key(name: str) -> str:
+    """Names with the same key are one class."""
+    return tidy(name).casefold()
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Classes by rising code. Arrays of labels hold positions in it; files hold the codes."""
+
+    categories: tuple[Category, ...]
+
+    @classmethod
+    def named(cls, names: Mapping[int, str], colours: Mapping[int, str] | None = None) -> Legend:
+        """A legend with the given colours, and else with colours that suit the names."""
+        codes = sorted(names)
+        suited = colours_for([names[code] for code in codes])
+        return cls(
+            tuple(
+                Category(int(code), names[code], (colours or {}).get(code, colour))
+                for code, colour in zip(codes, suited, strict=True)
+            )
+        )
+
+    @classmethod
+    def from_json(cls, classes: Iterable[Mapping[str, Any]]) -> Legend:
+        categories = (
+            Category(int(c["code"]), str(c["name"]), f"#{int(c['colour'][1:7], 16):06x}")
+            for c in classes
+        )
+        return cls(tuple(categories))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [category._asdict() for category in self]
+
+    def __len__(self) -> int:
+        return len(self.categories)
+
+    def __iter__(self) -> Iterator[Category]:
+        return iter(self.categories)
+
+    @cached_property
+    def codes(self) -> Array:
+        return np.array([category.code for category in self], np.int64)
+
+    @property
+    def names(self) -> list[str]:
+        return [category.name for category in self]
+
+    @cached_property
+    def dtype(self) -> str:
+        """The smallest type that holds every code and a nodata value."""
+        if self.codes.min() < 0 or self.codes.max() > 65534:
+            return "int32"
+        return "uint8" if self.codes.max() < 255 else "uint16"
+
+    @cached_property
+    def nodata(self) -> int:
+        return int(np.iinfo(self.dtype).max) if 0 in self.codes else 0
+
+    def encode(self, labels: Array) -> Array:
+        """Codes for positions; the position after the last is nodata."""
+        return np.append(self.codes, self.nodata).astype(self.dtype).take(labels)
+
+    def positions(self, codes: Array) -> Array:
+        """Positions of codes that are all in the legend."""
+        return np.searchsorted(self.codes, codes)
+
+    def including(self, other: Legend) -> Legend:
+        """This legend, with the classes and names that only `other` has."""
+        names = {c.code: c.name for c in other}
+        names |= {c.code: c.name for c in self if c.name != str(c.code) or c.code not in names}
+        return Legend.named(names, {c.code: c.colour for c in self})

@@ -1,0 +1,1 @@
+"""One function for each algorithm in the catalogue."""

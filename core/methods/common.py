@@ -1,0 +1,38 @@
+"""The steps that begin and end most methods, in terms of the shared parameters."""
+
+from collections.abc import Mapping, Sequence
+
+from ..feedback import Feedback
+from ..job import Job
+from ..raster.grid import Grid
+from ..raster.region import Region, choose_grid
+from ..raster.source import Raster
+from ..raster.tiles import TileFunction, write_tiles
+from ..raster.writer import Bands
+
+
+def job_grid(job: Job, rasters: Sequence[Raster]) -> Grid:
+    snap_to = job.open(job["SNAP_TO"]) if job["SNAP_TO"] else None
+    return choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to)
+
+
+def job_region(job: Job, grid: Grid) -> Region:
+    return Region.select(grid, job["EXTENT"], job["MASK"])
+
+
+def write_rasters(
+    job: Job,
+    region: Region,
+    outputs: Mapping[str, Bands],
+    compute: TileFunction,
+    bytes_per_pixel: int,
+    feedback: Feedback,
+) -> None:
+    """Write those of the outputs that were asked for."""
+    asked = {name: (job.draft(name), bands) for name, bands in outputs.items() if job[name]}
+    write_tiles(region, asked, compute, bytes_per_pixel, job.threads, feedback)
+
+
+def log_dropped(job: Job, layer: str, dropped: Mapping[str, int]) -> None:
+    if counts := "; ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count):
+        job.feedback.warn(f"Left out of “{layer}”: {counts}.")

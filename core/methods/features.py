@@ -1,0 +1,102 @@
+"""The steps that write features as rasters."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..arrays import Array
+from ..catalogue.steps import DIRECTIONS
+from ..errors import LandweaveError
+from ..features import terrain as relief
+from ..features.bands import describe_bands
+from ..features.glcm import MEASURES
+from ..features.recipe import Features, Recipe
+from ..features.spatial import Texture, grey_range
+from ..features.spectral import INDEX_ROLES, Components, named_indices
+from ..features.stack import ELEVATION, Stack
+from ..features.survey import Survey
+from ..job import Job
+from ..raster.grid import Box
+from ..raster.region import Region
+from ..raster.writer import Bands
+from .common import job_grid, job_region, write_rasters
+
+
+def indices(job: Job) -> None:
+    image = job.open(job["INPUT"])
+    bands = describe_bands([image], job["BANDS"])
+    possible = named_indices(bands)
+    for name in job["INDICES"] or ([] if possible else ["NDVI"]):
+        if name not in possible:
+            raise LandweaveError(
+                f"{name} needs the bands {' and '.join(INDEX_ROLES[name])}, and “{image.name}” "
+                "does not name them: give the roles in BANDS, such as blue,green,red,nir."
+            )
+    recipes = [possible[name] for name in dict.fromkeys(job["INDICES"] or possible)]
+    needed = {label for recipe in recipes for label in recipe.inputs}
+    held = [(band, image, band.number) for band in bands if band.label in needed]
+    stack = Stack(job_grid(job, [image]), held)
+    _write(job, job_region(job, stack.grid), stack, recipes)
+
+
+def components(job: Job) -> None:
+    image = job.open(job["INPUT"])
+    stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
+    region, labels = job_region(job, stack.grid), tuple(band.label for band in stack.bands)
+    names = tuple(f"PC{number + 1}" for number in range(min(job["COMPONENTS"], len(labels))))
+    values = _survey(job, stack).values(labels)
+    recipe, shares = Components.fit(labels, names, values, standardise=job["STANDARDISE"])
+    listed = ", ".join(f"{name} {share:.1%}" for name, share in zip(names, shares, strict=True))
+    job.feedback.info(f"Shares of the variance: {listed}.")
+    _write(job, region, stack, [recipe])
+
+
+def texture(job: Job) -> None:
+    if job["WINDOW"] % 2 == 0:
+        raise LandweaveError(f"WINDOW cannot be {job['WINDOW']}: give an odd number, such as 7.")
+    image = job.open(job["INPUT"])
+    image.check_band(job["BAND"])
+    band = describe_bands([image], None)[job["BAND"] - 1]
+    stack = Stack(job_grid(job, [image]), [(band, image, band.number)])
+    region, low, high = job_region(job, stack.grid), job["MINIMUM"], job["MAXIMUM"]
+    if low is None or high is None:
+        found = grey_range(_survey(job, stack).values((band.label,)))
+        low, high = found[0] if low is None else low, found[1] if high is None else high
+    if low > high:
+        raise LandweaveError(f"MINIMUM ({low:g}) is above MAXIMUM ({high:g}): correct them.")
+    job.feedback.info(f"The {job['LEVELS']} grey levels run from {low:g} to {high:g}.")
+    directions = DIRECTIONS[job["DIRECTION"]]
+    recipe = Texture((band.label,), MEASURES, job["WINDOW"], job["LEVELS"], low, high, directions)
+    _write(job, region, stack, [recipe], {"MINIMUM": repr(low), "MAXIMUM": repr(high)})
+
+
+def terrain(job: Job) -> None:
+    dem = job.open(job["DEM"])
+    stack = Stack.of(job_grid(job, [dem]), [], [], dem)
+    recipe = relief.Terrain((ELEVATION.label,), relief.NAMES, job["Z_FACTOR"])
+    _write(job, job_region(job, stack.grid), stack, [recipe])
+
+
+def _survey(job: Job, stack: Stack) -> Survey:
+    return Survey.take(stack, job.threads, job.feedback.stage(0, 0.05))
+
+
+def _write(
+    job: Job,
+    region: Region,
+    stack: Stack,
+    recipes: Sequence[Recipe],
+    tags: Mapping[str, str] | None = None,
+) -> None:
+    features = Features(tuple(name for r in recipes for name in r.outputs), tuple(recipes))
+
+    def compute(box: Box) -> dict[str, Array]:
+        wide = box.pad(features.halo)
+        out = np.empty((len(features.names), *box.shape), np.float32)
+        for position, values in features.compute(stack.read(wide)):
+            out[position] = values[box.within(wide)]
+        return {"OUTPUT": out}
+
+    outputs = {"OUTPUT": Bands(features.names, tags=tags or {})}
+    size = 8 * (len(stack.bands) + len(features.names)) + 16
+    write_rasters(job, region, outputs, compute, size, job.feedback.stage(0.05, 1))

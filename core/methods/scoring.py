@@ -1,0 +1,193 @@
+"""A trained model's assessment: on independent samples if there are any, else cross-validated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..arrays import members
+from ..assess.assessment import Assessment, Scored, assess_samples, layer_record, mapped_areas
+from ..assess.census import Census
+from ..catalogue import Layer
+from ..errors import LandweaveError
+from ..features.stack import Stack
+from ..job import Job
+from ..learn.folds import stranded_classes
+from ..learn.table import Table
+from ..learn.training import Trained
+from ..legends.legend import Legend
+from ..legends.linking import link
+from ..raster.classmap import ClassMap
+from ..raster.grid import TILE, Grid
+from ..raster.region import Region
+from ..vector.classes import read_classes
+from ..vector.layer import Vectors, repaired
+from ..vector.samples import Samples, sample_pixels
+from .common import log_dropped
+
+_MOST_SUSPECTS = 500
+
+
+@dataclass(frozen=True)
+class Labelled:
+    vectors: Vectors
+    samples: Samples
+
+    def within(self, region: Region) -> Labelled:
+        rows, cols = self.samples.rows, self.samples.cols
+        inside = np.zeros(len(rows), bool)
+        tiles = {(tile.row // TILE, tile.col // TILE): tile for tile in region.tiles()}
+        for chosen in members(rows // TILE * 2**31 + cols // TILE):
+            if tile := tiles.get((rows[chosen[0]] // TILE, cols[chosen[0]] // TILE)):
+                inside[chosen] = region.inside(tile)[rows[chosen] % TILE, cols[chosen] % TILE]
+        if not inside.any():
+            raise LandweaveError(
+                f"No sample of “{self.vectors.name}” lies in the part to map: widen EXTENT or "
+                "MASK, or leave VALIDATION empty for a preview."
+            )
+        return replace(self, samples=self.samples.drop(~inside, "outside the mapped part"))
+
+
+def read_labelled(
+    job: Job, layer: Layer, grid: Grid, raster: str, legend: Legend | None = None
+) -> Labelled:
+    """With a legend, class names take its codes."""
+    vectors = Vectors.read(layer)
+    names = None if legend else job["NAME_FIELD"]
+    classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, names)
+    if legend:
+        classes = link(classes, legend, vectors.name, "the training samples")
+    cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
+    return Labelled(vectors, sample_pixels(vectors, classes, grid, raster, cap, seed))
+
+
+def validation_samples(job: Job, training: Labelled, grid: Grid) -> Labelled:
+    """The VALIDATION layer, without what lies on a training pixel or in a training polygon."""
+    given = read_labelled(job, job["VALIDATION"], grid, "the images", training.samples.legend)
+    samples = given.samples
+    shapes = training.vectors.projected(grid.crs)
+    used = np.unique(training.samples.features[training.samples.in_polygon])
+    centres = shapely.points(*grid.xy(samples.rows + 0.5, samples.cols + 0.5))
+    overlaps = np.isin(samples.pixel_keys(), training.samples.pixel_keys())
+    overlaps[shapely.STRtree(centres).query(repaired(shapes[used]), "intersects")[1]] = True
+    if overlaps.all():
+        raise LandweaveError(
+            f"All of “{given.vectors.name}” overlaps the training samples, so it cannot test the "
+            "map: give independent samples, or leave VALIDATION empty to cross-validate."
+        )
+    return replace(given, samples=samples.drop(overlaps, "on the training samples"))
+
+
+def score_model(
+    job: Job,
+    trained: Trained,
+    stack: Stack,
+    training: Labelled,
+    validation: Labelled | None,
+    delivered: tuple[ClassMap, Census] | None,
+) -> Assessment:
+    model, title = trained.model, (job["OUTPUT"] or job["MODEL"]).name
+    if validation:
+        scored = _on_validation(job, trained, stack, validation, delivered and delivered[0])
+        basis = (
+            f"Measured on {len(scored.samples):,} independent sample pixels of "
+            f"“{validation.vectors.name}”, none of which overlaps the training samples."
+        )
+        assessment = assess_samples(scored, title, basis)
+        assessment["training_dropped"] = dict(trained.samples.dropped)
+    else:
+        held_out = trained.held_out
+        samples = trained.samples.take(held_out.samples)
+        mapped = model.legend.codes[held_out.probabilities.argmax(axis=0)]
+        units = trained.folds.units[held_out.samples]
+        scored = Scored(samples, mapped, model.legend, stack.grid, training.vectors, units)
+        assessment = assess_samples(scored, title, _basis(trained, training.vectors.name))
+    assessment["notes"] += _notes(trained, training, cross_validated=not validation)
+    importance = trained.held_out.importance
+    ranked = sorted(set(importance) & set(model.features.names), key=lambda n: (-importance[n], n))
+    assessment |= {
+        "importance": [{"feature": name, "value": importance[name]} for name in ranked],
+        "model": {**model.about, "feature_names": model.features.names, "smoothing": model.radius},
+        "suspects": _suspects(job, trained, training.vectors),
+    }
+    return assessment | mapped_areas(delivered[1], scored.legend) if delivered else assessment
+
+
+def _on_validation(
+    job: Job, trained: Trained, stack: Stack, validation: Labelled, delivered: ClassMap | None
+) -> Scored:
+    model, samples = trained.model, validation.samples
+    if delivered:
+        top, left = delivered.grid.offset_in(stack.grid) or (0, 0)
+        mapped, valid = delivered.at(samples.rows - top, samples.cols - left)
+        samples, mapped = samples.drop(~valid, "on nodata in the images"), mapped[valid]
+    else:
+        quiet = job.feedback.stage(0.95, 1)
+        table, _ = Table.extract(
+            stack, model.features, samples, model.radius, job.threads, quiet, model.bins
+        )
+        samples = table.samples.drop(~table.scored, "beyond what memory allows, at random")
+        (shares,) = table.predict(model.predictor, np.flatnonzero(table.scored), [model.radius])
+        mapped = model.legend.codes[shares.argmax(axis=0)]
+    if not len(samples):
+        raise LandweaveError(
+            f"All of “{validation.vectors.name}” lies on nodata: choose other validation samples."
+        )
+    log_dropped(job, validation.vectors.name, samples.dropped)
+    legend = model.legend.including(samples.legend)
+    return Scored(samples, mapped, legend, stack.grid, validation.vectors, samples.groups)
+
+
+def _basis(trained: Trained, layer: str) -> str:
+    folds, samples, scored = trained.folds, trained.samples, len(trained.held_out.samples)
+    if len(folds.scored) < folds.count:
+        return (
+            f"Measured on a random 30% ({scored:,}) of the sample pixels of “{layer}”. This "
+            "overstates the map's accuracy wherever their neighbours were used for training."
+        )
+    count = f"{scored:,}" if scored == len(samples) else f"a random {scored:,} of {len(samples):,}"
+    kept = ["No polygon was split."] if samples.in_polygon.any() else []
+    if folds.block_metres:
+        kept.append(f"Samples in one block of {folds.block_metres:,.0f} m stayed together.")
+    first = f"Cross-validated in {folds.count} spatial folds on {count} sample pixels of “{layer}”."
+    return " ".join([first, *kept])
+
+
+def _notes(trained: Trained, training: Labelled, *, cross_validated: bool) -> list[str]:
+    legend, notes = trained.model.legend, []
+    if lost := [c.name for c in training.samples.legend if c.code not in legend.codes]:
+        notes.append(f"No usable training sample, so not on the map: {', '.join(lost)}.")
+    if cross_validated and trained.samples.in_polygon.mean() > 0.5:
+        notes.append(
+            "Polygons are mostly drawn where the class is plain to see, so the whole map is likely "
+            "to be less accurate than this. Test it with random points."
+        )
+    stranded = stranded_classes(trained.folds, trained.samples.labels)
+    if cross_validated and len(stranded):
+        notes.append(
+            "Sampled in only one place, so cross-validation counts all their samples as wrong: "
+            f"{', '.join(legend.names[label] for label in stranded)}. Add samples elsewhere."
+        )
+    return notes
+
+
+def _suspects(job: Job, trained: Trained, vectors: Vectors) -> dict[str, Any]:
+    """The training features that held-out models most firmly put in another class."""
+    samples, legend = trained.samples.take(trained.held_out.samples), trained.model.legend
+    features, first, index = np.unique(samples.features, return_index=True, return_inverse=True)
+    sums = [np.bincount(index, row) for row in trained.held_out.probabilities]
+    shares, labels = np.array(sums) / np.bincount(index), samples.labels[first]
+    doubt = shares.max(axis=0) - shares[labels, np.arange(len(labels))]
+    doubt[np.isin(labels, stranded_classes(trained.folds, trained.samples.labels))] = 0
+    worst = np.argsort(-doubt, kind="stable")[: min(int((doubt > 0.5).sum()), _MOST_SUSPECTS)]
+    return {
+        "layer": layer_record(vectors),
+        "field": vectors.find_field(job["CLASS_FIELD"]),
+        "id": vectors.ids[features[worst]],
+        "label": legend.codes[labels[worst]],
+        "predicted": legend.codes[shares.argmax(axis=0)[worst]],
+        "probability": shares.max(axis=0)[worst].round(3),
+    }

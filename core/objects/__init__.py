@@ -1,0 +1,1 @@
+"""What acts on probabilities and labels once they are predicted."""

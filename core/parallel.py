@@ -1,0 +1,28 @@
+"""Run one function over many items, on threads."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from .errors import CancelledError
+from .feedback import Feedback
+
+
+def each[T, R](
+    function: Callable[[T], R], items: Sequence[T], threads: int, feedback: Feedback
+) -> Generator[R]:
+    """The results in order. Only a few are ever held, and one thread means this thread."""
+    with ThreadPoolExecutor(threads) as pool:
+        ahead = threads + 2 if threads > 1 else 0
+        running: deque[Future[R]] = deque(pool.submit(function, item) for item in items[:ahead])
+        try:
+            for done, item in enumerate(items):
+                if feedback.cancelled():
+                    raise CancelledError
+                result = running.popleft().result() if ahead else function(item)
+                if 0 < ahead < len(items) - done:
+                    running.append(pool.submit(function, items[done + ahead]))
+                yield result
+                feedback.progress((done + 1) / len(items))
+        finally:
+            pool.shutdown(cancel_futures=True)

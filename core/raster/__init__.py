@@ -1,0 +1,1 @@
+"""Grids, sources read through them, tiles and writers."""

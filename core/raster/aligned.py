@@ -1,0 +1,62 @@
+"""A raster seen through another grid."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from rasterio.enums import Resampling
+from rasterio.warp import reproject
+
+from ..arrays import Floats
+from .grid import Box, Grid
+from .source import Raster
+
+_MOST_VALUES = 8_000_000  # read at once for a warp
+
+
+class Aligned:
+    """Measurements on `grid`: as they are if the pixels coincide, else interpolated or averaged."""
+
+    def __init__(self, raster: Raster, grid: Grid) -> None:
+        self.raster, self.grid = raster, grid
+        self._offset = grid.offset_in(raster.grid)
+        self._shrink = 1.0 if self._offset else grid.metres / raster.grid.metres
+
+    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+        """Values with NaN for nodata, and beyond the edge of the raster or of the grid."""
+        inside = box.clip(self.grid.box)
+        if self._offset and inside == box:
+            return self.raster.read(box.shift(*self._offset), bands)
+        out = np.full((len(bands), *box.shape), np.nan, np.float32)
+        if self._offset:
+            out[:, *inside.within(box)] = self.raster.read(inside.shift(*self._offset), bands)
+            return out
+        side = max(int(math.sqrt(_MOST_VALUES / len(bands)) / max(self._shrink, 1)), 1)
+        for part in [inside] if max(inside.shape) <= side else inside.split(side):
+            if part.size:
+                out[:, *part.within(box)] = self._warp(self.grid.crop(part), bands)
+        return out
+
+    def _warp(self, target: Grid, bands: Sequence[int]) -> Floats:
+        out = np.full((len(bands), target.height, target.width), np.nan, np.float32)
+        needed = target.footprint_in(self.raster.grid)
+        if not needed.size:
+            return out
+        needed = needed.pad(3).clip(self.raster.grid.box)
+        values = self.raster.read(needed, bands)
+        gaps = bool(np.isnan(values).any())  # without any, GDAL takes a much quicker path
+        reproject(
+            values,
+            out,
+            src_transform=self.raster.grid.crop(needed).transform,
+            src_crs=self.raster.grid.crs,
+            src_nodata=np.nan if gaps else None,
+            dst_transform=target.transform,
+            dst_crs=target.crs,
+            init_dest_nodata=False,
+            resampling=Resampling.average if self._shrink > 1.5 else Resampling.bilinear,
+            XSCALE=1,  # else GDAL guesses the kernel's width from each window's shape
+            YSCALE=1,
+            UNIFIED_SRC_NODATA="NO",
+        )
+        return out

@@ -1,0 +1,74 @@
+"""A raster whose values are class codes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+
+from ..arrays import Array, Mask, members
+from ..errors import LandweaveError
+from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
+from ..legends.stored import stored_legend
+from .grid import TILE, Box
+from .source import Raster
+
+
+class ClassMap:
+    def __init__(self, raster: Raster, band: int = 1) -> None:
+        raster.check_band(band)
+        self.raster, self.band = raster, band
+        self.name, self.grid = raster.name, raster.grid
+
+    @cached_property
+    def known(self) -> Legend:
+        """The classes that the layer's style or file names. The pixels may hold others."""
+        stored = stored_legend(self.raster.dataset, self.band)
+        styled = self.raster.layer.classes
+        names, colours = {row[0]: row[1] for row in styled}, {row[0]: row[2] for row in styled}
+        return Legend.named(names, colours).including(stored)
+
+    def legend(self, codes: Iterable[int]) -> Legend:
+        """These codes, with their names and colours where the map has any."""
+        names = {int(code): str(code) for code in codes}
+        self.check_count(len(names))
+        names |= {c.code: c.name for c in self.known if c.code in names}
+        return Legend.named(names, {c.code: c.colour for c in self.known})
+
+    def check_count(self, classes: int) -> None:
+        if classes > MAX_CLASSES:
+            self._refuse(f"more than {MAX_CLASSES} different values")
+
+    def read(self, box: Box) -> tuple[Array, Mask]:
+        """Codes, and where they are valid. Beyond the edge none is."""
+        inside = box.clip(self.grid.box)
+        if not inside.size:
+            return np.zeros(box.shape, np.uint8), np.zeros(box.shape, bool)
+        codes, valid = self.raster.read_stored(inside, self.band)
+        if codes.dtype.kind == "f" or codes.dtype.itemsize > 2:
+            values = np.where(valid, codes, 0)
+            codes = values.clip(max=MAX_CODE).astype(np.int32)
+            if (wrong := codes != values).any():
+                self._refuse(f"values such as {values[wrong][0]:g}")
+        if inside == box:
+            return codes, valid
+        padded = np.zeros(box.shape, codes.dtype), np.zeros(box.shape, bool)
+        padded[0][inside.within(box)], padded[1][inside.within(box)] = codes, valid
+        return padded
+
+    def at(self, rows: Array, cols: Array) -> tuple[Array, Mask]:
+        """The codes of single pixels."""
+        codes, valid = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
+        for chosen in members(rows // TILE * 2**31 + cols // TILE):
+            box = Box.around(rows[chosen], cols[chosen])
+            at = rows[chosen] - box.row, cols[chosen] - box.col
+            codes[chosen], valid[chosen] = (array[at] for array in self.read(box))
+        return codes, valid
+
+    def _refuse(self, holds: str) -> NoReturn:
+        raise LandweaveError(
+            f"“{self.name}” holds {holds}, so it is no class map: choose a classified raster, or "
+            "set its nodata value."
+        )

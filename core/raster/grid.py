@@ -1,0 +1,202 @@
+"""The pixel lattice that every input is read through."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyproj
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.windows import Window
+
+from ..arrays import Array
+
+TILE = 512
+type Bounds = tuple[float, float, float, float]
+"""West, south, east, north."""
+
+
+class Box(NamedTuple):
+    """Whole pixels of a grid. It may reach beyond the grid's edge."""
+
+    row: int
+    col: int
+    height: int
+    width: int
+
+    @classmethod
+    def around(cls, rows: Array, cols: Array) -> Box:
+        top, left = math.floor(rows.min()), math.floor(cols.min())
+        return cls(top, left, math.floor(rows.max()) - top + 1, math.floor(cols.max()) - left + 1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def size(self) -> int:
+        return self.height * self.width
+
+    @property
+    def window(self) -> Window:
+        return Window(self.col, self.row, self.width, self.height)
+
+    def pad(self, halo: int) -> Box:
+        return Box(self.row - halo, self.col - halo, self.height + 2 * halo, self.width + 2 * halo)
+
+    def shift(self, rows: int, cols: int) -> Box:
+        return Box(self.row + rows, self.col + cols, self.height, self.width)
+
+    def clip(self, other: Box) -> Box:
+        """The common part, of size 0 if there is none."""
+        top, left = max(self.row, other.row), max(self.col, other.col)
+        bottom = min(self.row + self.height, other.row + other.height)
+        right = min(self.col + self.width, other.col + other.width)
+        return Box(top, left, max(bottom - top, 0), max(right - left, 0))
+
+    def within(self, outer: Box) -> tuple[slice, slice]:
+        """Where this box lies in an array that covers `outer`."""
+        top, left = self.row - outer.row, self.col - outer.col
+        return slice(top, top + self.height), slice(left, left + self.width)
+
+    def split(self, size: int) -> list[Box]:
+        """The parts of this box in each cell of a lattice that starts at the grid's corner."""
+        return [
+            Box(row, col, size, size).clip(self)
+            for row in range(self.row // size * size, self.row + self.height, size)
+            for col in range(self.col // size * size, self.col + self.width, size)
+        ]
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: str, target: str) -> pyproj.Transformer:
+    return pyproj.Transformer.from_crs(source, target, always_xy=True)
+
+
+def project(x: Array, y: Array, source: CRS, target: CRS) -> tuple[Array, Array]:
+    """Coordinates in another CRS; infinite where it has no such place."""
+    if source == target:
+        return x, y
+    return _transformer(source.to_wkt(), target.to_wkt()).transform(x, y)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A CRS, a transform and a shape."""
+
+    crs: CRS
+    transform: Affine
+    height: int
+    width: int
+
+    @property
+    def box(self) -> Box:
+        return Box(0, 0, self.height, self.width)
+
+    @property
+    def north_up(self) -> bool:
+        t = self.transform
+        return bool(t.b == t.d == 0 and t.a > 0 > t.e)
+
+    @property
+    def bounds(self) -> Bounds:
+        x, y = self.xy(np.array([0, 0, 1, 1]) * self.height, np.array([0, 1, 0, 1]) * self.width)
+        return x.min(), y.min(), x.max(), y.max()
+
+    def crop(self, box: Box) -> Grid:
+        transform = self.transform @ Affine.translation(box.col, box.row)
+        return replace(self, transform=transform, height=box.height, width=box.width)
+
+    def xy(self, rows: Array, cols: Array) -> tuple[Array, Array]:
+        """Coordinates of pixel positions. A pixel's centre is half a step in."""
+        t = self.transform
+        return t.c + t.a * cols + t.b * rows, t.f + t.d * cols + t.e * rows
+
+    def rowcol(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Fractional pixel positions of coordinates."""
+        t = self.transform
+        with np.errstate(invalid="ignore"):
+            x, y = x - t.c, y - t.f
+            if self.north_up:  # exact for a point on a pixel's edge
+                return y / t.e, x / t.a
+            return (t.a * y - t.d * x) / t.determinant, (t.e * x - t.b * y) / t.determinant
+
+    def offset_in(self, other: Grid) -> tuple[int, int] | None:
+        """The row and column of this grid's corner in `other`, if their pixels coincide."""
+        if self.crs != other.crs:
+            return None
+        corners = np.array([[0, self.height, 0], [0, 0, self.width]])
+        shifts = np.array(other.rowcol(*self.xy(*corners))) - corners
+        whole = np.round(shifts[:, :1])
+        return (int(whole[0, 0]), int(whole[1, 0])) if abs(shifts - whole).max() < 1e-3 else None
+
+    def footprint_in(self, other: Grid) -> Box:
+        """The pixels of `other` that this grid covers."""
+        rows, cols = np.meshgrid(np.linspace(0, self.height, 21), np.linspace(0, self.width, 21))
+        rows, cols = other.rowcol(*project(*self.xy(rows, cols), self.crs, other.crs))
+        known = np.isfinite(rows + cols)
+        if not known.any():
+            return Box(0, 0, 0, 0)
+        rows, cols = rows[known], cols[known]
+        top, left = math.floor(rows.min() + 1e-6), math.floor(cols.min() + 1e-6)
+        bottom, right = math.ceil(rows.max() - 1e-6), math.ceil(cols.max() - 1e-6)
+        return Box(top, left, bottom - top, right - left).clip(other.box)
+
+    @cached_property
+    def geodetic(self) -> Any:
+        """The longitudes and latitudes behind the CRS, or None for a local one."""
+        return pyproj.CRS.from_wkt(self.crs.to_wkt()).geodetic_crs
+
+    def lonlat(self, rows: Array, cols: Array) -> tuple[Array, Array]:
+        """Degrees on the CRS's own ellipsoid."""
+        lon, lat = _transformer(self.crs.to_wkt(), self.geodetic.to_wkt()).transform(
+            *self.xy(rows, cols)
+        )
+        degrees = math.degrees(self.geodetic.axis_info[0].unit_conversion_factor)
+        return lon * degrees, lat * degrees
+
+    @cached_property
+    def steps(self) -> Array:
+        """Metres from one column, and from one row, to the next: shape (2, height).
+
+        A projection's own distances count where they are true to 1%, as in UTM. Elsewhere, as in
+        degrees or Web Mercator, they are measured on the ellipsoid down the middle of the grid.
+        """
+        t = self.transform
+        nominal = np.array([[math.hypot(t.a, t.d)], [math.hypot(t.b, t.e)]])
+        nominal = np.repeat(nominal * self.crs.units_factor[1], self.height, axis=1)
+        if self.geodetic is None:
+            return nominal
+        rows = np.linspace(0.5, self.height - 0.5, min(self.height, 512))
+        cols = np.full_like(rows, self.width / 2)
+        geod = self.geodetic.get_geod()
+        measured = [
+            geod.inv(*self.lonlat(rows - r, cols - c), *self.lonlat(rows + r, cols + c))[2]
+            for r, c in ((0, 0.5), (0.5, 0))
+        ]
+        true = np.array([np.interp(np.arange(self.height) + 0.5, rows, m) for m in measured])
+        if not self.crs.is_geographic and np.allclose(true, nominal, rtol=0.01):
+            return nominal
+        return np.where(np.isfinite(true), true, nominal)
+
+    @property
+    def metres(self) -> float:
+        """The side of a square with the area of the middle pixel."""
+        return math.sqrt(self.steps[:, self.height // 2].prod())
+
+    def describe(self) -> str:
+        return describe_extent(self.bounds, self.crs)
+
+
+def crs_name(crs: CRS) -> str:
+    authority = crs.to_authority(confidence_threshold=90)
+    return ":".join(authority) if authority else "a custom CRS"
+
+
+def describe_extent(bounds: Bounds, crs: CRS) -> str:
+    west, south, east, north = (f"{value:.7g}" for value in bounds)
+    return f"x {west} to {east}, y {south} to {north} in {crs_name(crs)}"

@@ -1,0 +1,152 @@
+"""Which grid a job works on, and which part of it is mapped."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.errors import CRSError
+from rasterio.features import geometry_mask
+from rasterio.warp import calculate_default_transform, transform_bounds
+
+from ..arrays import Array, Mask
+from ..catalogue import Extent, Layer
+from ..errors import LandweaveError
+from ..vector.layer import Vectors
+from .grid import TILE, Box, Grid, describe_extent
+from .source import Raster
+
+MAX_PIXELS = 100_000_000_000
+
+
+def parse_crs(text: str) -> CRS:
+    try:
+        return CRS.from_user_input(text)
+    except CRSError:
+        raise LandweaveError(
+            f"“{text}” is not a known coordinate system: give one such as EPSG:32633."
+        ) from None
+
+
+def choose_grid(
+    rasters: Sequence[Raster],
+    crs: str | None = None,
+    resolution: float | None = None,
+    snap_to: Raster | None = None,
+) -> Grid:
+    """The finest raster's grid, changed as asked, over the area that it covers."""
+    finest = min(rasters, key=lambda raster: round(raster.grid.metres, 3))
+    for raster in rasters:
+        require_overlap(raster, finest.grid, f"“{finest.name}”")
+    model = (snap_to or finest).grid
+    target = parse_crs(crs) if crs else model.crs
+    if snap_to and target != model.crs:
+        raise LandweaveError(
+            f"“{snap_to.name}” is not in the chosen CRS: leave out either CRS or SNAP_TO."
+        )
+    lattice = model.transform
+    if target != model.crs or not model.north_up:
+        lattice = calculate_default_transform(
+            model.crs, target, model.width, model.height, *model.bounds
+        )[0]
+        if target == model.crs:
+            side = math.sqrt(abs(model.transform.determinant))
+            lattice = Affine(side, 0, lattice.c, 0, -side, lattice.f)
+    if resolution:
+        lattice = Affine(resolution, 0, lattice.c, 0, -resolution, lattice.f)
+    unit = Grid(target, lattice, 1, 1)
+    grid = unit.crop(_covering(unit, finest.grid.bounds, finest.grid.crs))
+    if grid.box.size > MAX_PIXELS or (resolution and grid.box.size == 1):
+        raise LandweaveError(
+            f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in the "
+            f"units of the output's CRS, for at most {MAX_PIXELS:,} pixels."
+        )
+    return grid
+
+
+def require_overlap(raster: Raster, grid: Grid, other: str) -> None:
+    if not (grid.footprint_in(raster.grid).size or raster.grid.footprint_in(grid).size):
+        raise LandweaveError(
+            f"“{raster.name}” ({raster.grid.describe()}) does not overlap {other} "
+            f"({grid.describe()}): check their coordinate systems, and merge neighbouring tiles "
+            "into one layer first."
+        )
+
+
+def _covering(grid: Grid, bounds: Sequence[float], crs: CRS) -> Box:
+    """The pixels of a north-up lattice that the bounds touch."""
+    if crs != grid.crs:
+        bounds = transform_bounds(crs, grid.crs, *bounds)
+    west, south, east, north = bounds
+    if not np.isfinite(bounds).all():
+        return Box(0, 0, 0, 0)
+    if east < west:  # across the antimeridian
+        east += 360
+    rows, cols = grid.rowcol(np.array([west, east]), np.array([north, south]))
+    top, left = math.floor(rows[0] + 1e-4), math.floor(cols[0] + 1e-4)
+    bottom, right = math.ceil(rows[1] - 1e-4), math.ceil(cols[1] - 1e-4)
+    return Box(top, left, max(bottom - top, 1), max(right - left, 1))
+
+
+@dataclass(frozen=True)
+class Region:
+    """The part of a grid that is written. It selects tiles and never moves them."""
+
+    grid: Grid
+    box: Box
+    polygons: shapely.STRtree = None
+
+    @classmethod
+    def select(cls, grid: Grid, extent: Extent | None = None, mask: Layer | None = None) -> Region:
+        box, polygons = grid.box, None
+        if extent:
+            crs = parse_crs(extent.crs) if extent.crs else grid.crs
+            box = _covering(grid, extent.bounds, crs).clip(box)
+            if not box.size:
+                raise LandweaveError(
+                    f"The extent ({describe_extent(extent.bounds, crs)}) does not overlap the "
+                    f"input ({grid.describe()}): choose another or leave it empty."
+                )
+        if mask:
+            shapes = Vectors.read(mask).polygons(grid.crs)
+            box = _covering(grid, shapely.total_bounds(shapes), grid.crs).clip(box)
+            polygons = shapely.STRtree(shapes)
+        region = cls(grid, box, polygons)
+        if mask and not (box.size and len(region._polygons_in(box))):
+            raise LandweaveError(
+                f"The mask “{mask.name}” does not overlap the area to map ({grid.describe()}): "
+                "choose another or leave it empty."
+            )
+        return region
+
+    @property
+    def output(self) -> Grid:
+        return self.grid.crop(self.box)
+
+    def tiles(self) -> list[Box]:
+        """Whole tiles of the full grid, so that no value depends on what was selected."""
+        tiles = (
+            Box(part.row // TILE * TILE, part.col // TILE * TILE, TILE, TILE).clip(self.grid.box)
+            for part in self.box.split(TILE)
+        )
+        return [tile for tile in tiles if self.polygons is None or len(self._polygons_in(tile))]
+
+    def inside(self, tile: Box) -> Mask:
+        """Which of a tile's pixels are mapped."""
+        inside = np.zeros(tile.shape, bool)
+        inside[tile.clip(self.box).within(tile)] = True
+        if self.polygons is not None:
+            bounds = self.grid.crop(tile.pad(1)).bounds
+            shapes = shapely.clip_by_rect(self._polygons_in(tile), *bounds)
+            transform = self.grid.crop(tile).transform
+            inside &= ~geometry_mask(shapes[~shapely.is_empty(shapes)], tile.shape, transform)
+        return inside
+
+    def _polygons_in(self, box: Box) -> Array:
+        outline = shapely.box(*self.grid.crop(box).bounds)
+        return self.polygons.geometries[self.polygons.query(outline, predicate="intersects")]

@@ -1,0 +1,159 @@
+"""A raster file, read as values with every kind of nodata masked."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import rasterio
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from ..arrays import Array, Floats, Mask, kernel
+from ..catalogue import Layer
+from ..catalogue.values import exists
+from ..errors import LandweaveError
+from .grid import Box, Grid
+
+MAX_BANDS = 1000
+_FILL = 1e30  # no measurement is this large; undeclared fill values such as -3.4e38 are
+
+type Shape = tuple[int, int] | None
+
+
+class Raster:
+    """Threads share one handle, so each block of the file is decoded once."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer, self.name = layer, layer.name
+        self.dataset = dataset = _open(layer)
+        self._lock = threading.Lock()
+        crs = CRS.from_user_input(layer.crs) if layer.crs else dataset.crs
+        self.grid = Grid(crs, dataset.transform, dataset.height, dataset.width)
+        self._alpha = self._find_alpha()
+        self.bands = [band for band in dataset.indexes if band != self._alpha]
+
+    def close(self) -> None:
+        with self._lock:
+            self.dataset.close()
+
+    def check_band(self, band: int) -> None:
+        if band not in self.bands:
+            raise LandweaveError(
+                f"“{self.name}” has no band {band}: choose one from 1 to {self.bands[-1]}."
+            )
+
+    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+        """Scaled values, with NaN for nodata and beyond the edge."""
+        out = np.empty((len(bands), *box.shape), np.float32)
+        inside = box.clip(self.grid.box)
+        if inside != box:
+            out.fill(np.nan)
+        if inside.size:
+            stored, covered = self._read(inside, bands)
+            top, left = inside.row - box.row, inside.col - box.col
+            for band, values, plane in zip(bands, stored, out, strict=True):
+                scale, offset = self.dataset.scales[band - 1], self.dataset.offsets[band - 1]
+                valid = self._valid(values, band, covered)
+                _convert(values, valid, scale, offset, plane, top, left)
+        return out
+
+    def read_stored(self, box: Box, band: int, shape: Shape = None) -> tuple[Array, Mask]:
+        """One band as it is stored, and which pixels hold data. The box lies within the grid.
+
+        With a smaller `shape`, pixels are skipped to fit it.
+        """
+        stored, covered = self._read(box, [band], shape)
+        return stored[0], self._valid(stored[0], band, covered)
+
+    def _read(
+        self, box: Box, bands: Sequence[int], shape: Shape = None
+    ) -> tuple[list[Array], Mask | None]:
+        dataset, covered = self.dataset, None
+        part = {"window": box.window, "out_shape": shape}
+        try:
+            with self._lock:
+                if len(set(dataset.dtypes)) == 1:
+                    stored = list(dataset.read(list(bands), **part))
+                else:
+                    stored = [dataset.read(band, **part) for band in bands]
+                if self._alpha:
+                    covered = dataset.read(self._alpha, **part) > 0
+                elif dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]:
+                    covered = dataset.read_masks(1, **part) > 0
+        except RasterioError as error:
+            raise LandweaveError(
+                f"“{self.name}” is damaged or incomplete ({error.__cause__ or error}): "
+                "copy or download it again."
+            ) from None
+        return stored, covered
+
+    def _valid(self, values: Array, band: int, covered: Mask | None) -> Mask:
+        real = values.dtype.kind == "f"
+        valid = np.abs(values) < _FILL if real else np.ones(values.shape, bool)
+        nodata = self.dataset.nodatavals[band - 1]
+        if nodata is not None and band not in self.layer.ignore_nodata:
+            if real and abs(nodata) < _FILL:
+                valid &= values != values.dtype.type(nodata)
+            elif not real and float(nodata).is_integer():
+                valid &= values != int(nodata)
+        for masked_band, low, high in self.layer.nodata:
+            if masked_band == band:
+                valid &= (values < low) | (values > high)
+        return valid if covered is None else valid & covered
+
+    def _find_alpha(self) -> int | None:
+        dataset = self.dataset
+        if dataset.count == 1 or dataset.colorinterp[-1] != ColorInterp.alpha:
+            return None
+        # GDAL calls the fourth of four byte bands alpha by default, also when it is near infrared.
+        middle = Box(dataset.height // 2, dataset.width // 2, 0, 0).pad(128).clip(self.grid.box)
+        self._alpha = None
+        values = self._read(middle, [dataset.count])[0][0]
+        graded = (values > 0) & (values < values.max())
+        return None if graded.mean() > 0.25 else int(dataset.count)
+
+
+def _open(layer: Layer) -> rasterio.DatasetReader:
+    try:
+        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            dataset = rasterio.open(layer.source)
+    except RasterioError:
+        if not exists(layer.source):
+            raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
+        raise LandweaveError(
+            f"“{layer.name}” cannot be read as a raster: check that the file is whole and "
+            "that you may read it, or export it as a GeoTIFF."
+        ) from None
+    if problem := _problem(dataset, layer):
+        dataset.close()
+        raise LandweaveError(f"“{layer.name}” {problem}.")
+    return dataset
+
+
+def _problem(dataset: rasterio.DatasetReader, layer: Layer) -> str | None:
+    if not dataset.count:
+        return f"holds several rasters: choose one, such as {', '.join(dataset.subdatasets[:3])}"
+    if dataset.count > MAX_BANDS:
+        return f"has {dataset.count} bands and the limit is {MAX_BANDS}: keep fewer of them"
+    if dataset.dtypes[0].startswith("complex"):
+        return "holds complex numbers: convert it to amplitude first"
+    if dataset.transform.is_identity or dataset.transform.is_degenerate:
+        return "is not georeferenced: georeference or warp it first"
+    if not (layer.crs or dataset.crs):
+        return "has no coordinate system: assign one in the layer's properties"
+    return None
+
+
+@kernel
+def _convert(
+    values: Array, valid: Mask, scale: float, offset: float, out: Floats, top: int, left: int
+) -> None:
+    for row in range(values.shape[0]):
+        source, keep, target = values[row], valid[row], out[top + row, left:]
+        for col in range(len(source)):
+            value = np.float32(source[col] * scale + offset)
+            target[col] = value if keep[col] else np.float32(np.nan)

@@ -1,0 +1,63 @@
+"""Compute a region tile by tile, in bounded memory, and write the results."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Array
+from ..feedback import Feedback
+from ..parallel import each
+from .grid import TILE, Box
+from .region import Region
+from .writer import Bands, Writer
+
+_MEMORY = 600 * 2**20  # for all the tiles in hand
+
+type TileFunction = Callable[[Box], Mapping[str, Array]]
+"""Gives each output's values in a box. It may be called for any box, from any thread."""
+
+
+def plan(bytes_per_pixel: int, threads: int) -> tuple[int, int]:
+    """The side of the parts in which a tile is computed, and how many threads memory allows."""
+    side = TILE
+    while side > 64 and bytes_per_pixel * side**2 > _MEMORY / 6:
+        side //= 2
+    return side, max(1, min(threads, _MEMORY // (bytes_per_pixel * side**2)))
+
+
+def write_tiles(
+    region: Region,
+    outputs: Mapping[str, tuple[Path, Bands]],
+    compute: TileFunction,
+    bytes_per_pixel: int,
+    threads: int,
+    feedback: Feedback,
+) -> None:
+    """`bytes_per_pixel` is roughly the most that `compute` holds at once."""
+    side, threads = plan(bytes_per_pixel, threads)
+    results = 4 * TILE**2 * sum(len(bands.names) for _, bands in outputs.values())
+    threads = max(1, min(threads, _MEMORY // 2 // results - 2))
+
+    def whole(tile: Box) -> dict[str, Array]:
+        values = {name: bands.blank(tile.shape) for name, (_, bands) in outputs.items()}
+        inside = region.inside(tile)
+        for part in tile.split(side):
+            at = part.within(tile)
+            if inside[at].any():
+                computed = compute(part)
+                for name, array in values.items():
+                    np.copyto(array[:, *at], computed[name], where=inside[at].all() or inside[at])
+        return values
+
+    tiles = region.tiles()
+    with ExitStack() as stack:
+        writers = {
+            name: stack.enter_context(Writer(path, region, bands))
+            for name, (path, bands) in outputs.items()
+        }
+        computed = stack.enter_context(closing(each(whole, tiles, threads, feedback)))
+        for tile, values in zip(tiles, computed, strict=True):
+            for name, writer in writers.items():
+                writer.write(tile, values[name])

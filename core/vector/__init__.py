@@ -1,0 +1,1 @@
+"""Vector layers and the samples drawn from them."""

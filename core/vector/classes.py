@@ -1,0 +1,119 @@
+"""The class of each feature, from a field of numbers or text."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Mask
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
+from .layer import Vectors
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A code for each feature where `known`. Text classes are numbered from 1, by name."""
+
+    legend: Legend
+    codes: Array
+    known: Mask
+    from_text: bool
+
+
+def read_classes(
+    vectors: Vectors, field: str, feedback: Feedback, name_field: str | None = None
+) -> Classes:
+    texts = _texts(vectors.field(field))
+    where = f"The field “{field}” of “{vectors.name}”"
+    counts = Counter(text for text in texts if text)
+    if not counts:
+        raise LandweaveError(f"{where} is empty: fill in the classes or choose another field.")
+    numbers = {text: _number(text) for text in counts}
+    from_text = None in numbers.values()
+    if from_text:
+        code_of, names = _number_names(counts, feedback)
+    else:
+        code_of = {text: _code(number or 0, where) for text, number in numbers.items()}
+        names = {code: str(code) for code in code_of.values()}
+    if len(names) > MAX_CLASSES:
+        raise LandweaveError(
+            f"{where} has {len(names):,} different values and the limit is {MAX_CLASSES} classes: "
+            "choose the field that holds the class."
+        )
+    codes = np.array([code_of.get(text, 0) for text in texts], np.int64)
+    known = np.array([bool(text) for text in texts])
+    if not from_text:
+        names |= _companion_names(vectors, field, name_field, codes, known)
+    return Classes(Legend.named(names), codes, known, from_text)
+
+
+def _texts(values: Array) -> list[str]:
+    """Values as text, with "" for those that are missing."""
+    if values.dtype == bool:
+        values = values.astype(int)
+    texts = ("" if value is None or value != value else str(value) for value in values.tolist())
+    return [text if text.strip() else "" for text in texts]
+
+
+def _number(text: str) -> float | None:
+    try:
+        number = float(text.replace("_", "?"))  # Python reads 1_2 as 12
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _code(number: float, where: str) -> int:
+    if not number.is_integer() or abs(number) > MAX_CODE:
+        raise LandweaveError(
+            f"{where} holds {number:g}, which is no class code: choose a field of whole numbers "
+            "or of names."
+        )
+    return int(number)
+
+
+def _number_names(
+    counts: Counter[str], feedback: Feedback
+) -> tuple[dict[str, int], dict[int, str]]:
+    spellings = defaultdict(list)
+    for text, _ in counts.most_common():
+        spellings[name_key(text)].append(text)
+    code_of: dict[str, int] = {}
+    names = {}
+    for code, key in enumerate(sorted(spellings), 1):
+        names[code] = tidy(spellings[key][0])
+        code_of |= dict.fromkeys(spellings[key], code)
+        if len(spellings[key]) > 1:
+            listed = ", ".join(f"“{text}”" for text in spellings[key])
+            feedback.info(f"{listed} are read as one class, “{names[code]}”.")
+    return code_of, names
+
+
+def _companion_names(
+    vectors: Vectors, field: str, name_field: str | None, codes: Array, known: Mask
+) -> dict[int, str]:
+    """Names for codes: from the chosen field, or from a text field that pairs up with them."""
+    if name_field:
+        return _commonest(codes, known, _texts(vectors.field(name_field)))
+    usual = [f"{field}_name", "class_name", "classname", "label", "class", "name"]
+    candidates = [found for name in usual if (found := vectors.find_field(name))]
+    if known.sum() >= 2 * len(set(codes[known])):  # with fewer, any field would pair up
+        candidates += vectors.fields
+    for candidate in candidates:
+        if vectors.fields[candidate].dtype != object or candidate == vectors.find_field(field):
+            continue
+        texts = _texts(vectors.fields[candidate])
+        pairs = {(c, name_key(t)) for c, k, t in zip(codes, known, texts, strict=True) if k and t}
+        if len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 0:
+            return _commonest(codes, known, texts)
+    return {}
+
+
+def _commonest(codes: Array, known: Mask, texts: list[str]) -> dict[int, str]:
+    pairs = Counter(
+        (int(code), tidy(text)) for code, k, text in zip(codes, known, texts, strict=True) if k
+    )
+    return {code: name for (code, name), _ in reversed(pairs.most_common()) if name}

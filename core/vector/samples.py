@@ -1,0 +1,153 @@
+"""Labelled pixels, from points and polygons."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from ..arrays import Array, Mask
+from ..errors import LandweaveError
+from ..legends.legend import Legend
+from ..raster.grid import Box, Grid
+from .classes import Classes
+from .layer import Vectors, repaired
+
+_ENUMERATED = 40_000  # pixels of a polygon's box; a larger one is probed at random
+_BUDGET = 50_000  # pixels from all polygons together, when the cap is left to us
+
+
+@dataclass(frozen=True)
+class Samples:
+    """One entry for each labelled pixel. A group is a polygon, or a single point."""
+
+    rows: Array
+    cols: Array
+    codes: Array
+    groups: Array
+    features: Array
+    """The position in the layer of the feature that gave the pixel."""
+    in_polygon: Mask
+    legend: Legend
+    dropped: Counter[str]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def labels(self) -> Array:
+        return self.legend.positions(self.codes)
+
+    def take(self, chosen: Array) -> Samples:
+        return Samples(
+            self.rows[chosen],
+            self.cols[chosen],
+            self.codes[chosen],
+            self.groups[chosen],
+            self.features[chosen],
+            self.in_polygon[chosen],
+            self.legend,
+            self.dropped,
+        )
+
+    def drop(self, unwanted: Mask, reason: str) -> Samples:
+        """Leave out pixels, and count them under `reason`."""
+        dropped = self.dropped + Counter({reason: int(unwanted.sum())})
+        return replace(self.take(~unwanted), dropped=dropped)
+
+    def pixel_keys(self) -> Array:
+        return self.rows * 2**31 + self.cols
+
+    def distinct(self) -> Samples:
+        """Each pixel once, and none that has two classes."""
+        keys = self.pixel_keys()
+        pixels, labels = np.unique(
+            np.unique(np.c_[keys, self.codes], axis=0)[:, 0], return_counts=True
+        )
+        kept = self.drop(np.isin(keys, pixels[labels > 1]), "on a pixel with two different classes")
+        repeated = np.ones(len(kept), bool)
+        repeated[np.unique(kept.pixel_keys(), return_index=True)[1]] = False
+        return kept.drop(repeated, "on a pixel that is already sampled")
+
+
+def sample_pixels(
+    vectors: Vectors, classes: Classes, grid: Grid, raster: str, cap: int | None, seed: int
+) -> Samples:
+    """The pixel under each point, and up to `cap` pixels in each polygon.
+
+    Without a cap, one is chosen so that no polygon counts for much more than a typical one.
+    """
+    shapes = vectors.projected(grid.crs)
+    dimension = np.where(classes.known, shapely.get_dimensions(shapes), -2)
+    absent = shapely.is_missing(vectors.geometries)
+    dropped = Counter(
+        {
+            "without a class": int((~classes.known).sum()),
+            "without a geometry": int((classes.known & absent).sum()),
+            "drawn as lines": int((dimension == 1).sum()),
+        }
+    )
+    if not (classes.known & ~absent & (dimension != 1)).any():
+        raise LandweaveError(
+            f"“{vectors.name}” has no point or polygon with a class: draw some, or buffer lines."
+        )
+    points, polygons = np.flatnonzero(dimension == 0), np.flatnonzero(dimension == 2)
+    xy, owner = shapely.get_coordinates(shapes[points], return_index=True)
+    rows, cols = grid.rowcol(xy[:, 0], xy[:, 1])
+    inside = (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
+    point_pixels = np.c_[rows, cols, points[owner]][inside].astype(np.int64)
+
+    outlines = shapely.transform(
+        repaired(shapes[polygons]), lambda x, y: grid.rowcol(x, y)[::-1], interleaved=False
+    )
+    outlines = shapely.intersection(repaired(outlines), shapely.box(0, 0, grid.width, grid.height))
+    covering = shapely.area(outlines) > 0
+    outlines, polygons = outlines[covering], polygons[covering]
+    cap = cap or _fair_cap(shapely.area(outlines), len(point_pixels))
+    random = np.random.default_rng(seed)
+    found = [_pixels_in(outline, cap, random) for outline in outlines]
+    owners = np.repeat(polygons, [len(pixels) for pixels in found])
+    polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
+
+    unplaced = (dimension == -1) & ~absent
+    dropped[f"outside {raster}"] = int((~inside).sum() + (~covering).sum() + unplaced.sum())
+    rows, cols, features = np.concatenate([point_pixels, polygon_pixels]).T
+    if not len(rows):
+        raise LandweaveError(
+            f"Nothing in “{vectors.name}” ({vectors.describe()}) overlaps {raster} "
+            f"({grid.describe()}): check that each layer has the right coordinate system."
+        )
+    groups = np.r_[np.arange(len(point_pixels)), len(point_pixels) + owners]
+    in_polygon = np.arange(len(rows)) >= len(point_pixels)
+    return Samples(
+        rows, cols, classes.codes[features], groups, features, in_polygon, classes.legend, +dropped
+    )
+
+
+def _fair_cap(areas: Array, points: int) -> int:
+    if not len(areas):
+        return 1
+    typical = np.median(np.r_[areas, np.ones(points)])
+    return int(min(np.clip(2 * typical, 25, 500), max(_BUDGET // len(areas), 1)))
+
+
+def _pixels_in(outline: shapely.Geometry, cap: int, random: np.random.Generator) -> Array:
+    """Rows and columns whose centres are inside; or, if none is, the one pixel under it."""
+    left, top, right, bottom = outline.bounds
+    box = Box.around(np.array([top, bottom]), np.array([left, right]))
+    probes = max(_ENUMERATED, int(min(4 * cap * box.size / outline.area, 2_000_000)))
+    cells = (
+        np.arange(box.size)
+        if box.size <= probes
+        else np.unique(random.integers(box.size, size=probes))
+    )
+    pixels = np.c_[box.row + cells // box.width, box.col + cells % box.width]
+    shapely.prepare(outline)
+    pixels = pixels[shapely.contains_xy(outline, pixels[:, 1] + 0.5, pixels[:, 0] + 0.5)]
+    if not len(pixels):
+        return shapely.get_coordinates(shapely.point_on_surface(outline))[:, ::-1].astype(np.int64)
+    if len(pixels) > cap:
+        pixels = pixels[np.sort(random.choice(len(pixels), cap, replace=False))]
+    return pixels

@@ -1,0 +1,1 @@
+"""The desktop: messages and docks. They show results and compute none."""
