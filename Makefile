@@ -18,7 +18,7 @@ demo: env $(DATA)
 
 test: env lint $(DATA)
 	$(DEV) -m pytest tests/core tests/interfaces
-	.env/bin/qgis-python -m pytest tests/desktop
+	$(PYTHON) tools/desktop.py pytest tests/desktop
 
 lint: dev
 	$(DEV) -m ruff check .

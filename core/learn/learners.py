@@ -16,6 +16,8 @@ from ..errors import LandweaveError
 from . import exports
 from .trees import Trees
 
+_FEWEST_ROWS = 50  # fewer are repeated, or no leaf would be large enough for a split
+
 type Options = Mapping[str, Any]
 
 
@@ -43,16 +45,20 @@ class Learner:
     def settings(self) -> dict[str, Any]:
         return {**_LIBRARIES[self.name].defaults, **self.options}
 
-    def fit(
-        self, bins: Bytes, labels: Array, classes: int, threads: int = 1, *, trial: bool = False
-    ) -> Trees:
-        """From bins of shape (features, samples). The result is the same for any thread count."""
+    def fit(self, bins: Bytes, labels: Array, classes: int, *, trial: bool = False) -> Trees:
+        """From bins of shape (features, samples).
+
+        It takes one thread, and callers train several models at once. The libraries' own threads
+        wait by spinning, which is many times slower whenever another program needs a core.
+        """
         present, compact = np.unique(labels, return_inverse=True)
         if len(present) == 1:
             return exports.only_class(int(present[0]), classes)
         library, rows = _LIBRARIES[self.name], np.ascontiguousarray(bins.T, np.float32)
+        copies = -(-_FEWEST_ROWS // len(rows))
+        rows, compact = rows.repeat(copies, axis=0), compact.repeat(copies)
         try:
-            trained = library.train(rows, compact, self.settings, self.seed, threads)
+            trained = library.train(rows, compact, self.settings, self.seed)
         except Exception as error:
             if not trial:
                 raise
@@ -78,7 +84,7 @@ def _parse_options(text: str) -> dict[str, Any]:
     return options
 
 
-def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int, threads: int) -> Any:
+def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int) -> Any:
     import lightgbm
 
     settings = {
@@ -86,7 +92,7 @@ def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int, thre
         "objective": "multiclass",
         "num_class": int(labels.max()) + 1,
         "seed": seed,
-        "num_threads": threads,
+        "num_threads": 1,
         "deterministic": True,
         "force_col_wise": True,
         "min_data_in_bin": 1,
@@ -94,17 +100,20 @@ def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int, thre
     }
     rounds = settings.pop("n_estimators")
     return lightgbm.train(
-        settings, lightgbm.Dataset(rows, labels), rounds, keep_training_booster=True
+        settings,
+        lightgbm.Dataset(rows, labels, params=settings),
+        rounds,
+        keep_training_booster=True,
     )
 
 
-def train_forest(rows: Array, labels: Array, options: Options, seed: int, threads: int) -> Any:
+def train_forest(rows: Array, labels: Array, options: Options, seed: int) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
-    return RandomForestClassifier(**options, random_state=seed, n_jobs=threads).fit(rows, labels)
+    return RandomForestClassifier(**options, random_state=seed).fit(rows, labels)
 
 
-def train_xgboost(rows: Array, labels: Array, options: Options, seed: int, threads: int) -> Any:
+def train_xgboost(rows: Array, labels: Array, options: Options, seed: int) -> Any:
     import xgboost
 
     settings = {
@@ -113,15 +122,15 @@ def train_xgboost(rows: Array, labels: Array, options: Options, seed: int, threa
         "num_class": int(labels.max()) + 1,
         "base_score": 0.5,
         "seed": seed,
-        "nthread": 1,  # its sums depend on the number of threads
+        "nthread": 1,
     }
     rounds = settings.pop("n_estimators")
-    return xgboost.train(settings, xgboost.DMatrix(rows, labels, nthread=threads), rounds)
+    return xgboost.train(settings, xgboost.DMatrix(rows, labels, nthread=1), rounds)
 
 
 @dataclass(frozen=True)
 class _Library:
-    train: Callable[[Array, Array, Options, int, int], Any]
+    train: Callable[[Array, Array, Options, int], Any]
     export: Callable[[Any, Array, int], Trees]
     defaults: Options
     others: str

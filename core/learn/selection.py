@@ -31,15 +31,14 @@ def choose(
     seed: int,
     threads: int,
     feedback: Feedback,
-) -> tuple[dict[int, Choice], Choice]:
-    """A choice for each outer fold, made without that fold, and one made with all samples.
+) -> dict[int | None, Choice]:
+    """A choice for each outer fold, made without that fold, and for None, one made with all.
 
     A quick model stands in for the learner. Trained without two folds, it serves as an inner
     model for both.
     """
     if len(candidates) == len(radii) == 1 or folds.count < 3:
-        plain = Choice(0, radii[-1])
-        return dict.fromkeys(folds.scored, plain), plain
+        return dict.fromkeys([None, *folds.scored], Choice(0, radii[-1]))
     samples, scored = candidates[0].samples, candidates[0].scored
     labels, learner = samples.labels, Learner("LightGBM", _QUICK, seed)
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(scored))
@@ -72,7 +71,7 @@ def choose(
         )
         return Choice(features, radii[radius])
 
-    return {fold: decide(fold) for fold in folds.scored}, decide(None)
+    return {fold: decide(fold) for fold in [None, *folds.scored]}
 
 
 def _loss(probabilities: Array, labels: Array) -> Array:

@@ -89,7 +89,7 @@ class Table:
             return self
         return replace(self, bins=self.bins[features], scenes=self.scenes[:, features])
 
-    def fit(self, learner: Learner, chosen: Array, threads: int = 1) -> Predictor:
+    def fit(self, learner: Learner, chosen: Array) -> Predictor:
         """Train on some samples, and on copies with scenes blanked, to map gaps in those too."""
         bins, labels = self.bins[:, self.centres[chosen]], self.samples.labels[chosen]
         if len(self.scenes) > 1:
@@ -100,7 +100,7 @@ class Table:
             copied, gaps = copied[gaps.any(axis=1)], gaps[gaps.any(axis=1)]
             blanked = np.where((gaps @ self.scenes).T, np.uint8(0), bins[:, copied])
             bins, labels = np.c_[bins, blanked], np.r_[labels, labels[copied]]
-        return learner.fit(bins, labels, len(self.samples.legend), threads)
+        return learner.fit(bins, labels, len(self.samples.legend))
 
     def predict(self, predictor: Predictor, chosen: Array, radii: list[int]) -> list[Floats]:
         """For each radius, the map's probabilities at some scored samples."""

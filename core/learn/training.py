@@ -86,11 +86,11 @@ def train_model(
     positions = [np.array([everything.names.index(name) for name in own]) for own in names]
     tables = [table.only(chosen) for chosen in positions]
     with threadpool_limits(1, "blas"):
-        choices, final = choose(tables, plan.radii, folds, seed, threads, feedback.stage(0.2, 0.5))
-        held_out = cross_validate(
-            tables, names, choices, plan.learner, folds, threads, feedback.stage(0.5, 0.85)
+        choices = choose(tables, plan.radii, folds, seed, threads, feedback.stage(0.2, 0.5))
+        held_out, predictor = cross_validate(
+            tables, names, choices, plan.learner, folds, threads, feedback.stage(0.5, 1)
         )
-    predictor = tables[final.features].fit(plan.learner, np.arange(len(samples)), threads)
+    final = choices[None]
     right = held_out.probabilities.argmax(axis=0) == samples.labels[held_out.samples]
     model = Model(
         samples.legend,

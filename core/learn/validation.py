@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,30 +30,33 @@ class HeldOut:
 def cross_validate(
     candidates: Sequence[Table],
     names: Sequence[Sequence[str]],
-    choices: Mapping[int, Choice],
+    choices: Mapping[int | None, Choice],
     learner: Learner,
     folds: Folds,
     threads: int,
     feedback: Feedback,
-) -> HeldOut:
-    """`names` are each candidate's features."""
+) -> tuple[HeldOut, Predictor]:
+    """Also trains on all samples, which is the turn of fold None. `names` are the features."""
 
-    def score(fold: int) -> tuple[Array, Floats, dict[str, float]]:
+    def turn(fold: int | None) -> Any:
         candidate, radius = choices[fold]
         table = candidates[candidate]
-        tested = np.flatnonzero((folds.of == fold) & table.scored)
         predictor = table.fit(learner, np.flatnonzero(folds.of != fold))
+        if fold is None:
+            return predictor
+        tested = np.flatnonzero((folds.of == fold) & table.scored)
         falls = _importance(table, predictor, tested, learner.seed)
         (probabilities,) = table.predict(predictor, tested, [radius])
         return tested, probabilities, dict(zip(names[candidate], falls, strict=True))
 
     turns = [fold for fold in folds.scored if candidates[0].scored[folds.of == fold].any()]
-    tested, probabilities, falls = zip(*each(score, turns, threads, feedback), strict=True)
+    final, *scores = each(turn, [None, *turns], threads, feedback)
+    tested, probabilities, falls = zip(*scores, strict=True)
     importance = {
         name: float(np.mean([fall[name] for fall in falls if name in fall]))
         for name in dict.fromkeys(name for fall in falls for name in fall)
     }
-    return HeldOut(np.concatenate(tested), np.concatenate(probabilities, axis=1), importance)
+    return HeldOut(np.concatenate(tested), np.concatenate(probabilities, axis=1), importance), final
 
 
 def _importance(table: Table, predictor: Predictor, tested: Array, seed: int) -> list[float]:

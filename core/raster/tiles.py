@@ -54,7 +54,7 @@ def write_tiles(
     tiles = region.tiles()
     with ExitStack() as stack:
         writers = {
-            name: stack.enter_context(Writer(path, region, bands))
+            name: stack.enter_context(Writer(path, region, bands, threads))
             for name, (path, bands) in outputs.items()
         }
         computed = stack.enter_context(closing(each(whole, tiles, threads, feedback)))

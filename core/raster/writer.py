@@ -44,7 +44,7 @@ class Bands:
 class Writer:
     """Takes a region's tiles in any order."""
 
-    def __init__(self, path: Path, region: Region, bands: Bands) -> None:
+    def __init__(self, path: Path, region: Region, bands: Bands, threads: int) -> None:
         self._path, self._box = path, region.box
         grid, legend = region.output, bands.legend
         with self._explained():
@@ -63,8 +63,10 @@ class Writer:
                 blockxsize=TILE,
                 blockysize=TILE,
                 interleave="band",
-                compress="deflate",
-                zlevel=1,
+                # Class maps are handed on, so they get the method that every program reads.
+                compress="deflate" if legend else "zstd",
+                **{"zlevel" if legend else "zstd_level": 1},
+                num_threads=threads,
                 bigtiff="if_safer",
             )
         self._dataset.descriptions = tuple(bands.names)

@@ -1,0 +1,18 @@
+"""Run all benchmarks, or those named: `make bench ONLY="trees texture"`. Linux only."""
+
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from mapping import jobs, trees
+from scenes import ENV
+from steps import steps, texture
+
+BENCHMARKS = {f.__name__: f for f in (trees, texture, steps, jobs)}
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", DeprecationWarning)
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory(dir=ENV) as folder:
+            BENCHMARKS[name](Path(folder))

@@ -1,0 +1,70 @@
+"""Wall time and peak memory, on a chosen number of cores."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from scenes import ENV
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+@contextmanager
+def cores(count: int) -> Iterator[None]:
+    """For this process and all that it starts."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def best_of(function: Callable[[], object], repeats: int = 3) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        function()
+        return time.perf_counter() - start
+
+    with cores(1):
+        return min(once() for _ in range(repeats))
+
+
+def command(arguments: Sequence[object], given: str = "", count: int = 1) -> Cost:
+    """GNU time measures the memory, as a child's own figure would include ours at the fork."""
+    plain = {"PATH": os.defpath, "HOME": os.environ["HOME"], "LANG": "C.UTF-8"}
+    with cores(count), tempfile.NamedTemporaryFile("r") as measured:
+        timed = [shutil.which("time"), "-f", "%e %M", "-o", measured.name, *arguments]
+        done = subprocess.run(
+            list(map(str, timed)),
+            input=given,
+            text=True,
+            capture_output=True,
+            env=plain,
+            check=False,
+        )
+        if done.returncode:
+            raise RuntimeError(done.stdout + done.stderr)
+        seconds, kilobytes = map(float, measured.read().split())
+    return Cost(seconds, kilobytes / 1024)
+
+
+def algorithm(
+    name: str, inputs: Mapping[str, object], through: str = "landweave", count: int = 1
+) -> Cost:
+    """A whole run, from the start of `landweave` or `qgis_process` to its end."""
+    job = json.dumps({"inputs": inputs}, default=str)
+    full = name if ":" in name else f"landweave:{name}"
+    return command([ENV / "bin" / through, "run", full, "-"], job, count)

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from making import QUICK, job, raster, read, refused
+
+import landweave
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_an_output_that_cannot_be_written_is_refused_at_once():
+    inputs = job()
+    Path("folder.tif").mkdir()
+    refused("mapregion", "OUTPUT", "folder does not exist", **inputs, OUTPUT="no/such/map.tif")
+    refused(
+        "mapregion", "REPORT", "cannot be written", **inputs, OUTPUT="o.tif", REPORT="/proc/r.html"
+    )
+    refused("mapregion", "OUTPUT", "cannot be written", **inputs, OUTPUT="folder.tif")
+    refused("mapregion", "OUTPUT", ".tif", **inputs, OUTPUT="map.png")
+    refused("mapregion", "CONFIDENCE", "own file", **inputs, OUTPUT="o.tif", CONFIDENCE="o.tif")
+
+
+def test_no_input_is_ever_overwritten():
+    import rasterio.shutil
+
+    dem = raster("dem.tif", np.ones((5, 5)))
+    rasterio.shutil.copy(dem, "mosaic.vrt", driver="VRT")
+    Path("link.tif").symlink_to(dem)
+    for source, output in ((dem, dem), (dem, "link.tif"), ("mosaic.vrt", dem)):
+        refused("terrain", "overwrite the input", DEM=source, OUTPUT=output)
+
+
+@pytest.mark.parametrize("when", [0.01, 0.4, 0.9])
+def test_a_cancelled_run_leaves_the_earlier_outputs_whole(when):
+    inputs = job(**QUICK, OUTPUT="o.tif", MODEL="m.lwmodel", REPORT="r.html")
+    landweave.mapregion(**inputs)
+    before, reached = files(), [0]
+    feedback = landweave.Feedback(progress=reached.append, cancelled=lambda: reached[-1] >= when)
+    with pytest.raises(landweave.CancelledError):
+        landweave.mapregion(**inputs, SEED=1, feedback=feedback)
+    assert files() == before
+    assert reached == sorted(reached)
+
+
+def test_if_one_output_cannot_be_moved_into_place_none_is(monkeypatch):
+    inputs = job(**QUICK, OUTPUT="o.tif", REPORT="r.html")
+    landweave.mapregion(**inputs)
+    before, move = files(), Path.replace
+
+    def held_open(path, target):
+        if path == Path("r.html").absolute():
+            raise PermissionError(13, "The file is in use")
+        return move(path, target)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    refused("mapregion", "REPORT", "in use", **inputs, RESOLUTION=20)
+    assert files() == before
+
+
+def test_a_new_output_does_not_inherit_the_old_ones_sidecars():
+    landweave.smooth(INPUT=raster("in.tif", np.ones((5, 5), np.uint8)), OUTPUT="o.tif")
+    Path("o.tif.ovr").write_text("stale")
+    landweave.terrain(DEM="in.tif", OUTPUT="o.tif")
+    assert sorted(path.name for path in Path().iterdir()) == ["in.tif", "o.tif"]
+    assert len(read("o.tif")) == 3

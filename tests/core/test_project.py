@@ -1,0 +1,94 @@
+"""Rules about the code itself."""
+
+import ast
+import configparser
+import runpy
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+from making import ROOT, job
+
+import landweave
+from landweave.core.catalogue import CATALOGUE
+
+
+def imports(path):
+    """Everything that a file imports, with our own modules by their full names."""
+    package = ["landweave", *path.relative_to(ROOT).parts[:-1]]
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else []
+            yield from (".".join(filter(None, [*base, node.module, a.name])) for a in node.names)
+
+
+def test_the_qgis_side_needs_only_the_standard_library_and_qgis():
+    plain = [ROOT / "core" / name for name in ("errors.py", "feedback.py", "assess/views.py")]
+    folders = [
+        path
+        for name in ("algorithms", "ui", "core/catalogue")
+        for path in (ROOT / name).rglob("*.py")
+    ]
+    ours = [".".join(["landweave", *p.relative_to(ROOT).with_suffix("").parts]) for p in plain]
+    allowed = ("qgis", "landweave.algorithms", "landweave.ui", "landweave.core.catalogue", *ours)
+    for path in (ROOT / "plugin.py", *plain, *folders):
+        for name in imports(path):
+            if path.name != "installer.py" or not name.startswith("rattler"):
+                assert name.split(".")[0] in sys.stdlib_module_names or name.startswith(allowed), (
+                    path,
+                    name,
+                )
+
+
+def test_the_core_knows_nothing_of_qgis():
+    for path in (ROOT / "core").rglob("*.py"):
+        foreign = ("qgis", "PyQt", "landweave.algorithms", "landweave.ui", "pickle")
+        assert not [name for name in imports(path) if name.startswith(foreign)], path
+
+
+@pytest.mark.parametrize("name", ["api.pyi", "docs/reference.md"])
+def test_what_derives_from_the_catalogue_is_current(name):
+    derived = runpy.run_path(str(ROOT / "tools/derive.py"))["derived"]()
+    assert (ROOT / name).read_text() == derived[name], "run `make docs`"
+
+
+def test_every_algorithm_is_a_python_call():
+    assert [getattr(landweave, name).__name__ for name in CATALOGUE] == list(CATALOGUE)
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = [
+        p.parent.relative_to(ROOT).parts
+        for top in ("algorithms", "core")
+        for p in (ROOT / top).rglob("__init__.py")
+    ]
+    assert set(listed) == {"landweave", *(".".join(["landweave", *parts]) for parts in found)}
+
+
+def test_the_zip_is_a_whole_plugin():
+    runpy.run_path(str(ROOT / "tools/package.py"))["package"](Path("landweave.zip"))
+    with zipfile.ZipFile("landweave.zip") as archive:
+        names = archive.namelist()
+        archive.extractall()
+    assert not [name for name in names if "__pycache__" in name or "/tests/" in name]
+    metadata = configparser.ConfigParser()
+    metadata.read("landweave/metadata.txt")
+    assert metadata["general"]["version"] == landweave.__version__
+    assert {"landweave/LICENSE", f"landweave/{metadata['general']['icon']}"} <= set(names)
+    assert all(
+        f">{icon}<" in Path("landweave/resources.qrc").read_text()
+        for icon in Path("landweave").glob("icons/*")
+        for icon in [icon.relative_to("landweave")]
+    )
+    inputs = job(MODEL="m.lwmodel", REPORT="r.html")
+    arguments = [f"--{k}={v[0] if isinstance(v, list) else v}" for k, v in inputs.items()]
+    subprocess.run(
+        [sys.executable, "-I", "landweave/launcher.py", "run", "train", *arguments], check=True
+    )
+    assert "Confusion matrix" in Path("r.html").read_text()
