@@ -15,6 +15,7 @@ from qgis.core import (
     QgsProcessingOutputString,
     QgsProcessingUtils,
 )
+from qgis.PyQt.QtCore import QCoreApplication
 
 from ..core.catalogue import Algorithm
 from ..core.catalogue.parsing import parse_inputs
@@ -89,7 +90,7 @@ class Adapter(QgsProcessingAlgorithm):
             feedback.pushInfo,
             feedback.pushWarning,
             lambda fraction: feedback.setProgress(100 * fraction),
-            feedback.isCanceled,
+            lambda: self._cancelled(feedback),
         )
         try:
             given = given_values(self._entry, parameters, context)
@@ -104,6 +105,11 @@ class Adapter(QgsProcessingAlgorithm):
                 self._host.engine_missing.emit()
             message = str(error)
         raise QgsProcessingException(message)
+
+    def _cancelled(self, feedback: Any) -> bool:
+        if not self._host.desktop:  # qgis_process gets Ctrl-C as an event, and runs no event loop
+            QCoreApplication.processEvents()
+        return bool(feedback.isCanceled())
 
     def _set_up(self, given: dict[str, Any], relay: Feedback) -> dict[str, Any]:
         from .engine.build import set_up

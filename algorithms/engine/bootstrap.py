@@ -63,7 +63,19 @@ class Installer:
 
     def install(self, specs: list[str], prefix: Path) -> dict[str, str]:
         """Install into `prefix`, and give the version of each package."""
-        return self._run({"specs": specs, "prefix": str(prefix)})
+        request = {"specs": specs, "prefix": str(prefix)}
+        try:
+            return self._run(request)
+        except LandweaveError as error:
+            if "failed to link" not in str(error):
+                raise
+        self._feedback.warn("An earlier download is incomplete, so all are fetched again.")
+        self.forget_downloads()
+        return self._run(request)
+
+    def forget_downloads(self) -> None:
+        for kept in ("packages", "index"):
+            shutil.rmtree(self._folder / kept, ignore_errors=True)
 
     def solve(self, specs: list[str], platform: str) -> dict[str, str]:
         """The packages that another platform, such as `win-64`, would get."""

@@ -58,9 +58,10 @@ def _ensure(
     new = Engine(home / f"env-{secrets.token_hex(3)}", extras, fingerprint(specs))
     new.prefix.mkdir()
     (new.prefix / _OURS).touch()
-    Installer(downloads, proxy, feedback.stage(0.05, 0.7)).install(specs, new.prefix)
+    installer = Installer(downloads, proxy, feedback.stage(0.05, 0.7))
+    installer.install(specs, new.prefix)
     # Installed files are hard links to the downloads, so a repair could not trust those.
-    shutil.rmtree(downloads, ignore_errors=True)
+    installer.forget_downloads()
     try:
         versions = _check(new, feedback.stage(0.7, 0.99))
     except LandweaveError as error:

@@ -1,10 +1,8 @@
 """A small picture of a class map, for the report."""
 
 import base64
-import warnings
 
 import numpy as np
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import MemoryFile
 
 from ..legends.colours import rgb
@@ -23,10 +21,7 @@ def picture(classes: ClassMap, legend: Legend) -> dict[str, object]:
     labels = legend.positions(codes).clip(max=len(legend) - 1)
     labels[~valid | (legend.codes[labels] != codes)] = len(legend)
     colours = [(*rgb(category.colour), 255) for category in legend]
-    with (
-        warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
-        MemoryFile() as file,
-    ):
+    with MemoryFile() as file:
         with file.open("PNG", shape[1], shape[0], 1, dtype="uint8") as png:
             png.write(labels.astype(np.uint8), 1)
             png.write_colormap(1, dict(enumerate([*colours, (255, 255, 255, 0)])))

@@ -1,20 +1,15 @@
 """A raster seen through another grid."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from rasterio.enums import Resampling
-from rasterio.errors import NotGeoreferencedWarning
 from rasterio.warp import reproject
 
 from ..arrays import Floats
 from .grid import Box, Grid
 from .source import Raster
-
-# rasterio silences this about its own scratch rasters, but not in a way that holds across threads.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio.warp")
 
 _MOST_VALUES = 8_000_000  # read at once for a warp
 

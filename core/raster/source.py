@@ -18,6 +18,9 @@ from ..catalogue.values import exists
 from ..errors import LandweaveError
 from .grid import Box, Grid
 
+# We refuse such inputs ourselves, and rasterio also warns about its own scratch rasters.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
 MAX_BANDS = 1000
 _FILL = 1e30  # no measurement is this large; undeclared fill values such as -3.4e38 are
 
@@ -119,8 +122,7 @@ class Raster:
 
 def _open(layer: Layer) -> rasterio.DatasetReader:
     try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-            dataset = rasterio.open(layer.source)
+        dataset = rasterio.open(layer.source)
     except RasterioError:
         if not exists(layer.source):
             raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None

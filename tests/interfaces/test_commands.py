@@ -96,7 +96,7 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         "components": image | {"STANDARDISE": True, "OUTPUT": "components.tif"},
         "texture": image | {"BAND": 4, "OUTPUT": "texture.tif"},
         "terrain": {"DEM": "image.tif", "CRS": "EPSG:4326", "OUTPUT": "terrain.tif"},
-        "smooth": {"INPUT": "map.tif", "OUTPUT": "TEMPORARY_OUTPUT"},
+        "smooth": {"INPUT": "map.tif", "OUTPUT": "smooth.tif"},
     }
     assert set(runs) == set(CATALOGUE)
     for algorithm, inputs in runs.items():

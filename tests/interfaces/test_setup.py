@@ -97,6 +97,8 @@ def test_a_working_engine_survives_a_cancel_and_a_lost_network_and_damage_is_rep
     succeeds("qgis_process", "terrain", terrain, **here)
 
     # An engine whose Python no longer starts is rebuilt without being asked.
+    for file in home.glob("*/packages/*/lib/*.so*"):  # and so are the downloads
+        file.unlink()
     first.prefix.unlink()
     first.python.parent.mkdir(parents=True)
     first.python.write_text("damaged")
