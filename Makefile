@@ -4,7 +4,7 @@ HOST := PYTHONPATH=.env/src $(PYTHON)
 DEV := .env/bin/python
 DATA := .env/north-carolina
 
-.PHONY: env dev demo test lint zip docs bench solve clean
+.PHONY: env dev screenshots demo test lint zip docs bench solve clean
 
 env: .env/src/landweave
 	$(HOST) tools/environments.py engine
@@ -24,6 +24,9 @@ lint: dev
 	$(DEV) -m ruff check .
 	$(DEV) -m ruff format --check .
 	cd .env/src && ../bin/python -m mypy --config-file ../../pyproject.toml -p landweave
+
+screenshots: env $(DATA)
+	$(PYTHON) tools/desktop.py screenshots docs/images
 
 zip:
 	$(PYTHON) tools/package.py dist/landweave.zip

@@ -38,6 +38,8 @@ def mapregion(
     MODEL: _Path | None = ...,
     REPORT: _Path | None = ...,
     ASSESSMENT: _Path | None = ...,
+    MATRIX: _Path | None = ...,
+    TABLES: _Path | None = ...,
     feedback: Feedback | None = ...,
 ) -> dict[str, Any]: ...
 def train(
@@ -61,6 +63,8 @@ def train(
     MODEL: _Path,
     REPORT: _Path | None = ...,
     ASSESSMENT: _Path | None = ...,
+    MATRIX: _Path | None = ...,
+    TABLES: _Path | None = ...,
     feedback: Feedback | None = ...,
 ) -> dict[str, Any]: ...
 def classify(
@@ -149,6 +153,84 @@ def smooth(
     THREADS: int | None = ...,
     OUTPUT: _Path,
     PROBABILITIES: _Path | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def assess(
+    *,
+    MAP: _Path,
+    SAMPLES: _Path | None = ...,
+    CLASS_FIELD: str | None = ...,
+    DESIGN: str | int | None = ...,
+    REFERENCE: _Path | None = ...,
+    LEGEND: _Path | None = ...,
+    STRATA: _Path | None = ...,
+    MAP_FIELD: str | None = ...,
+    BAND: int | None = ...,
+    THREADS: int | None = ...,
+    REPORT: _Path | None = ...,
+    ASSESSMENT: _Path | None = ...,
+    MATRIX: _Path | None = ...,
+    TABLES: _Path | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def sample(
+    *,
+    MAP: _Path,
+    DESIGN: str | int | None = ...,
+    SIZE: int | None = ...,
+    TARGET_ERROR: float | None = ...,
+    MIN_PER_CLASS: int | None = ...,
+    MIN_DISTANCE: float | None = ...,
+    EXPECTED_ACCURACY: str | None = ...,
+    BAND: int | None = ...,
+    SEED: int | None = ...,
+    THREADS: int | None = ...,
+    OUTPUT: _Path,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def compare(
+    *,
+    MAPS: Sequence[_Path] | _Path,
+    SAMPLES: _Path | None = ...,
+    CLASS_FIELD: str | None = ...,
+    DESIGN: str | int | None = ...,
+    STRATA: _Path | None = ...,
+    MAP_FIELD: str | None = ...,
+    THREADS: int | None = ...,
+    AGREEMENT: _Path | None = ...,
+    REPORT: _Path | None = ...,
+    ASSESSMENT: _Path | None = ...,
+    MATRIX: _Path | None = ...,
+    TABLES: _Path | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def change(
+    *,
+    BEFORE: _Path,
+    AFTER: _Path,
+    MAP_FIELD: str | None = ...,
+    THREADS: int | None = ...,
+    OUTPUT: _Path,
+    STRATA: _Path | None = ...,
+    TABLE: _Path | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def areas(
+    *,
+    MAP: _Path,
+    ZONES: _Path | None = ...,
+    ZONE_FIELD: str | None = ...,
+    MAP_FIELD: str | None = ...,
+    BAND: int | None = ...,
+    THREADS: int | None = ...,
+    OUTPUT: _Path,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def export(
+    *,
+    INPUT: _Path,
+    MATRIX: _Path | None = ...,
+    TABLES: _Path | None = ...,
     feedback: Feedback | None = ...,
 ) -> dict[str, Any]: ...
 def setup(

@@ -124,8 +124,21 @@ class Adapter(QgsProcessingAlgorithm):
         with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context)) as folder:
             layers = Layers(context, feedback, Path(folder))
             inputs = job_inputs(self, self._entry, given, context, layers)
+            unasked = (
+                self._host.desktop
+                and self._entry.parameter("ASSESSMENT")
+                and not inputs.get("ASSESSMENT")
+            )
+            if unasked:  # the docks need one all the same
+                inputs["ASSESSMENT"] = QgsProcessingUtils.generateTempFilename(
+                    "assessment.json", context
+                )
             results = self._host.client.run(self._entry.id, inputs, relay)
         self._host.warm_up()
+        if "ASSESSMENT" in results:
+            self._host.assessed.emit(
+                results.pop("ASSESSMENT") if unasked else results["ASSESSMENT"]
+            )
         for name, style in STYLES.items():
             if name in inputs and context.willLoadLayerOnCompletion(inputs[name]):
                 self._host.styles.append(processor := style())

@@ -81,6 +81,10 @@ _DEFINITIONS: dict[Kind, tuple[Any, _Options]] = {
     Kind.CRS: (core.QgsProcessingParameterCrs, _fixed()),
     Kind.RASTER_OUT: (core.QgsProcessingParameterRasterDestination, _created),
     Kind.VECTOR_OUT: (core.QgsProcessingParameterVectorDestination, _created),
+    Kind.TABLE_OUT: (
+        core.QgsProcessingParameterVectorDestination,
+        lambda parameter: {"type": _Source.Vector, **_created(parameter)},
+    ),
     Kind.FILE_OUT: (
         core.QgsProcessingParameterFileDestination,
         lambda parameter: {**_filter(parameter), **_created(parameter)},

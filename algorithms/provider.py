@@ -19,6 +19,8 @@ class Provider(QgsProcessingProvider):
     """Algorithms emit its signals from worker threads, and Qt delivers them on the main one."""
 
     engine_missing = pyqtSignal()
+    assessed = pyqtSignal(str)
+    """With the path of an ASSESSMENT file."""
 
     def __init__(self, *, desktop: bool) -> None:
         super().__init__()
@@ -46,6 +48,15 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return ["gpkg", "shp", "geojson"]
+
+    def supportedOutputTableExtensions(self) -> list[str]:
+        return ["gpkg", "csv", "xlsx"]
+
+    def defaultVectorFileExtension(self, hasGeometry: bool = True) -> str:
+        return "gpkg"
 
     def supportsNonFileBasedOutput(self) -> bool:
         return False

@@ -1,9 +1,7 @@
-"""Array types, and the one way in which kernels are compiled."""
+"""Array types, and grouping."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,11 +10,6 @@ type Floats = NDArray[np.floating[Any]]
 """float32 in the kernels and in files."""
 type Bytes = NDArray[np.uint8]
 type Mask = NDArray[np.bool_]
-
-
-def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile on first use, keep the result on disk, and run without the GIL."""
-    return cast("F", numba.njit(nogil=True, cache=True, error_model="numpy")(function))
 
 
 def rank_within(groups: Array) -> Array:

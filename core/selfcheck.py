@@ -15,10 +15,9 @@ from affine import Affine
 from .catalogue import find
 from .feedback import Feedback
 from .job import run
+from .raster.coverage import coverage
+from .raster.grid import Box
 from .versions import versions
-
-# numba compiles a reader for each type of pixel.
-_TYPES = ("float32", "uint16", "int16", "uint8", "float64")
 
 
 def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
@@ -28,10 +27,10 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         feedback.scratch(name)
-        images = [_image(folder / f"{dtype}.tif", dtype) for dtype in _TYPES]
+        image = _image(folder / "image.tif")
         inputs = {
-            "IMAGES": images,
-            "DEM": images[0],
+            "IMAGES": image,
+            "DEM": image,
             "SAMPLES": _points(folder / "samples.gpkg"),
             "CLASS_FIELD": "class",
             "FEATURES": "Texture,Neighbourhood,Terrain",
@@ -42,14 +41,15 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
         quiet = replace(feedback.stage(0, 0.99), info=lambda _: None, warn=lambda _: None)
         if run(find("mapregion"), inputs, quiet)["OVERALL_ACCURACY"] < 0.8:
             raise RuntimeError("The engine maps its test scene wrongly.")
+    coverage(shapely.box(0, 0, 1, 1), Box(0, 0, 2, 2))
     return versions()
 
 
-def _image(path: Path, dtype: str) -> Path:
+def _image(path: Path) -> Path:
     values = np.random.default_rng(0).integers(20, size=(1, 40, 40)) + 99 * (np.arange(40) >= 20)
     grid = {"crs": "EPSG:32633", "transform": Affine(10, 0, 500_000, 0, -10, 400)}
-    with rasterio.open(path, "w", "GTiff", 40, 40, 1, dtype=dtype, **grid) as image:
-        image.write(values.astype(dtype))
+    with rasterio.open(path, "w", "GTiff", 40, 40, 1, dtype="int16", **grid) as image:
+        image.write(values.astype("int16"))
     return path
 
 

@@ -53,8 +53,14 @@ def main() -> int:
         (profile / "QGIS/QGIS3.ini").write_text(_SETTINGS)
         values = {"arguments": json.dumps(sys.argv[1:]), "tools": str(ROOT / "tools")}
         (folder / "start.py").write_text(_START.format(**values, finished=str(finished)))
-        variables = {"QT_QPA_PLATFORM": "offscreen", **os.environ, "QGIS_CUSTOM_CONFIG_PATH": name}
-        variables["TMPDIR"] = name
+        variables = {
+            "QT_QPA_PLATFORM": "offscreen",
+            "QT_FONT_DPI": "96",
+            **os.environ,
+            "QGIS_CUSTOM_CONFIG_PATH": name,
+        }
+        (folder / "tmp").mkdir()  # QGIS calls the layers in here temporary, and pytest's not
+        variables |= {"TMPDIR": str(folder / "tmp"), "PYTEST_DEBUG_TEMPROOT": name}
         variables.setdefault("DISPLAY", "")  # QGIS insists on it, even offscreen
         command = [
             ROOT / ".env/bin/qgis",

@@ -13,11 +13,11 @@ from ..legends.legend import Legend
 from ..raster.grid import Grid
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
-from .census import Census
+from .census import ENDLESS, Census
 from .intervals import accuracy_intervals
 from .matrix import confusion, measures
+from .stored import FORMAT
 
-FORMAT = 1
 FEW = 10  # samples of a class, below which its accuracy says little
 
 type Assessment = dict[str, Any]
@@ -32,7 +32,7 @@ class Scored:
     legend: Legend
     """It holds every code on either side."""
     grid: Grid
-    vectors: Vectors | None
+    vectors: Vectors
     """The layer that the samples came from."""
     units: Array
     """Samples of one unit are not independent."""
@@ -43,20 +43,18 @@ def assess_samples(scored: Scored, title: str, basis: str) -> Assessment:
     samples, legend = scored.samples, scored.legend
     mapped, reference = legend.positions(scored.mapped), legend.positions(samples.codes)
     matrix = confusion(mapped, reference, len(legend))
-    x, y = scored.grid.xy(samples.rows + 0.5, samples.cols + 0.5)
+    # The pixels of a polygon that got one class are listed once.
+    listed = np.sort(np.unique(samples.groups * len(legend) + mapped, return_index=True)[1])
     digits = 3 - int(np.log10(abs(scored.grid.transform.determinant)) // 2)
     located = {
         "crs": scored.grid.crs.to_wkt(),
-        "x": x.round(digits),
-        "y": y.round(digits),
-        "map": scored.mapped,
-        "reference": samples.codes,
+        "layer": layer_record(scored.vectors),
+        "id": scored.vectors.ids[samples.features[listed]],
+        "x": samples.x[listed].round(digits),
+        "y": samples.y[listed].round(digits),
+        "map": scored.mapped[listed],
+        "reference": samples.codes[listed],
     }
-    if scored.vectors:
-        located |= {
-            "layer": layer_record(scored.vectors),
-            "id": scored.vectors.ids[samples.features],
-        }
     return {
         **from_matrix(matrix, legend, title, basis, samples.dropped),
         **accuracy_intervals(mapped, reference, scored.units, len(legend)),
@@ -85,8 +83,9 @@ def from_matrix(
 
 
 def mapped_areas(census: Census, legend: Legend) -> Assessment:
+    pixels = [census.pixels[category.code] for category in legend]
     return {
-        "mapped_pixels": [census.pixels[category.code] for category in legend],
+        "mapped_pixels": pixels if max(pixels) < ENDLESS else None,
         "mapped_area_ha": [float(census.hectares[category.code]) for category in legend],
         "nodata_pixels": census.masked,
     }

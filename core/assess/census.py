@@ -1,45 +1,51 @@
-"""How many pixels and hectares each class of a map has."""
+"""How many pixels and hectares each class of a map has, or each pair of classes of two maps."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array, Mask
 from ..feedback import Feedback
 from ..parallel import each
-from ..raster.classmap import ClassMap
-from ..raster.grid import TILE, Box
+from ..raster.grid import TILE, Box, Grid
 from ..raster.ground import pixel_areas, uniform_area
+
+ENDLESS = 2**53
+"""The pixels of a class in a polygon map, where any number of points can be drawn."""
 
 
 @dataclass
 class Census:
     """By class code. Nodata is no class and has no area."""
 
-    pixels: Counter[int] = field(default_factory=Counter)
-    hectares: Counter[int] = field(default_factory=Counter)
+    pixels: Counter[Any] = field(default_factory=Counter)
+    hectares: Counter[Any] = field(default_factory=Counter)
     masked: int = 0
 
     @classmethod
     def count(cls, codes: Array, valid: Mask, areas: float | Array) -> Census:
         """Of one tile, with the area in m² of all its pixels or of each."""
-        codes = codes.ravel() if valid.all() else codes[valid]
-        weights = areas[valid] if isinstance(areas, np.ndarray) else None
-        if codes.dtype.kind == "u":
-            found, index = np.arange(2 ** (8 * codes.itemsize)), codes
+        whole = valid.all()
+        index = codes.ravel() if whole else codes[valid]
+        found = None
+        if index.dtype not in (np.uint8, np.uint16):
+            found, index = _compact(index)
+        pixels = _histogram(index)
+        if isinstance(areas, np.ndarray):
+            metres = np.bincount(index, areas.ravel() if whole else areas[valid])
         else:
-            found, index = np.unique(codes, return_inverse=True)
-        pixels = np.bincount(index)
-        metres = pixels * areas if weights is None else np.bincount(index, weights)
+            metres = pixels * areas
         present = np.flatnonzero(pixels)
-        keys = found[present].tolist()
+        keys = (present if found is None else found[present]).tolist()
         return cls(
             Counter(dict(zip(keys, pixels[present].tolist(), strict=True))),
             Counter(dict(zip(keys, (metres[present] / 1e4).tolist(), strict=True))),
-            valid.size - len(codes),
+            valid.size - len(index),
         )
 
     def add(self, other: Census) -> None:
@@ -47,15 +53,44 @@ class Census:
         self.hectares.update(other.hectares)
         self.masked += other.masked
 
+    def recoded(self, code_of: Mapping[Any, Any]) -> Census:
+        merged = Census(masked=self.masked)
+        for code, pixels in self.pixels.items():
+            merged.pixels[code_of[code]] += pixels
+            merged.hectares[code_of[code]] += self.hectares[code]
+        return merged
 
-def take_census(classes: ClassMap, threads: int, feedback: Feedback) -> Census:
-    grid, total = classes.grid, Census()
-    uniform = uniform_area(grid)
+
+def tally(
+    grid: Grid,
+    read: Callable[[Box], tuple[Array, Mask]],
+    threads: int,
+    feedback: Feedback,
+    check: Callable[[int], None] = lambda classes: None,
+) -> Census:
+    """Count what `read` gives over a whole grid. `check` sees how many classes there are so far."""
+    uniform, total = uniform_area(grid), Census()
 
     def count(tile: Box) -> Census:
-        return Census.count(*classes.read(tile), uniform or pixel_areas(grid, tile))
+        return Census.count(*read(tile), uniform or pixel_areas(grid, tile))
 
-    for part in each(count, grid.box.split(TILE), threads, feedback):
+    for part in each(count, grid.box.split(2 * TILE), threads, feedback):
         total.add(part)
-        classes.check_count(len(total.pixels))
+        check(len(total.pixels))
     return total
+
+
+def _compact(codes: Array) -> tuple[Array, Array]:
+    """The codes that may occur, and each pixel's position among them."""
+    low, high = int(codes.min(initial=0)), int(codes.max(initial=0))
+    if high - low < 2**16:
+        return np.arange(low, high + 1), np.subtract(codes, low, dtype=np.intp)
+    return np.unique(codes, return_inverse=True)
+
+
+def _histogram(index: Array) -> Array:
+    """Bytes are counted in pairs, which halves the work."""
+    if index.dtype != np.uint8 or len(index) % 2 or len(index) < 2**16:
+        return np.bincount(index)
+    pairs = np.bincount(index.view(np.uint16), minlength=2**16).reshape(256, 256)
+    return pairs.sum(axis=0) + pairs.sum(axis=1)

@@ -5,13 +5,13 @@ from pathlib import Path
 import jinja2
 
 from ..legends.legend import Legend
-from ..raster.classmap import ClassMap
 from . import views
 from .assessment import Assessment
+from .maps import Map
 from .picture import picture
 
 
-def render_report(assessment: Assessment, shown: ClassMap | None) -> str:
+def render_report(assessment: Assessment, shown: Map | None) -> str:
     """All text is escaped, and the page forbids scripts and outside requests."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),

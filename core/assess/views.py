@@ -62,6 +62,8 @@ class ClassRow(NamedTuple):
     producers: Estimate
     f1: float | None
     iou: float | None
+    kappas: tuple[float | None, float | None]
+    """The user's and the producer's."""
     mapped_ha: float | None
     area_ha: Estimate
 
@@ -80,13 +82,14 @@ def estimates(assessment: Data) -> Data | None:
 
 
 def headline(assessment: Data) -> Headline:
+    label = f"Overall {assessment.get('measure', 'accuracy')}"
     if weighted := estimates(assessment):
-        label = "Overall accuracy, weighted by area"
+        label += ", weighted by area"
         if "share" in weighted:
             label += f", of the sampled {int(weighted['share'] * 1000) / 10}% of the map"
         return Headline(label, Estimate.weighted(weighted["overall_accuracy"]))
     interval = assessment.get("overall_interval") or ()
-    return Headline("Overall accuracy", Estimate(assessment["overall_accuracy"], *interval))
+    return Headline(label, Estimate(assessment["overall_accuracy"], *interval))
 
 
 def figures(assessment: Data) -> list[tuple[str, float | None, str]]:
@@ -110,6 +113,7 @@ def figures(assessment: Data) -> list[tuple[str, float | None, str]]:
 
 def class_rows(assessment: Data) -> list[ClassRow]:
     matrix, weighted = assessment["matrix"], estimates(assessment)
+    source = weighted or assessment
 
     def item(key: str, index: int, source: Data = assessment) -> Any:
         return source[key][index] if source.get(key) else None
@@ -128,8 +132,9 @@ def class_rows(assessment: Data) -> list[ClassRow]:
             sum(row[index] for row in matrix),
             accuracy("users", index),
             accuracy("producers", index),
-            item("f1", index, weighted or assessment),
-            item("iou", index, weighted or assessment),
+            item("f1", index, source),
+            item("iou", index, source),
+            (item("users_kappa", index, source), item("producers_kappa", index, source)),
             item("mapped_area_ha", index),
             Estimate.weighted(item("area_ha", index, weighted or {}), float("inf")),
         )
@@ -152,6 +157,19 @@ def matrix_values(assessment: Data, mode: str) -> list[list[float | None]]:
         totals = [sum(column) for column in zip(*counts)]
         return [[c / total if total else None for c, total in zip(row, totals)] for row in counts]
     return list(counts)
+
+
+def matrix_table(assessment: Data, mode: str) -> list[list[Any]]:
+    """With named axes, for a spreadsheet."""
+    names = [str(entry["name"]) for entry in assessment["classes"]]
+    rows = ([name, *row] for name, row in zip(names, matrix_values(assessment, mode)))
+    return [["Map (rows) \\ Reference (columns)", *names], *rows]
+
+
+def inert(cell: Any) -> Any:
+    """Text that a spreadsheet would take for a formula, marked as text."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if risky else cell
 
 
 def heat(values: list[list[float | None]]) -> list[list[float]]:

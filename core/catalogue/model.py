@@ -28,6 +28,7 @@ class Kind(Enum):
     CRS = "CRS"
     RASTER_OUT = "new raster"
     VECTOR_OUT = "new vector layer"
+    TABLE_OUT = "new table"
     FILE_OUT = "new file"
 
 
@@ -50,7 +51,7 @@ class Parameter:
 
     @property
     def is_output(self) -> bool:
-        return self.kind in (Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.FILE_OUT)
+        return self.kind in (Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.TABLE_OUT, Kind.FILE_OUT)
 
     @property
     def summary(self) -> str:

@@ -138,7 +138,7 @@ _PARSERS: dict[Kind, _Parser] = {
     **dict.fromkeys((Kind.RASTERS, Kind.MAPS), _many(_layer)),
     **dict.fromkeys((Kind.FIELD, Kind.TEXT, Kind.CRS), _text),
     **dict.fromkeys((Kind.BAND, Kind.INTEGER), _integer),
-    **dict.fromkeys((Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.FILE_OUT), _output),
+    **dict.fromkeys((Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.TABLE_OUT, Kind.FILE_OUT), _output),
     Kind.NUMBER: _number,
     Kind.BOOLEAN: _boolean,
     Kind.CHOICE: _choice,

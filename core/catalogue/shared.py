@@ -88,6 +88,20 @@ CONFIDENCE = raster_out(
 PROBABILITIES = raster_out(
     "Class probabilities", "A band for each class, after smoothing.", "PROBABILITIES"
 )
+MATRIX = Parameter(
+    "MATRIX",
+    Kind.FILE_OUT,
+    "Confusion matrix",
+    "The counts, with the map in rows and the reference in columns.",
+    extensions=("csv", "xlsx"),
+)
+TABLES = Parameter(
+    "TABLES",
+    Kind.FILE_OUT,
+    "All tables",
+    "The report's tables, as sheets of a workbook or one below another.",
+    extensions=("xlsx", "csv"),
+)
 REPORTS = (
     Parameter(
         "REPORT",
@@ -101,8 +115,10 @@ REPORTS = (
         "ASSESSMENT",
         Kind.FILE_OUT,
         "Assessment",
-        "The report's figures and samples as JSON.",
+        "The report's figures and samples as JSON, which the docks open.",
         extensions=("json",),
     ),
+    MATRIX,
+    TABLES,
 )
 ACCURACY = (Result("OVERALL_ACCURACY", "Overall accuracy"), Result("KAPPA", "Kappa"))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, kernel
+from ..arrays import Floats
+from ..jit import kernel
 
 
 def window_mean(values: Floats, window: int) -> Floats:

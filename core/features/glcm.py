@@ -9,7 +9,8 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Array, Floats, kernel
+from ..arrays import Array, Floats
+from ..jit import kernel
 
 MEASURES = (
     "asm",

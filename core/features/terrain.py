@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Floats, kernel
+from ..arrays import Array, Floats
+from ..jit import kernel
 from .recipe import Recipe
 
 NAMES = ("elevation", "slope", "aspect")

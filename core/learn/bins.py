@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, kernel
+from ..arrays import Array, Bytes, Floats
+from ..jit import kernel
 from .kernel import BINS
 
 CELLS = 4096

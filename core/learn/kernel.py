@@ -17,7 +17,8 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic, models, overload, register_model
 
-from ..arrays import Array, Bytes, kernel
+from ..arrays import Array, Bytes
+from ..jit import kernel
 
 BINS = 64
 PLANES = 31  # bits of one class's score

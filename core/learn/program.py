@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bytes, kernel
+from ..arrays import Array, Bytes
+from ..jit import kernel
 from .kernel import BINS, EVERYBODY, GROUP, NOBODY, PIXELS, PLANES, run
 
 # Once a tree holds this many leaves for each bit plane in use, their masks are merged, so that

@@ -29,13 +29,17 @@ def colours_for(names: Sequence[str]) -> list[str]:
     for name in names:
         matches = (c for words, c in _CUSTOMARY.items() if re.search(rf"\b({words})", name.lower()))
         base = next(matches, None)
-        colours.append(_shade(base, used[base]) if base else _spare(used[base]))
+        colours.append(_shade(base, used[base]) if base else spare_colour(used[base]))
         used[base] += 1
     return colours
 
 
 def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
+
+
+def faded(colour: str) -> str:
+    return "#" + bytes(round(0.3 * part + 0.7 * 245) for part in rgb(colour)).hex()
 
 
 def _shade(base: str, turn: int) -> str:
@@ -45,7 +49,7 @@ def _shade(base: str, turn: int) -> str:
     return _hex(hue + 0.02 * turn, 0.2 + (light - 0.2 + 0.23 * turn) % 0.6, saturation)
 
 
-def _spare(turn: int) -> str:
+def spare_colour(turn: int) -> str:
     return _hex(0.78 + 0.382 * turn, (0.5, 0.68, 0.36)[turn % 3], 0.55)
 
 

@@ -1,4 +1,4 @@
-"""Bring reference classes to a map's codes."""
+"""Bring one set of classes to another's codes."""
 
 import itertools
 from dataclasses import replace
@@ -6,24 +6,48 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import LandweaveError
+from ..feedback import Feedback
 from ..vector.classes import Classes
 from .legend import Legend, name_key
 
 
-def link(classes: Classes, legend: Legend, layer: str, mapped: str) -> Classes:
-    """Numbers are codes as they stand. Names take the map's codes, or new ones after those."""
-    if not classes.from_text:
-        return classes
-    code_of = {name_key(category.name): category.code for category in legend}
+def by_name(
+    own: Legend, target: Legend, layer: str, feedback: Feedback, *, always: bool = False
+) -> tuple[dict[int, int], Legend]:
+    """New codes for `own`, and its legend in them.
+
+    Codes stand as they are, unless the two sides give one name different codes. Then names decide,
+    and a class that `target` lacks gets a code after its last.
+    """
+    named = [c for c in target if c.name != str(c.code)]
+    codes = {name_key(c.name): c.code for c in reversed(named)}
+    pairs = {(name_key(c.name), c.code) for c in named}
+    clashing = [
+        c for c in own if name_key(c.name) in codes and (name_key(c.name), c.code) not in pairs
+    ]
+    if not (clashing or always):
+        return {c.code: c.code for c in own}, own
+    if not always:
+        feedback.warn(
+            f"“{layer}” has another code for “{clashing[0].name}”, so classes are matched by name."
+        )
+    spare = itertools.count(int(target.codes.max()) + 1)
+    for category in own:
+        if name_key(category.name) not in codes:
+            codes[name_key(category.name)] = next(spare)
+    code_of = {c.code: codes[name_key(c.name)] for c in own}
+    return code_of, Legend.named({code_of[c.code]: c.name for c in own})
+
+
+def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Feedback) -> Classes:
+    """Reference classes in the codes of the map, which is called `mapped`."""
     names = classes.legend.names
-    if not any(name_key(name) in code_of for name in names):
+    if classes.from_text and not set(map(name_key, names)) & set(map(name_key, legend.names)):
         raise LandweaveError(
             f"The classes of “{layer}” are names, such as “{names[0]}”, and no class of {mapped} "
-            "has any of them: choose a field with the map's codes."
+            "has any of them: choose a field with the same codes, or name the codes in a legend."
         )
-    spare = itertools.count(int(legend.codes.max()) + 1)
-    codes = [code_of[key] if key in code_of else next(spare) for key in map(name_key, names)]
-    recoded = np.r_[0, codes][classes.codes]  # text classes are numbered from 1
-    return replace(
-        classes, legend=Legend.named(dict(zip(codes, names, strict=True))), codes=recoded
-    )
+    code_of, own = by_name(classes.legend, legend, layer, feedback, always=classes.from_text)
+    table = np.array([code_of[category.code] for category in classes.legend])
+    positions = classes.legend.positions(classes.codes).clip(max=len(table) - 1)
+    return replace(classes, legend=own, codes=table[positions])

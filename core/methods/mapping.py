@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..assess.census import take_census
 from ..catalogue import Layer
 from ..catalogue.mapping import INDICES, NEIGHBOURHOOD, RANDOM_SPLIT, TERRAIN, TEXTURE
 from ..errors import LandweaveError
@@ -17,12 +16,12 @@ from ..learn.learners import Learner
 from ..learn.model import Model
 from ..learn.modelfile import load_model, save_model
 from ..learn.training import Plan, Trained, require_two_classes, train_model
-from ..raster.classmap import ClassMap
 from ..raster.grid import Grid
 from ..raster.region import Region, choose_grid, require_overlap
 from ..raster.source import Raster
 from .common import job_grid, job_region, log_dropped
 from .labelling import write_map
+from .opening import counted, open_source
 from .publishing import publish
 from .scoring import Labelled, read_labelled, score_model, validation_samples
 
@@ -46,9 +45,9 @@ def mapregion(job: Job) -> dict[str, float | None]:
     ladder = (job["FEATURES"],) if job["FEATURES"] else _LADDER
     trained = _train(job, stack, training, ladder, job.feedback.stage(0, share))
     _predict(job, trained.model, stack, region, job.feedback.stage(share, 0.97))
-    delivered = ClassMap(job.open(Layer.at(str(job.draft("OUTPUT")))))
-    census = take_census(delivered, job.threads, job.feedback.stage(0.97, 1))
-    assessment = score_model(job, trained, stack, training, validation, (delivered, census))
+    written = open_source(job, Layer.at(str(job.draft("OUTPUT"))))
+    delivered = counted(job, written, job.feedback.stage(0.97, 1))
+    assessment = score_model(job, trained, stack, training, validation, delivered)
     return publish(job, assessment, delivered)
 
 
@@ -91,7 +90,7 @@ def _stack(job: Job) -> Stack:
 
 def _dem(job: Job, grid: Grid) -> Raster:
     dem = job.open(job["DEM"])
-    require_overlap(dem, grid, "the images")
+    require_overlap(dem.name, dem.grid, grid, "the images")
     return dem
 
 

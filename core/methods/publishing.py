@@ -1,4 +1,4 @@
-"""Write an assessment as REPORT and ASSESSMENT, and say its headline in the log."""
+"""Write an assessment as the files that were asked for, and say its headline in the log."""
 
 import json
 from datetime import datetime
@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from ..assess.assessment import Assessment, plain
-from ..assess.views import headline
+from ..assess.maps import Map
+from ..assess.sheets import sheets
+from ..assess.views import COUNTS, headline, matrix_table
 from ..catalogue import Extent, Layer
 from ..job import Job
-from ..raster.classmap import ClassMap
+from ..tables.writing import write_tables
 from ..versions import versions
 
 
-def publish(job: Job, assessment: Assessment, shown: ClassMap | None = None) -> dict[str, Any]:
+def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[str, Any]:
     """Gives the number outputs. `shown` is the map that the report pictures."""
     assessment = plain(assessment) | {
         "algorithm": job.algorithm.id,
@@ -21,18 +23,28 @@ def publish(job: Job, assessment: Assessment, shown: ClassMap | None = None) -> 
         "settings": {name: _text(value) for name, value in job.inputs.items() if value is not None},
         "versions": versions(),
     }
-    top = headline(assessment)
-    job.feedback.info(f"{top.text}. {assessment['basis']}")
+    compared = assessment.get("comparison", {}).get("maps")
+    for one in compared or [assessment]:
+        job.feedback.info(f"{one['title']}. {headline(one).text}.")
+    job.feedback.info(assessment["basis"])
     for note in assessment["notes"]:
         job.feedback.warn(note)
     if job["ASSESSMENT"]:
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
         job.draft("ASSESSMENT").write_text(text, encoding="utf-8")
+    write_sheets(job, assessment)
     if job["REPORT"]:
         from ..assess.report import render_report
 
         job.draft("REPORT").write_text(render_report(assessment, shown), encoding="utf-8")
     return {"OVERALL_ACCURACY": assessment["overall_accuracy"], "KAPPA": assessment["kappa"]}
+
+
+def write_sheets(job: Job, assessment: Assessment) -> None:
+    if job["MATRIX"]:
+        write_tables(job.draft("MATRIX"), {"Matrix": matrix_table(assessment, COUNTS)})
+    if job["TABLES"]:
+        write_tables(job.draft("TABLES"), sheets(assessment))
 
 
 def _text(value: Any) -> str:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..assess.census import take_census
 from ..errors import LandweaveError
 from ..job import Job
 from ..legends.legend import MAX_CLASSES, Legend
@@ -14,6 +13,7 @@ from ..raster.grid import Box
 from ..raster.source import Raster
 from .common import job_region
 from .labelling import Support, write_map
+from .opening import counted
 
 
 def smooth(job: Job) -> None:
@@ -31,10 +31,7 @@ def smooth(job: Job) -> None:
 
 def _votes(job: Job, raster: Raster) -> tuple[Legend, Support]:
     classes = ClassMap(raster)
-    census = take_census(classes, job.threads, job.feedback.stage(0, 0.1))
-    if not census.pixels:
-        raise LandweaveError(f"“{raster.name}” is all nodata: check its nodata value.")
-    legend = classes.legend(census.pixels)
+    legend = counted(job, classes, job.feedback.stage(0, 0.1)).legend
 
     def shares(box: Box) -> tuple[Floats, Mask]:
         codes, valid = classes.read(box)

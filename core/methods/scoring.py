@@ -10,7 +10,7 @@ import shapely
 
 from ..arrays import members
 from ..assess.assessment import Assessment, Scored, assess_samples, layer_record, mapped_areas
-from ..assess.census import Census
+from ..assess.maps import Map
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..features.stack import Stack
@@ -20,7 +20,6 @@ from ..learn.table import Table
 from ..learn.training import Trained
 from ..legends.legend import Legend
 from ..legends.linking import link
-from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Grid
 from ..raster.region import Region
 from ..vector.classes import read_classes
@@ -59,7 +58,7 @@ def read_labelled(
     names = None if legend else job["NAME_FIELD"]
     classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, names)
     if legend:
-        classes = link(classes, legend, vectors.name, "the training samples")
+        classes = link(classes, legend, vectors.name, "the training samples", job.feedback)
     cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
     return Labelled(vectors, sample_pixels(vectors, classes, grid, raster, cap, seed))
 
@@ -87,11 +86,11 @@ def score_model(
     stack: Stack,
     training: Labelled,
     validation: Labelled | None,
-    delivered: tuple[ClassMap, Census] | None,
+    delivered: Map | None,
 ) -> Assessment:
     model, title = trained.model, (job["OUTPUT"] or job["MODEL"]).name
     if validation:
-        scored = _on_validation(job, trained, stack, validation, delivered and delivered[0])
+        scored = _on_validation(job, trained, stack, validation, delivered)
         basis = (
             f"Measured on {len(scored.samples):,} independent sample pixels of "
             f"“{validation.vectors.name}”, none of which overlaps the training samples."
@@ -113,16 +112,17 @@ def score_model(
         "model": {**model.about, "feature_names": model.features.names, "smoothing": model.radius},
         "suspects": _suspects(job, trained, training.vectors),
     }
-    return assessment | mapped_areas(delivered[1], scored.legend) if delivered else assessment
+    return assessment | mapped_areas(delivered.census, scored.legend) if delivered else assessment
 
 
 def _on_validation(
-    job: Job, trained: Trained, stack: Stack, validation: Labelled, delivered: ClassMap | None
+    job: Job, trained: Trained, stack: Stack, validation: Labelled, delivered: Map | None
 ) -> Scored:
     model, samples = trained.model, validation.samples
     if delivered:
-        top, left = delivered.grid.offset_in(stack.grid) or (0, 0)
-        mapped, valid = delivered.at(samples.rows - top, samples.cols - left)
+        mapped, valid = delivered.at(
+            *stack.grid.xy(samples.rows + 0.5, samples.cols + 0.5), stack.grid.crs
+        )
         samples, mapped = samples.drop(~valid, "on nodata in the images"), mapped[valid]
     else:
         quiet = job.feedback.stage(0.95, 1)

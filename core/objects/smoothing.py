@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Mask, kernel
+from ..arrays import Array, Bytes, Floats, Mask
 from ..features.filters import window_sum
+from ..jit import kernel
 
 
 def taps(radius: int) -> Floats:

@@ -7,13 +7,17 @@ from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
+from rasterio.crs import CRS
+from rasterio.warp import reproject
 
 from ..arrays import Array, Mask, members
 from ..errors import LandweaveError
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
 from ..legends.stored import stored_legend
-from .grid import TILE, Box
+from .grid import TILE, Box, Grid, project
 from .source import Raster
+
+_MOST_PIXELS = 8_000_000
 
 
 class ClassMap:
@@ -66,6 +70,42 @@ class ClassMap:
             at = rows[chosen] - box.row, cols[chosen] - box.col
             codes[chosen], valid[chosen] = (array[at] for array in self.read(box))
         return codes, valid
+
+    def at_places(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
+        rows, cols = self.grid.rowcol(*project(x, y, crs, self.grid.crs))
+        inside = (rows >= 0) & (rows < self.grid.height) & (cols >= 0) & (cols < self.grid.width)
+        codes, valid = np.zeros(len(x), np.int64), np.zeros(len(x), bool)
+        codes[inside], valid[inside] = self.at(rows[inside].astype(int), cols[inside].astype(int))
+        return codes, valid
+
+    def read_on(self, grid: Grid, box: Box) -> tuple[Array, Mask]:
+        """The code under each pixel's centre, on any grid."""
+        if offset := grid.offset_in(self.grid):
+            return self.read(box.shift(*offset))
+        target = grid.crop(box)
+        needed = target.footprint_in(self.grid).pad(1)
+        if needed.size > _MOST_PIXELS:  # far finer than the grid
+            rows, cols = np.indices(box.shape).reshape(2, -1) + 0.5
+            codes, valid = self.at_places(*target.xy(rows, cols), grid.crs)
+            return codes.reshape(box.shape), valid.reshape(box.shape)
+        codes, valid = self.read(needed)
+        source = self.grid.crop(needed)
+        # Warp each pixel's number, which serves codes of any type and their mask at once.
+        index = np.full(box.shape, -1, np.int32)
+        reproject(
+            np.arange(needed.size, dtype=np.int32).reshape(needed.shape),
+            index,
+            src_transform=source.transform,
+            src_crs=source.crs,
+            dst_transform=target.transform,
+            dst_crs=target.crs,
+            init_dest_nodata=False,
+        )
+        return codes.take(index), valid.take(index) & (index >= 0)
+
+    def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:
+        """The whole map in few pixels."""
+        return self.raster.read_stored(self.grid.box, self.band, shape)
 
     def _refuse(self, holds: str) -> NoReturn:
         raise LandweaveError(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyproj
+import shapely
 from affine import Affine
 from rasterio.crs import CRS
 from rasterio.windows import Window
@@ -124,6 +125,10 @@ class Grid:
             if self.north_up:  # exact for a point on a pixel's edge
                 return y / t.e, x / t.a
             return (t.a * y - t.d * x) / t.determinant, (t.e * x - t.b * y) / t.determinant
+
+    def in_pixels(self, shapes: Array) -> Array:
+        """Geometries with columns and rows as their coordinates."""
+        return shapely.transform(shapes, lambda x, y: self.rowcol(x, y)[::-1], interleaved=False)
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """The row and column of this grid's corner in `other`, if their pixels coincide."""

@@ -3,6 +3,8 @@
 import math
 
 import numpy as np
+import pyproj
+import shapely
 
 from ..arrays import Array
 from .grid import Box, Grid
@@ -30,6 +32,26 @@ def pixel_areas(grid: Grid, box: Box) -> Array:
     return _stretch(_stretch(areas.T, knots[1]).T, knots[0])
 
 
+def polygon_areas(polygons: Array, grid: Grid) -> Array:
+    """Areas in m² of polygons in the grid's CRS that lie on the grid."""
+    if uniform_area(grid):
+        return shapely.area(polygons) * grid.crs.units_factor[1] ** 2
+    # Edges are straight in their own CRS, so long ones need more points before they are moved.
+    outlines = shapely.segmentize(grid.in_pixels(polygons), _SMOOTH_METRES / 5 / grid.metres)
+    geod = grid.geodetic.get_geod()
+    if grid.crs.is_geographic:
+        equal_area = pyproj.Proj(proj="cea", a=geod.a, b=geod.b, over=True)
+    else:  # its polygons may cross the date line or hold a pole
+        lon, lat = grid.lonlat(np.array(grid.height / 2), np.array(grid.width / 2))
+        equal_area = pyproj.Proj(
+            proj="laea", a=geod.a, b=geod.b, lon_0=float(lon), lat_0=float(lat)
+        )
+    flat = shapely.transform(
+        outlines, lambda x, y: equal_area(*grid.lonlat(y, x)), interleaved=False
+    )
+    return shapely.area(flat)
+
+
 def _stretch(values: Array, knots: Array) -> Array:
     """Rows at the knots, interpolated to every whole position."""
     at = np.interp(np.arange(round(knots[-1]) + 1), knots, np.arange(len(knots)))
@@ -42,12 +64,15 @@ def _measure(grid: Grid, rows: Array, cols: Array) -> Array:
     """From short chords through each pixel's centre, which also hold at poles and the date line."""
     rows, cols = np.meshgrid(rows + 0.5, cols + 0.5, indexing="ij")
     reach = min(0.5, 500 / grid.metres)
-    down = _in_space(grid, rows + reach, cols) - _in_space(grid, rows - reach, cols)
-    across = _in_space(grid, rows, cols + reach) - _in_space(grid, rows, cols - reach)
+    down = in_space(grid, rows + reach, cols) - in_space(grid, rows - reach, cols)
+    across = in_space(grid, rows, cols + reach) - in_space(grid, rows, cols - reach)
     return np.nan_to_num(np.linalg.norm(np.cross(down, across), axis=-1) / (2 * reach) ** 2)
 
 
-def _in_space(grid: Grid, rows: Array, cols: Array) -> Array:
+def in_space(grid: Grid, rows: Array, cols: Array) -> Array:
+    """Pixel positions as points in metres, between which short distances are true."""
+    if grid.geodetic is None:
+        return np.stack(grid.xy(rows, cols), axis=-1) * grid.crs.units_factor[1]
     geod = grid.geodetic.get_geod()
     lon, lat = np.radians(grid.lonlat(rows, cols))
     with np.errstate(invalid="ignore"):

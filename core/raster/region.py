@@ -42,7 +42,7 @@ def choose_grid(
     """The finest raster's grid, changed as asked, over the area that it covers."""
     finest = min(rasters, key=lambda raster: round(raster.grid.metres, 3))
     for raster in rasters:
-        require_overlap(raster, finest.grid, f"“{finest.name}”")
+        require_overlap(raster.name, raster.grid, finest.grid, f"“{finest.name}”")
     model = (snap_to or finest).grid
     target = parse_crs(crs) if crs else model.crs
     if snap_to and target != model.crs:
@@ -69,10 +69,10 @@ def choose_grid(
     return grid
 
 
-def require_overlap(raster: Raster, grid: Grid, other: str) -> None:
-    if not (grid.footprint_in(raster.grid).size or raster.grid.footprint_in(grid).size):
+def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
+    if not (grid.footprint_in(own).size or own.footprint_in(grid).size):
         raise LandweaveError(
-            f"“{raster.name}” ({raster.grid.describe()}) does not overlap {other} "
+            f"“{name}” ({own.describe()}) does not overlap {other} "
             f"({grid.describe()}): check their coordinate systems, and merge neighbouring tiles "
             "into one layer first."
         )

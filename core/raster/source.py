@@ -12,7 +12,7 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
-from ..arrays import Array, Floats, Mask, kernel
+from ..arrays import Array, Floats, Mask
 from ..catalogue import Layer
 from ..catalogue.values import exists
 from ..errors import LandweaveError
@@ -25,6 +25,10 @@ MAX_BANDS = 1000
 _FILL = 1e30  # no measurement is this large; undeclared fill values such as -3.4e38 are
 
 type Shape = tuple[int, int] | None
+
+
+class NotRasterError(LandweaveError):
+    """The file is there, but GDAL has no raster in it."""
 
 
 class Raster:
@@ -57,11 +61,13 @@ class Raster:
             out.fill(np.nan)
         if inside.size:
             stored, covered = self._read(inside, bands)
-            top, left = inside.row - box.row, inside.col - box.col
-            for band, values, plane in zip(bands, stored, out, strict=True):
+            for band, values, plane in zip(bands, stored, out[:, *inside.within(box)], strict=True):
                 scale, offset = self.dataset.scales[band - 1], self.dataset.offsets[band - 1]
                 valid = self._valid(values, band, covered)
-                _convert(values, valid, scale, offset, plane, top, left)
+                with np.errstate(all="ignore"):  # about fill values, which are masked next
+                    plane[...] = values if (scale, offset) == (1, 0) else values * scale + offset
+                if not valid.all():
+                    plane[~valid] = np.nan
         return out
 
     def read_stored(self, box: Box, band: int, shape: Shape = None) -> tuple[Array, Mask]:
@@ -124,9 +130,9 @@ def _open(layer: Layer) -> rasterio.DatasetReader:
     try:
         dataset = rasterio.open(layer.source)
     except RasterioError:
-        if not exists(layer.source):
+        if not exists(layer.path):
             raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
-        raise LandweaveError(
+        raise NotRasterError(
             f"“{layer.name}” cannot be read as a raster: check that the file is whole and "
             "that you may read it, or export it as a GeoTIFF."
         ) from None
@@ -148,14 +154,3 @@ def _problem(dataset: rasterio.DatasetReader, layer: Layer) -> str | None:
     if not (layer.crs or dataset.crs):
         return "has no coordinate system: assign one in the layer's properties"
     return None
-
-
-@kernel
-def _convert(
-    values: Array, valid: Mask, scale: float, offset: float, out: Floats, top: int, left: int
-) -> None:
-    for row in range(values.shape[0]):
-        source, keep, target = values[row], valid[row], out[top + row, left:]
-        for col in range(len(source)):
-            value = np.float32(source[col] * scale + offset)
-            target[col] = value if keep[col] else np.float32(np.nan)

@@ -26,7 +26,7 @@ class Classes:
 def read_classes(
     vectors: Vectors, field: str, feedback: Feedback, name_field: str | None = None
 ) -> Classes:
-    texts = _texts(vectors.field(field))
+    texts = texts_of(vectors.field(field))
     where = f"The field “{field}” of “{vectors.name}”"
     counts = Counter(text for text in texts if text)
     if not counts:
@@ -50,7 +50,7 @@ def read_classes(
     return Classes(Legend.named(names), codes, known, from_text)
 
 
-def _texts(values: Array) -> list[str]:
+def texts_of(values: Array) -> list[str]:
     """Values as text, with "" for those that are missing."""
     if values.dtype == bool:
         values = values.astype(int)
@@ -97,7 +97,7 @@ def _companion_names(
 ) -> dict[int, str]:
     """Names for codes: from the chosen field, or from a text field that pairs up with them."""
     if name_field:
-        return _commonest(codes, known, _texts(vectors.field(name_field)))
+        return _commonest(codes, known, texts_of(vectors.field(name_field)))
     usual = [f"{field}_name", "class_name", "classname", "label", "class", "name"]
     candidates = [found for name in usual if (found := vectors.find_field(name))]
     if known.sum() >= 2 * len(set(codes[known])):  # with fewer, any field would pair up
@@ -105,7 +105,7 @@ def _companion_names(
     for candidate in candidates:
         if vectors.fields[candidate].dtype != object or candidate == vectors.find_field(field):
             continue
-        texts = _texts(vectors.fields[candidate])
+        texts = texts_of(vectors.fields[candidate])
         pairs = {(c, name_key(t)) for c, k, t in zip(codes, known, texts, strict=True) if k and t}
         if len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 0:
             return _commonest(codes, known, texts)

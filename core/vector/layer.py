@@ -57,6 +57,13 @@ class Vectors:
         fields = dict(zip(meta["fields"], columns, strict=True))
         return cls(layer, CRS.from_user_input(crs), geometries, fields.pop(SOURCE_ID, ids), fields)
 
+    @staticmethod
+    def readable(layer: Layer) -> bool:
+        try:
+            return bool(len(pyogrio.list_layers(layer.path)))
+        except DataSourceError:
+            return False
+
     @property
     def name(self) -> str:
         return self.layer.name
@@ -72,22 +79,27 @@ class Vectors:
         remedy = f"choose one of {', '.join(self.fields)}" if self.fields else "add it"
         raise LandweaveError(f"“{self.name}” has no field “{name}”: {remedy}.")
 
-    def projected(self, crs: CRS) -> Array:
+    def projected(self, crs: CRS, *, densified: bool = False) -> Array:
         """The geometries in another CRS; None for those that it cannot hold."""
         if crs == self.crs:
             moved = self.geometries.copy()
         else:
+            shapes = self.geometries
+            if densified:  # a long straight edge is a curve in another CRS
+                shapes = shapely.segmentize(
+                    shapes, np.nan_to_num(shapely.length(shapes)) / 200 + 1e-9
+                )
             moved = shapely.transform(
-                self.geometries, lambda x, y: project(x, y, self.crs, crs), interleaved=False
+                shapes, lambda x, y: project(x, y, self.crs, crs), interleaved=False
             )
         moved[~np.isfinite(shapely.bounds(moved)).all(axis=1)] = None
         return moved
 
     def polygons(self, crs: CRS) -> Array:
-        """The valid polygons of a layer that must have some."""
-        shapes = self.projected(crs)
-        shapes = repaired(shapes[shapely.get_dimensions(shapes) == 2])
-        if not len(shapes):
+        """Each feature as a valid polygon, or as None. The layer must have some."""
+        shapes = repaired(self.projected(crs, densified=True))
+        shapes[~(shapely.area(shapes) > 0)] = None
+        if shapely.is_missing(shapes).all():
             raise LandweaveError(f"“{self.name}” has no polygons here: choose a polygon layer.")
         return shapes
 

@@ -25,6 +25,9 @@ class Samples:
 
     rows: Array
     cols: Array
+    x: Array
+    y: Array
+    """A point's own place, or the centre of a polygon's pixel."""
     codes: Array
     groups: Array
     features: Array
@@ -44,6 +47,8 @@ class Samples:
         return Samples(
             self.rows[chosen],
             self.cols[chosen],
+            self.x[chosen],
+            self.y[chosen],
             self.codes[chosen],
             self.groups[chosen],
             self.features[chosen],
@@ -73,11 +78,18 @@ class Samples:
 
 
 def sample_pixels(
-    vectors: Vectors, classes: Classes, grid: Grid, raster: str, cap: int | None, seed: int
+    vectors: Vectors,
+    classes: Classes,
+    grid: Grid,
+    raster: str,
+    cap: int | None = None,
+    seed: int = 0,
+    total: int | None = None,
 ) -> Samples:
     """The pixel under each point, and up to `cap` pixels in each polygon.
 
     Without a cap, one is chosen so that no polygon counts for much more than a typical one.
+    With a `total` instead, polygons give all their pixels, or the same share of them.
     """
     shapes = vectors.projected(grid.crs)
     dimension = np.where(classes.known, shapely.get_dimensions(shapes), -2)
@@ -99,15 +111,19 @@ def sample_pixels(
     inside = (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
     point_pixels = np.c_[rows, cols, points[owner]][inside].astype(np.int64)
 
-    outlines = shapely.transform(
-        repaired(shapes[polygons]), lambda x, y: grid.rowcol(x, y)[::-1], interleaved=False
-    )
+    outlines = grid.in_pixels(shapes[polygons])
     outlines = shapely.intersection(repaired(outlines), shapely.box(0, 0, grid.width, grid.height))
     covering = shapely.area(outlines) > 0
     outlines, polygons = outlines[covering], polygons[covering]
-    cap = cap or _fair_cap(shapely.area(outlines), len(point_pixels))
+    areas = shapely.area(outlines)
+    if total:
+        caps = np.ceil(areas * total / areas.sum()) if areas.sum() > total else 2 * areas + total
+    else:
+        caps = np.full(len(areas), cap or _fair_cap(areas, len(point_pixels)))
     random = np.random.default_rng(seed)
-    found = [_pixels_in(outline, cap, random) for outline in outlines]
+    found = [
+        _pixels_in(outline, int(most), random) for outline, most in zip(outlines, caps, strict=True)
+    ]
     owners = np.repeat(polygons, [len(pixels) for pixels in found])
     polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
 
@@ -121,8 +137,19 @@ def sample_pixels(
         )
     groups = np.r_[np.arange(len(point_pixels)), len(point_pixels) + owners]
     in_polygon = np.arange(len(rows)) >= len(point_pixels)
+    x, y = grid.xy(rows + 0.5, cols + 0.5)
+    x[~in_polygon], y[~in_polygon] = xy[inside].T
     return Samples(
-        rows, cols, classes.codes[features], groups, features, in_polygon, classes.legend, +dropped
+        rows,
+        cols,
+        x,
+        y,
+        classes.codes[features],
+        groups,
+        features,
+        in_polygon,
+        classes.legend,
+        +dropped,
     )
 
 
@@ -137,7 +164,7 @@ def _pixels_in(outline: shapely.Geometry, cap: int, random: np.random.Generator)
     """Rows and columns whose centres are inside; or, if none is, the one pixel under it."""
     left, top, right, bottom = outline.bounds
     box = Box.around(np.array([top, bottom]), np.array([left, right]))
-    probes = max(_ENUMERATED, int(min(4 * cap * box.size / outline.area, 2_000_000)))
+    probes = max(_ENUMERATED, int(min(4 * cap * box.size / outline.area, 8_000_000)))
     cells = (
         np.arange(box.size)
         if box.size <= probes

@@ -28,7 +28,10 @@ def imports(path):
 
 
 def test_the_qgis_side_needs_only_the_standard_library_and_qgis():
-    plain = [ROOT / "core" / name for name in ("errors.py", "feedback.py", "assess/views.py")]
+    plain = [
+        ROOT / "core" / name
+        for name in ("errors.py", "feedback.py", "assess/views.py", "assess/stored.py")
+    ]
     folders = [
         path
         for name in ("algorithms", "ui", "core/catalogue")

@@ -23,7 +23,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 from qgis.PyQt.QtCore import QThread
-from qgis.PyQt.QtWidgets import QPushButton
+from qgis.PyQt.QtWidgets import QDockWidget, QPushButton
 
 from landweave.core.catalogue import CATALOGUE
 
@@ -210,10 +210,14 @@ def test_without_an_engine_the_main_thread_offers_a_button_that_runs_set_up(
 
 def test_the_plugin_unloads_without_a_trace_and_loads_again(iface, plugin):
     plugin.provider.warm_up()
+    plugin.desktop.docks.matrix.reveal()
     assert len(engines()) == 1
     assert utils.unloadPlugin("landweave")
     assert not engines()
     assert QgsApplication.processingRegistry().providerById("landweave") is None
+    assert not [
+        d for d in iface.mainWindow().findChildren(QDockWidget) if "landweave" in d.objectName()
+    ]
     assert not [action for action in iface.rasterMenu().actions() if "Landweave" in action.text()]
     assert utils.loadPlugin("landweave")
     assert utils.startPlugin("landweave")

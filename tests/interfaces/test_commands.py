@@ -97,6 +97,16 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         "texture": image | {"BAND": 4, "OUTPUT": "texture.tif"},
         "terrain": {"DEM": "image.tif", "CRS": "EPSG:4326", "OUTPUT": "terrain.tif"},
         "smooth": {"INPUT": "map.tif", "OUTPUT": "smooth.tif"},
+        "sample": {"MAP": "map.tif", "SIZE": 30, "OUTPUT": "sample.shp"},
+        "assess": {"MAP": "map.tif", "REFERENCE": "smooth.tif", "ASSESSMENT": "a.json"},
+        "compare": {
+            "MAPS": ["map.tif", "smooth.tif"],
+            "AGREEMENT": "agree.tif",
+            "REPORT": "r.html",
+        },
+        "change": {"BEFORE": "map.tif", "AFTER": "smooth.tif", "OUTPUT": "c.tif", "TABLE": "c.csv"},
+        "areas": {"MAP": "map.tif", "OUTPUT": "areas.xlsx"},
+        "export": {"INPUT": "a.json", "TABLES": "tables.xlsx"},
     }
     assert set(runs) == set(CATALOGUE)
     for algorithm, inputs in runs.items():

@@ -1,0 +1,103 @@
+"""Anyone's class map, raster or polygons, under one legend with others."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from rasterio.crs import CRS
+
+from ..arrays import Array, Mask
+from ..feedback import Feedback
+from ..legends.legend import Legend
+from ..legends.linking import by_name
+from ..raster.classmap import ClassMap
+from ..raster.grid import Box, Grid
+from ..vector.polygonmap import PolygonMap
+from .census import ENDLESS, Census, tally
+
+
+@dataclass(frozen=True)
+class Map:
+    """A map that has been counted, so its classes are known. They may have been recoded."""
+
+    source: ClassMap | PolygonMap
+    own: Census
+    """By the codes in the file."""
+    code_of: Mapping[int, int]
+    legend: Legend
+
+    @classmethod
+    def count(cls, source: ClassMap | PolygonMap, threads: int, feedback: Feedback) -> Map:
+        if isinstance(source, PolygonMap):
+            hectares = source.hectares()
+            census = Census(Counter(dict.fromkeys(hectares, ENDLESS)), hectares)
+        else:
+            census = tally(source.grid, source.read, threads, feedback, source.check_count)
+        legend = source.legend(census.pixels)
+        return cls(source, census, {code: code for code in census.pixels}, legend)
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def census(self) -> Census:
+        return self.own.recoded(self.code_of)
+
+    def recoded(self, code_of: Mapping[int, int], legend: Legend) -> Map:
+        """With each present code changed, and a legend of the new codes."""
+        return replace(
+            self, code_of={k: code_of[v] for k, v in self.code_of.items()}, legend=legend
+        )
+
+    def translate(self, codes: Array, table: Array | None = None) -> Array:
+        """The file's codes as ours, or as their positions in `table`. Nodata becomes any class."""
+        own = np.array(sorted(self.code_of))
+        ours = np.array([self.code_of[code] for code in own])
+        ours = ours if table is None else np.searchsorted(table, ours).astype(np.uint16)
+        if codes.dtype == np.uint8:
+            return ours[np.searchsorted(own, np.arange(256)).clip(max=len(own) - 1)].take(codes)
+        return ours[np.searchsorted(own, codes).clip(max=len(own) - 1)]
+
+    def at(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
+        codes, valid = self.source.at_places(x, y, crs)
+        return self.translate(codes), valid
+
+    def labels(self, grid: Grid, box: Box, legend: Legend) -> tuple[Array, Mask]:
+        """Positions in `legend`, on any grid."""
+        codes, valid = self.source.read_on(grid, box)
+        return self.translate(codes, legend.codes), valid
+
+
+def harmonised(maps: Sequence[Map], feedback: Feedback) -> tuple[list[Map], Legend]:
+    """The maps in the first one's codes, and a legend of all their classes."""
+    done, legend = [maps[0]], maps[0].legend
+    for other in maps[1:]:
+        code_of, own = by_name(other.legend, legend, other.name, feedback)
+        done.append(other.recoded(code_of, own))
+        legend = legend.including(own)
+    return done, legend
+
+
+def cross_tabulate(
+    first: Map, second: Map, grid: Grid, legend: Legend, threads: int, feedback: Feedback
+) -> tuple[Array, Array, int]:
+    """Pixels and hectares, with the first map in rows; and the pixels that only one map covers."""
+    size, lone = len(legend), []
+
+    def pairs(box: Box) -> tuple[Array, Mask]:
+        (a, has_a), (b, has_b) = (one.labels(grid, box, legend) for one in (first, second))
+        lone.append(np.count_nonzero(has_a ^ has_b))
+        return a.astype(np.uint16 if size < 256 else np.int64) * size + b, has_a & has_b
+
+    census = tally(grid, pairs, threads, feedback)
+    pixels, hectares = np.zeros(size * size, np.int64), np.zeros(size * size)
+    cells = list(census.pixels)
+    pixels[cells], hectares[cells] = (
+        list(census.pixels.values()),
+        [census.hectares[c] for c in cells],
+    )
+    return pixels.reshape(size, size), hectares.reshape(size, size), int(sum(lone))

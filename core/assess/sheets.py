@@ -1,0 +1,78 @@
+"""An assessment as tables."""
+
+from ..tables.writing import Rows
+from . import views
+from .views import Data
+
+
+def sheets(assessment: Data) -> dict[str, Rows]:
+    found = {
+        "Summary": _summary(assessment),
+        "Matrix": views.matrix_table(assessment, views.COUNTS),
+    }
+    if views.OF_AREA in views.modes(assessment):
+        found["Area shares"] = views.matrix_table(assessment, views.OF_AREA)
+    found["Classes"] = _classes(assessment)
+    if comparison := assessment.get("comparison"):
+        headlines = ([one["title"], *views.headline(one).estimate] for one in comparison["maps"])
+        found["Maps"] = [["Map", "Overall accuracy", "95% low", "95% high"], *headlines]
+        found["Pairs"] = [
+            list(comparison["pairs"][0]),
+            *(list(p.values()) for p in comparison["pairs"]),
+        ]
+    if importance := assessment.get("importance"):
+        found["Importance"] = [
+            ["Feature", "Importance"],
+            *([e["feature"], e["value"]] for e in importance),
+        ]
+    return found
+
+
+def _summary(assessment: Data) -> Rows:
+    top = views.headline(assessment)
+    return [
+        ["Measure", "Value"],
+        ["Map", assessment.get("title")],
+        ["Measured on", assessment.get("basis")],
+        [top.label, top.estimate.value],
+        ["95% low", top.estimate.low],
+        ["95% high", top.estimate.high],
+        *([label, value] for label, value, _ in views.figures(assessment)),
+        *([f"Left out: {reason}", count] for reason, count in assessment["dropped"].items()),
+        *(["Note", note] for note in assessment.get("notes", [])),
+    ]
+
+
+def _classes(assessment: Data) -> Rows:
+    def bounded(name: str) -> list[str]:
+        return [name, f"{name}, 95% low", f"{name}, 95% high"]
+
+    source = views.estimates(assessment) or assessment
+    weighted = "" if source is assessment else " (weighted)"
+    header = ["Class", "Code", "Map total", "Reference total"]
+    header += [*bounded(f"User's accuracy{weighted}"), *bounded(f"Producer's accuracy{weighted}")]
+    header += [
+        "F1",
+        "IoU",
+        "User's kappa",
+        "Producer's kappa",
+        "Mapped ha",
+        *bounded("Estimated ha"),
+    ]
+    rows = [
+        [
+            r.name,
+            r.code,
+            r.mapped,
+            r.reference,
+            *r.users,
+            *r.producers,
+            r.f1,
+            r.iou,
+            *r.kappas,
+            r.mapped_ha,
+            *r.area_ha,
+        ]
+        for r in views.class_rows(assessment)
+    ]
+    return [header, *rows]

@@ -1,0 +1,293 @@
+"""Algorithms that say how good a map is, and what it shows."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from . import shared
+from .model import Algorithm, Kind, Parameter, Result
+
+UNKNOWN, SIMPLE, STRATIFIED = "Unknown", "Simple random", "Stratified"
+MAX_SAMPLE = 1_000_000
+
+_MAP = Parameter(
+    "MAP",
+    Kind.MAP,
+    "Map",
+    "A raster of class codes, or polygons with a class field.",
+    required=True,
+)
+_MAP_FIELD = Parameter(
+    "MAP_FIELD",
+    Kind.FIELD,
+    "Class field of a polygon map",
+    "If empty, the field “class”.",
+    advanced=True,
+    parent="MAP",
+)
+_BAND = Parameter(
+    "BAND",
+    Kind.INTEGER,
+    "Band of a raster map",
+    "Needed only if it has several.",
+    advanced=True,
+    limits=(1, 1000),
+)
+_SAMPLES = Parameter(
+    "SAMPLES", Kind.VECTOR, "Reference samples", "Points or polygons of known class, in any CRS."
+)
+_CLASS_FIELD = replace(
+    shared.CLASS_FIELD,
+    required=False,
+    label="Reference class field",
+    help="The map's codes or its class names. If empty, the field “reference”.",
+)
+_DESIGN = Parameter(
+    "DESIGN",
+    Kind.CHOICE,
+    "How the samples were drawn",
+    "Areas can be estimated only from a random sample. “Stratified” means by the map's classes, "
+    "unless strata are given. A layer from “Draw a sample” knows its own design.",
+    default=UNKNOWN,
+    choices=(UNKNOWN, SIMPLE, STRATIFIED),
+)
+_STRATA = Parameter(
+    "STRATA",
+    Kind.RASTER,
+    "Strata, if they are not the map's classes",
+    "The raster that the sample was stratified on.",
+    advanced=True,
+)
+_WEIGHTED = Result("WEIGHTED_ACCURACY", "Overall accuracy, weighted by area")
+
+ASSESS = Algorithm(
+    "assess",
+    "Assess a map",
+    shared.ASSESS,
+    "Use this to measure the accuracy of any class map, against reference samples or a reference "
+    "raster.\n\n"
+    "With a random sample it also estimates each class's true area, with a 95% interval. Samples "
+    "on nodata are left out and counted.",
+    (
+        _MAP,
+        _SAMPLES,
+        _CLASS_FIELD,
+        _DESIGN,
+        Parameter(
+            "REFERENCE",
+            Kind.RASTER,
+            "Reference raster, in place of samples",
+            "A trusted map with the same classes. Every pixel that both cover is compared.",
+        ),
+        Parameter(
+            "LEGEND",
+            Kind.FILE,
+            "Legend of the map",
+            "A table with the columns code and name, and optionally class (the reference code "
+            "that it stands for) and colour. Codes of one name or class are merged.",
+            advanced=True,
+            extensions=("csv", "xlsx"),
+        ),
+        _STRATA,
+        _MAP_FIELD,
+        _BAND,
+        shared.THREADS,
+        *shared.REPORTS,
+    ),
+    "assessing",
+    (*shared.ACCURACY, _WEIGHTED),
+    "accuracy,confusion matrix,kappa,validation,olofsson,area estimation",
+)
+SAMPLE = Algorithm(
+    "sample",
+    "Draw a sample",
+    shared.ASSESS,
+    "Use this to get random points whose labels will give an unbiased accuracy and area estimates."
+    "\n\nSave the layer to a file, label its field “reference” in the Review dock, and give it to "
+    "“Assess a map”. The layer records its design. Its points are in random order, so you may "
+    "stop labelling early.",
+    (
+        replace(_MAP, kind=Kind.RASTER, help="A raster of class codes."),
+        replace(
+            _DESIGN,
+            label="Design",
+            help="A stratified sample has enough points in rare classes.",
+            default=STRATIFIED,
+            choices=(SIMPLE, STRATIFIED),
+        ),
+        Parameter(
+            "SIZE",
+            Kind.INTEGER,
+            "Number of points",
+            "If empty, as many as the target error needs.",
+            limits=(2, MAX_SAMPLE),
+        ),
+        Parameter(
+            "TARGET_ERROR",
+            Kind.NUMBER,
+            "Target standard error of overall accuracy",
+            "The 95% interval is about twice this on each side: 0.015 gives ±3 points.",
+            default=0.015,
+            limits=(0.0005, 0.25),
+        ),
+        Parameter(
+            "MIN_PER_CLASS",
+            Kind.INTEGER,
+            "Fewest points in a class",
+            "For a stratified sample. It comes on top of what the target error needs, but within "
+            "a given number of points.",
+            default=50,
+            limits=(2, 10_000),
+        ),
+        Parameter(
+            "MIN_DISTANCE",
+            Kind.NUMBER,
+            "Minimum distance in metres",
+            "Keep it small beside the map's patches: it lowers the chance of pixels in large ones.",
+            default=0.0,
+            limits=(0, 1e7),
+        ),
+        Parameter(
+            "EXPECTED_ACCURACY",
+            Kind.TEXT,
+            "Expected user's accuracy",
+            "For the target error: one fraction, or one for each class by rising code.",
+            default="0.8",
+            advanced=True,
+        ),
+        _BAND,
+        shared.SEED,
+        shared.THREADS,
+        Parameter(
+            "OUTPUT",
+            Kind.VECTOR_OUT,
+            "Sample",
+            "Points at pixel centres.",
+            required=True,
+            extensions=("gpkg", "shp", "geojson"),
+        ),
+    ),
+    "sampling",
+    (Result("COUNT", "Number of points"),),
+    "stratified,random points,reference,design",
+)
+COMPARE = Algorithm(
+    "compare",
+    "Compare maps",
+    shared.ASSESS,
+    "Use this to see which of several maps is best, and where they disagree.\n\n"
+    "All are scored on the samples that every one of them covers, and McNemar's test says whether "
+    "a difference is more than chance. Without samples, you get their agreement with each other.",
+    (
+        Parameter(
+            "MAPS",
+            Kind.MAPS,
+            "Maps",
+            "Two or more, with the same codes or the same class names.",
+            required=True,
+        ),
+        _SAMPLES,
+        _CLASS_FIELD,
+        replace(_DESIGN, help=_DESIGN.help.replace("the map's", "the first map's")),
+        _STRATA,
+        replace(_MAP_FIELD, kind=Kind.TEXT, parent=None),
+        shared.THREADS,
+        shared.raster_out(
+            "Agreement", "How many maps give each pixel its commonest class.", "AGREEMENT"
+        ),
+        *shared.REPORTS,
+    ),
+    "comparing",
+    (
+        *(replace(r, label=f"{r.label} of the first map") for r in shared.ACCURACY),
+        Result("BEST", "The most accurate map", is_number=False),
+        Result("P_VALUE", "McNemar's p for the two most accurate maps"),
+    ),
+    "mcnemar,agreement,difference",
+)
+CHANGE = Algorithm(
+    "change",
+    "Map the change",
+    shared.ASSESS,
+    "Use this to see what became of each class between two maps.\n\n"
+    "The errors of both maps show up as change, so the mapped hectares usually overstate it. For "
+    "figures to quote, draw a sample on the strata, label it and assess them.",
+    (
+        replace(_MAP, name="BEFORE", label="Earlier map"),
+        replace(_MAP, name="AFTER", label="Later map", help="With the same codes or class names."),
+        replace(_MAP_FIELD, kind=Kind.TEXT, parent=None),
+        shared.THREADS,
+        shared.raster_out(
+            "From-to map", "A class for each pair: 3 that became 12 has the code 312."
+        ),
+        shared.raster_out(
+            "Strata for a sample",
+            "The stable classes, the largest changes, and one class for all other change.",
+            "STRATA",
+        ),
+        Parameter(
+            "TABLE",
+            Kind.TABLE_OUT,
+            "Transition table",
+            "The pixels and hectares of each pair of classes.",
+            extensions=("gpkg", "csv", "xlsx"),
+            ticked=True,
+        ),
+    ),
+    "comparing",
+    (Result("CHANGED_HA", "Hectares mapped as changed"),),
+    "transition,from-to,change detection",
+)
+AREAS = Algorithm(
+    "areas",
+    "Measure class areas",
+    shared.ASSESS,
+    "Use this to get the hectares of each class, in the whole map or in each zone.\n\n"
+    "Areas are true in any CRS, and a pixel on a zone's border counts by the share inside. They "
+    "include the map's errors: “Assess a map” corrects for those.",
+    (
+        _MAP,
+        Parameter("ZONES", Kind.POLYGONS, "Zones", "Such as districts. They may overlap."),
+        Parameter(
+            "ZONE_FIELD",
+            Kind.FIELD,
+            "Field that names the zones",
+            "Polygons of one name are one zone. If empty, each goes by its feature id.",
+            parent="ZONES",
+        ),
+        _MAP_FIELD,
+        _BAND,
+        shared.THREADS,
+        Parameter(
+            "OUTPUT",
+            Kind.TABLE_OUT,
+            "Areas",
+            "A table with zone (if any), class, class_name, area_ha and share.",
+            required=True,
+            extensions=("gpkg", "csv", "xlsx"),
+        ),
+    ),
+    "areas",
+    (Result("TOTAL_HA", "Hectares in the table"),),
+    "hectares,zonal,statistics",
+)
+EXPORT = Algorithm(
+    "export",
+    "Export an assessment",
+    shared.ASSESS,
+    "Use this to turn a saved assessment into a spreadsheet.",
+    (
+        Parameter(
+            "INPUT",
+            Kind.FILE,
+            "Assessment",
+            "The ASSESSMENT output of any algorithm.",
+            required=True,
+            extensions=("json",),
+        ),
+        shared.MATRIX,
+        replace(shared.TABLES, ticked=True),
+    ),
+    "assessing",
+    tags="csv,xlsx,excel,table",
+)

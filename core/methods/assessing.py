@@ -1,0 +1,87 @@
+"""Assess one map, and export an assessment."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..assess.assessment import Assessment, from_matrix, mapped_areas
+from ..assess.estimators import exact
+from ..assess.maps import Map, cross_tabulate, harmonised
+from ..assess.stored import read_assessment
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..job import Job
+from ..legends.legend import Legend
+from ..legends.table import Crosswalk, read_crosswalk
+from ..raster.grid import Grid
+from ..raster.ground import uniform_area
+from .opening import common_grid, counted, open_source
+from .publishing import publish, write_sheets
+from .references import References, score_maps
+
+
+def assess(job: Job) -> dict[str, Any]:
+    if bool(job["SAMPLES"]) == bool(job["REFERENCE"]):
+        raise LandweaveError("Give either SAMPLES or a REFERENCE raster to assess the map against.")
+    source = open_source(job, job["MAP"], job["BAND"])
+    crosswalk = read_crosswalk(job["LEGEND"]) if job["LEGEND"] else None
+    references = References.read(job) if job["SAMPLES"] else None
+    truth = open_source(job, job["REFERENCE"]) if job["REFERENCE"] else None
+    grid = common_grid([source, truth] if truth else [source])
+    mapped, notes = counted(job, source, job.feedback.stage(0, 0.3 if truth else 0.9)), list[str]()
+    if crosswalk:
+        mapped, notes = _recoded(
+            mapped, crosswalk, references.classes.legend if references else None
+        )
+    if references:
+        ((_, assessment),) = score_maps(job, references, [mapped], mapped.legend, grid)
+    elif truth:
+        both, legend = harmonised(
+            [mapped, counted(job, truth, job.feedback.stage(0.3, 0.6))], job.feedback
+        )
+        assessment = against_map(
+            job, *both, legend=legend, grid=grid, feedback=job.feedback.stage(0.6, 1)
+        )
+    assessment["notes"] += notes
+    weighted = assessment.get("weighted", {}).get("overall_accuracy", {}).get("value")
+    return publish(job, assessment, mapped) | {"WEIGHTED_ACCURACY": weighted and float(weighted)}
+
+
+def export(job: Job) -> None:
+    if not (job["MATRIX"] or job["TABLES"]):
+        raise LandweaveError("There is nothing to write: give MATRIX or TABLES.")
+    write_sheets(job, read_assessment(Path(job["INPUT"].path)))
+
+
+def against_map(
+    job: Job, mapped: Map, truth: Map, *, legend: Legend, grid: Grid, feedback: Feedback
+) -> Assessment:
+    """Pixel by pixel, wherever both have data."""
+    pixels, hectares, lone = cross_tabulate(mapped, truth, grid, legend, job.threads, feedback)
+    if not pixels.any():
+        raise LandweaveError(
+            f"“{mapped.name}” and “{truth.name}” have data in no common place: check their nodata "
+            "values and coordinate systems."
+        )
+    basis = f"Compared with “{truth.name}” in all {pixels.sum():,} pixels that both cover."
+    assessment = from_matrix(
+        pixels, legend, mapped.name, basis, {"pixels that only one of them covers": lone}
+    )
+    assessment |= mapped_areas(mapped.census, legend)
+    if not uniform_area(grid):
+        assessment["weighted"] = exact(hectares) | {"method": "Each pixel counts by its true area."}
+    return assessment
+
+
+def _recoded(mapped: Map, crosswalk: Crosswalk, reference: Legend | None) -> tuple[Map, list[str]]:
+    """A code that the legend lacks stays a class of its own, which no sample can match."""
+    lacking = sorted(mapped.own.pixels.keys() - crosswalk.code_of.keys())
+    taken = np.r_[crosswalk.legend.codes, lacking, reference.codes if reference else []]
+    spare = dict(zip(lacking, itertools.count(int(taken.max()) + 1)))
+    extra = Legend.named({new: f"code {old} (not in the legend)" for old, new in spare.items()})
+    listed = ", ".join(f"{code} ({mapped.own.hectares[code]:,.1f} ha)" for code in lacking)
+    notes = [f"The legend lacks these codes of the map, which count as wrong: {listed}."]
+    recoded = mapped.recoded(crosswalk.code_of | spare, crosswalk.legend.including(extra))
+    return recoded, notes if lacking else []

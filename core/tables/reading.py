@@ -1,0 +1,101 @@
+"""Read a CSV or XLSX table by the names of its columns."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..catalogue import Layer
+from ..errors import LandweaveError
+
+MAX_BYTES = 50 * 2**20
+_ABOVE_HEADER = 50  # rows of titles and notes
+
+type Columns = Mapping[str, Sequence[str]]
+"""Each column's key, and the other headings that people give it."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """Cells as trimmed text. A column that is absent reads as empty."""
+
+    table: str
+    number: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def error(self, problem: str) -> LandweaveError:
+        return LandweaveError(f"Row {self.number} of “{self.table}” {problem}.")
+
+    def integer(self, column: str) -> int:
+        if not (found := re.fullmatch(r"([+-]?\d{1,9})([.,]00?)?", self[column].replace("−", "-"))):
+            raise self.error(f"has “{self[column]}” as its {column}: write a plain whole number")
+        return int(found[1])
+
+
+def read_table(file: Layer, columns: Columns, required: Sequence[str]) -> list[Row]:
+    """The rows below the first one that has all the required headings."""
+    keys = {_heading(h): key for key, others in columns.items() for h in (key, *others)}
+    for rows in _readings(file):
+        for index, row in enumerate(islice(rows, _ABOVE_HEADER)):
+            header = [keys.get(_heading(cell)) for cell in row]
+            if set(required) <= set(header):
+                return _body(file.name, header, row, rows[index + 1 :], index + 2)
+    raise LandweaveError(
+        f"“{file.name}” has no header row with {' and '.join(required)}: name the columns so."
+    )
+
+
+def _heading(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def _body(
+    name: str, header: list[str | None], spelt: list[str], rows: list[list[str]], first: int
+) -> list[Row]:
+    if twice := [key for key in header if key and header.count(key) > 1]:
+        raise LandweaveError(f"“{name}” has two columns for the {twice[0]}: remove one.")
+    body = []
+    for number, row in enumerate(rows, first):
+        cells = {key: " ".join(c.split()) for key, c in zip(header, row, strict=False) if key}
+        entry = Row(name, number, cells)
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise entry.error("has more cells than the header: put quotes around text with commas")
+        if any(cells.values()) and row != spelt:
+            body.append(entry)
+    if not body:
+        raise LandweaveError(f"“{name}” has no rows below its header: fill it in.")
+    return body
+
+
+def _readings(file: Layer) -> Iterator[list[list[str]]]:
+    """Each sheet of a workbook, or the text as each separator would split it."""
+    path = Path(file.path)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise LandweaveError(f"“{file.name}” is over the limit of 50 MB: choose a table.")
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            import openpyxl
+
+            for sheet in openpyxl.load_workbook(path, data_only=True):
+                yield [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
+        else:
+            text = path.read_text(encoding="utf-8-sig")
+            for separator in ",;\t|":
+                yield list(
+                    csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+                )
+    except FileNotFoundError:
+        raise LandweaveError(f"“{file.name}” was not found: check its path.") from None
+    except (OSError, ValueError, KeyError, SyntaxError, csv.Error, zipfile.BadZipFile):
+        raise LandweaveError(
+            f"“{file.name}” is neither UTF-8 text nor a workbook: save it as “CSV UTF-8” or XLSX."
+        ) from None

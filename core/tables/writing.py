@@ -1,0 +1,70 @@
+"""Write tables as CSV, XLSX or GeoPackage."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..assess.views import inert
+from ..errors import LandweaveError
+
+type Rows = Sequence[Sequence[Any]]
+"""A header, then the rows. None is an empty cell."""
+
+_SHEET_ROWS = 1_048_576
+
+
+def write_tables(path: Path, tables: Mapping[str, Rows]) -> None:
+    """A sheet or layer for each table. In a CSV file, several follow each other under titles."""
+    writers = {".csv": _csv, ".xlsx": _xlsx, ".gpkg": _geopackage}
+    writers[path.suffix.lower()](path, tables)
+
+
+def _csv(path: Path, tables: Mapping[str, Rows]) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
+        for title, rows in tables.items():
+            framed = [[title], *rows, []] if len(tables) > 1 else rows
+            csv.writer(file).writerows(map(inert, row) for row in framed)
+
+
+def _xlsx(path: Path, tables: Mapping[str, Rows]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.styles import Font
+    from openpyxl.utils import get_column_letter
+
+    if max(map(len, tables.values())) > _SHEET_ROWS:
+        raise LandweaveError(f"“{path.name}” would have too many rows for XLSX: choose CSV.")
+    book, bold = Workbook(write_only=True), Font(bold=True)
+
+    def text(sheet: Any, value: str, *, heading: bool) -> Any:
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
+        cell.data_type = "s"  # never a formula
+        if heading:
+            cell.font = bold
+        return cell
+
+    for title, rows in tables.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "B2"
+        for index, column in enumerate(zip(*rows[:100], strict=False), 1):
+            longest = max((len(value) for value in column if isinstance(value, str)), default=0)
+            sheet.column_dimensions[get_column_letter(index)].width = min(max(longest, 9) + 3, 60)
+        for number, row in enumerate(rows):
+            sheet.append(
+                [text(sheet, v, heading=not number) if isinstance(v, str) else v for v in row]
+            )
+    book.save(path)
+
+
+def _geopackage(path: Path, tables: Mapping[str, Rows]) -> None:
+    import pyogrio
+
+    for title, (header, *rows) in tables.items():
+        columns = [[row[index] for row in rows] for index in range(len(header))]
+        arrays = [
+            np.array(c, object if any(isinstance(v, str) for v in c) else None) for c in columns
+        ]
+        pyogrio.raw.write(path, None, arrays, list(header), layer=title)

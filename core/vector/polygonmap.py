@@ -1,0 +1,104 @@
+"""A class map that is drawn as polygons."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.features import rasterize
+
+from ..arrays import Array, Mask
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..legends.legend import Legend
+from ..raster.grid import Box, Grid, project
+from ..raster.ground import polygon_areas
+from .classes import read_classes
+from .layer import Vectors
+
+_SIDE = 4096  # pixels along the longer side, where the map has to serve as a raster
+
+
+class PolygonMap:
+    """Where polygons overlap, the later one counts, as it is the one that QGIS shows."""
+
+    def __init__(self, vectors: Vectors, field: str | None, feedback: Feedback) -> None:
+        self.name, self.crs = vectors.name, vectors.crs
+        classes = read_classes(vectors, field or _class_field(vectors), feedback)
+        shapes = vectors.polygons(self.crs)
+        usable = classes.known & ~shapely.is_missing(shapes)
+        if not usable.any():
+            raise LandweaveError(f"“{self.name}” has no polygon with a class: choose a map.")
+        if not usable.all():
+            feedback.warn(f"{(~usable).sum():,} features of “{self.name}” lack a class or an area.")
+        self.shapes, self.codes, self.known = shapes[usable], classes.codes[usable], classes.legend
+        self._trees = {self.crs: shapely.STRtree(self.shapes)}
+        west, south, east, north = shapely.total_bounds(self.shapes)
+        step = max(east - west, north - south) / _SIDE
+        size = (int(np.ceil(length / step)) for length in (north - south, east - west))
+        self.grid = Grid(self.crs, Affine(step, 0, west, 0, -step, north), *size)
+
+    def legend(self, codes: Iterable[int]) -> Legend:
+        held = set(codes)
+        return Legend(tuple(category for category in self.known if category.code in held))
+
+    def visible(self) -> Array:
+        """Each polygon, less what later ones cover."""
+        tree, shapes = self._trees[self.crs], self.shapes.copy()
+        lower, upper = tree.query(shapes, "intersects")
+        lower, upper = lower[lower < upper], upper[lower < upper]
+        covered = shapely.relate_pattern(shapes[lower], shapes[upper], "2********")
+        for below, above in zip(lower[covered], upper[covered], strict=True):
+            shapes[below] = shapely.difference(shapes[below], self.shapes[above])
+        return shapes
+
+    def hectares(self) -> Counter[int]:
+        total: Counter[int] = Counter()
+        for code, area in zip(
+            self.codes.tolist(), polygon_areas(self.visible(), self.grid), strict=True
+        ):
+            total[code] += area / 1e4
+        return +total
+
+    def at_places(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
+        points = shapely.points(*project(x, y, crs, self.crs))
+        place, polygon = self._trees[self.crs].query(points, "intersects")
+        top = np.full(len(x), -1)
+        np.maximum.at(top, place, polygon)
+        return self.codes[top], top >= 0
+
+    def read_on(self, grid: Grid, box: Box) -> tuple[Array, Mask]:
+        """The class under each pixel's centre."""
+        if grid.crs not in self._trees:
+            moved = shapely.transform(
+                self.shapes, lambda x, y: project(x, y, self.crs, grid.crs), interleaved=False
+            )
+            self._trees[grid.crs] = shapely.STRtree(moved)
+        tree, part = self._trees[grid.crs], grid.crop(box)
+        near = np.sort(tree.query(shapely.box(*part.bounds)))
+        top = np.full(box.shape, -1, np.int32)
+        if len(near):
+            rasterize(
+                zip(tree.geometries[near], near, strict=True), out=top, transform=part.transform
+            )
+        return self.codes[top], top >= 0
+
+    def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:
+        scale = Affine.scale(self.grid.width / shape[1], self.grid.height / shape[0])
+        small = Grid(self.crs, self.grid.transform @ scale, *shape)
+        return self.read_on(small, small.box)
+
+
+def _class_field(vectors: Vectors) -> str:
+    if found := vectors.find_field("class") or (
+        len(vectors.fields) == 1 and next(iter(vectors.fields))
+    ):
+        return found
+    raise LandweaveError(
+        f"“{vectors.name}” is a vector layer, so MAP_FIELD must say which field holds its classes: "
+        f"choose one of {', '.join(vectors.fields)}."
+    )

@@ -1,0 +1,43 @@
+"""Write a vector layer."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError
+from rasterio.crs import CRS
+
+from ..arrays import Array
+from ..errors import LandweaveError
+
+
+def write_vectors(
+    path: Path, shapes: Array, kind: str, crs: CRS, fields: Mapping[str, Array]
+) -> None:
+    """Masked values become nulls."""
+    options = {}
+    if path.suffix.lower() == ".geojson":  # the format has no way to hold most other CRSs
+        options["RFC7946"] = "YES"
+        options["COORDINATE_PRECISION"] = "9"
+    try:
+        pyogrio.raw.write(
+            path,
+            shapely.to_wkb(shapes),
+            [np.ma.filled(column, 0) for column in fields.values()],
+            list(fields),
+            field_mask=[
+                np.ma.getmask(column) if np.ma.is_masked(column) else None
+                for column in fields.values()
+            ],
+            geometry_type=kind,
+            crs=crs.to_wkt(),
+            encoding="UTF-8",
+            layer_options=options,
+        )
+    except (DataSourceError, DataLayerError) as error:
+        raise LandweaveError(
+            f"“{path.name}” could not be written ({error}): free some disk space, or choose a "
+            "GeoPackage."
+        ) from None

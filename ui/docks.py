@@ -1,0 +1,49 @@
+"""The three docks, and the assessments that they share."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+from qgis.PyQt.QtWidgets import QFileDialog
+
+from ..core.errors import LandweaveError
+from .accuracy_dock import AccuracyDock
+from .assessments import Assessments
+from .matrix_dock import MatrixDock
+from .review_dock import ReviewDock
+
+
+class Docks:
+    def __init__(self, iface: Any) -> None:
+        self._iface, self._assessments = iface, Assessments()
+        self.accuracy = AccuracyDock(iface, self._assessments, self.browse)
+        self.matrix = MatrixDock(iface, self._assessments, self.browse)
+        self.review = ReviewDock(iface, self._assessments)
+        window, docks = iface.mainWindow(), (self.accuracy, self.matrix, self.review)
+        for dock in docks[1:]:  # one above another, they would not fit a laptop's screen
+            together = window.dockWidgetArea(dock) == window.dockWidgetArea(self.accuracy)
+            if together and not (dock.isFloating() or self.accuracy.isFloating()):
+                window.tabifyDockWidget(self.accuracy, dock)
+
+    def browse(self) -> None:
+        window, kinds = self._iface.mainWindow(), "Assessments (*.json)"
+        for path in QFileDialog.getOpenFileNames(window, "Open an assessment", "", kinds)[0]:
+            self.open(path)
+
+    def open(self, path: str) -> None:
+        try:
+            added = self._assessments.open(path)
+        except LandweaveError as error:
+            self._iface.messageBar().pushWarning("Landweave", html.escape(str(error)))
+            return
+        for dock in (self.matrix, self.accuracy, self.review):
+            dock.chooser.setCurrentIndex(0)
+        self.accuracy.second.setCurrentIndex(min(1, self._assessments.rowCount() - 1))
+        self.accuracy.beside.setChecked(added > 1 or self.accuracy.beside.isChecked())
+        self.matrix.reveal()
+        self.accuracy.reveal()
+
+    def close(self) -> None:
+        for dock in (self.review, self.matrix, self.accuracy):
+            dock.remove()

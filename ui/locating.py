@@ -1,0 +1,79 @@
+"""Find an assessment's samples in the project, and show them on the canvas."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+
+from ..core.catalogue.values import exists
+
+
+def find_layer(record: Mapping[str, Any] | None) -> QgsVectorLayer | None:
+    """The layer that an assessment names. If only its file is there, that is added."""
+    if not record:
+        return None
+    project, source = QgsProject.instance(), record.get("source") or ""
+    if isinstance(layer := project.mapLayer(record.get("id") or ""), QgsVectorLayer):
+        return layer
+    path, _, part = source.partition("|")
+    # An assessment may come from anyone, so it cannot make QGIS call a server.
+    local = not path.replace("\\", "/").startswith("//") or path.startswith(
+        project.homePath() or "|"
+    )
+    for layer in project.mapLayers().values():
+        own, _, own_part = layer.source().partition("|")
+        same = isinstance(layer, QgsVectorLayer) and path and Path(own) == Path(path)
+        if same and (own_part == part or not part):
+            return layer
+    if not (local and exists(path)):
+        return None
+    layer = QgsVectorLayer(source, record.get("name") or Path(path).stem, "ogr")
+    return project.addMapLayer(layer) if layer.isValid() else None
+
+
+def show_cell(canvas: Any, samples: Mapping[str, Any], mapped: int, reference: int) -> str:
+    """Select the samples of one cell and zoom to them. Gives what to tell the user."""
+    pairs = zip(samples["map"], samples["reference"])
+    chosen = [index for index, pair in enumerate(pairs) if pair == (mapped, reference)]
+    layer = find_layer(samples.get("layer"))
+    if layer:
+        layer.selectByIds(list({samples["id"][index] for index in chosen}))
+    if not chosen:
+        return "No sample is in this cell."
+    places = QgsGeometry.fromMultiPointXY(
+        [QgsPointXY(samples["x"][i], samples["y"][i]) for i in chosen]
+    )
+    zoom_to(canvas, places, QgsCoordinateReferenceSystem.fromWkt(samples["crs"]))
+    if not layer:
+        return "The samples' layer is not at hand, so only their places are shown."
+    return f"Selected {layer.selectedFeatureCount():,} features of “{layer.name()}”."
+
+
+def zoom_to(canvas: Any, shape: QgsGeometry, crs: Any, *, keep_scale: bool = False) -> None:
+    """A single point is centred at the canvas's own scale."""
+    target, moved = canvas.mapSettings().destinationCrs(), QgsGeometry(shape)
+    try:
+        moved.transform(QgsCoordinateTransform(crs, target, QgsProject.instance()))
+    except QgsCsException:
+        return
+    box, view = moved.boundingBox(), canvas.extent()
+    fits = box.width() < view.width() and box.height() < view.height()
+    if (keep_scale and fits) or not (side := max(box.width(), box.height())):
+        canvas.setCenter(box.center())
+    else:
+        canvas.setExtent(QgsRectangle(box).buffered(0.1 * side))
+    canvas.refresh()
+    if not keep_scale and shape.constGet().nCoordinates() <= 2000:
+        canvas.flashGeometries([moved], target)

@@ -1,0 +1,205 @@
+"""Label a sample by keyboard, or check the training samples that a model doubts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import Qgis, QgsProject
+from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QInputDialog, QPushButton
+
+from ..core.errors import LandweaveError
+from .assessments import Assessments
+from .dock import Dock, combo, label, tool
+from .locating import find_layer
+from .review import Choice, Review, choices_for, column, find_choice, is_temporary, new_choice
+from .review_canvas import Spotlight, classes_of, value_under
+from .review_keys import ClassList
+from .saving import make_permanent
+
+_KEYS = "Digits label, arrows move, Backspace undoes, Delete clears."
+
+
+class ReviewDock(Dock):
+    def __init__(self, iface: Any, assessments: Assessments) -> None:
+        super().__init__(iface, "review", "Review Samples")
+        self._assessments, self._spotlight = assessments, Spotlight(iface.mapCanvas())
+        self.review: Review | None = None
+        self._guesses: dict[int, str] = {}
+        self._build()
+        self.layers.layerChanged.connect(self._suggest)
+        self.blind.toggled.connect(self._show)
+        self.classes.chosen.connect(lambda choice: self._do(lambda r: r.label(choice)))
+        self.classes.moved.connect(lambda steps: self._do(lambda r: r.move(steps)))
+        self.classes.undone.connect(lambda: self._do(Review.undo))
+        self.closed.connect(self.stop)
+        QgsProject.instance().layersWillBeRemoved.connect(self._forget)
+        self._suggest(self.layers.currentLayer())
+
+    def _build(self) -> None:
+        self.layers, self.field, self.map = (
+            QgsMapLayerComboBox(),
+            QgsFieldComboBox(),
+            QgsMapLayerComboBox(),
+        )
+        self.layers.setFilters(Qgis.LayerFilter.HasGeometry)
+        self.map.setFilters(Qgis.LayerFilter.RasterLayer)
+        self.map.setAllowEmptyLayer(True)
+        self.map.setToolTip("It gives the list of classes.")
+        form = QFormLayout()
+        for name, widget in (
+            ("Samples", self.layers),
+            ("Label field", self.field),
+            ("Map", self.map),
+        ):
+            form.addRow(name, widget)
+        self.column.addLayout(form)
+        self.blind = QCheckBox("Hide the map's class")
+        self.blind.setChecked(True)
+        self.start_button, self.suspects_button = (
+            QPushButton("Start"),
+            QPushButton("Check suspects"),
+        )
+        self.start_button.clicked.connect(self.start)
+        self.suspects_button.clicked.connect(self.check_suspects)
+        self.chooser = combo("The run whose doubtful training samples are checked")
+        self.chooser.setModel(self._assessments)
+        self.add_row(self.blind, self.start_button)
+        self.add_row(self.chooser, self.suspects_button)
+        self.status, self.classes = label("Choose a layer of samples, and start."), ClassList()
+        self.add_row(
+            self.status,
+            tool("mActionArrowLeft", "Previous", lambda: self.classes.moved.emit(-1)),
+            tool("mActionArrowRight", "Next", lambda: self.classes.moved.emit(1)),
+            tool("mActionUndo", "Undo", self.classes.undone.emit),
+            tool("symbologyAdd", "Add a class", self._add_class),
+        )
+        self.column.addWidget(self.classes, 1)
+        self.column.addWidget(label(_KEYS))
+
+    def start(self) -> None:
+        layer, field = self.layers.currentLayer(), self.field.currentField()
+        if not (layer and field):
+            self.status.setText("Choose a layer of samples, and the field for their labels.")
+        elif is_temporary(layer) and not make_permanent(layer, self):
+            self.status.setText(
+                "This layer is temporary. Save it to a file, or labels would be lost."
+            )
+        else:
+            self._begin(
+                Review(layer, field), classes_of(self.map.currentLayer()) or _strata(layer), {}
+            )
+
+    def check_suspects(self) -> None:
+        assessment = self._assessments.at(self.chooser.currentIndex()) or {}
+        suspects = assessment.get("suspects") or {}
+        if not suspects.get("id"):
+            self.status.setText(
+                "This run doubts none of its training samples."
+                if suspects
+                else "Train a model first."
+            )
+        elif (
+            not (layer := find_layer(suspects["layer"]))
+            or layer.fields().lookupField(suspects["field"]) < 0
+        ):
+            self.status.setText(f"Add “{suspects['layer']['name']}” to the project first.")
+        else:
+            known = [Choice(c["code"], c["name"], c["colour"]) for c in assessment["classes"]]
+            names = {choice.code: choice.name for choice in known}
+            guesses = zip(suspects["id"], suspects["predicted"], suspects["probability"])
+            self.layers.setLayer(layer)
+            self.field.setField(suspects["field"])
+            review = Review(layer, suspects["field"], suspects["id"])
+            self._begin(review, known, {i: f"{names.get(c, c)} ({p:.0%})" for i, c, p in guesses})
+
+    def stop(self) -> None:
+        self.review = None
+        self.classes.offer([])
+        self._spotlight.clear()
+        self._spotlight.hide_layer(None)
+
+    def remove(self) -> None:
+        QgsProject.instance().layersWillBeRemoved.disconnect(self._forget)
+        self.stop()
+        super().remove()
+
+    def _begin(self, review: Review, known: list[Choice], guesses: dict[int, str]) -> None:
+        self.stop()
+        if not review.ids:
+            self.status.setText(f"“{review.layer.name()}” has nothing to review.")
+            return
+        self.review, self._guesses = review, guesses
+        self.classes.offer(choices_for(review.values, known))
+        self._show()
+
+    def _do(self, step: Callable[[Review], None]) -> None:
+        if self.review:
+            try:
+                step(self.review)
+            except LandweaveError as error:
+                self.status.setText(str(error))
+            else:
+                self._show()
+
+    def _show(self) -> None:
+        if not (review := self.review):
+            return
+        choices, raster, blind = (
+            self.classes.choices,
+            self.map.currentLayer(),
+            self.blind.isChecked(),
+        )
+        choice = find_choice(choices, review.values[review.current])
+        name = choice.name if choice else "no label"
+        lines = [f"{review.position + 1:,} of {len(review.ids):,}: {name}"]
+        if self._guesses:
+            lines.append(f"The model says {self._guesses[review.current]}")
+        else:
+            lines.append(f"{review.labelled:,} labelled")
+        if not blind and (value := value_under(raster, review.layer, review.current)) is not None:
+            mapped = find_choice(choices, value)
+            lines.append(f"The map says {mapped.name if mapped else value}")
+        if review.layer.isEditable():
+            lines.append("Labels are saved with your other edits.")
+        self.status.setText("\n".join(lines))
+        self.classes.setFocus()
+        self.classes.setCurrentRow(choices.index(choice) if choice else -1)
+        self._spotlight.hide_layer(raster if blind else None)
+        self._spotlight.show(review.layer, review.current)
+
+    def _suggest(self, layer: Any) -> None:
+        """The field and the map that go with a layer from “Draw a sample”."""
+        self.stop()
+        self.field.setLayer(layer)
+        self.field.setField("reference")
+        feature = next(layer.getFeatures(), None) if layer else None
+        name = feature["map"] if feature and layer.fields().lookupField("map") >= 0 else None
+        rasters = filter(None, map(self.map.layer, range(self.map.count())))
+        matches = (
+            r for r in rasters if name and (r.name() == name or r.source().endswith(str(name)))
+        )
+        self.map.setLayer(next(matches, None))
+
+    def _add_class(self) -> None:
+        prompt = "A name, or a code and a name, such as: 7 Wetland"
+        text = QInputDialog.getText(self, "Add a class", prompt)[0].strip() if self.review else ""
+        if text:
+            self.classes.offer([*self.classes.choices, new_choice(self.classes.choices, text)])
+            self._show()
+
+    def _forget(self, ids: list[str]) -> None:
+        if self.review and self.review.layer.id() in ids:
+            self.stop()
+
+
+def _strata(layer: Any) -> list[Choice]:
+    """The classes that a stratified sample records."""
+    if min(map(layer.fields().lookupField, ("stratum", "strat_name"))) < 0:
+        return []
+    named = dict(zip(column(layer, "stratum").values(), column(layer, "strat_name").values()))
+    named.pop(None, None)
+    return (
+        [Choice(int(c), str(name)) for c, name in sorted(named.items())] if len(named) > 1 else []
+    )
