@@ -5,11 +5,12 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from assessing import assess
 from mapping import jobs, trees
 from scenes import ENV
 from steps import steps, texture
 
-BENCHMARKS = {f.__name__: f for f in (trees, texture, steps, jobs)}
+BENCHMARKS = {f.__name__: f for f in (trees, texture, steps, jobs, assess)}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DeprecationWarning)

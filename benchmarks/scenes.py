@@ -46,12 +46,13 @@ def scene(side: int) -> Path:
     write(folder / "dem.tif", (1500 + waves)[None].astype(np.int16), ("elevation",))
     write(folder / "reference.tif", mosaic[5:].astype(np.uint8), ("class",))
     rows, cols = random.integers(side, size=(2, 8512))
-    points = shapely.to_wkb(shapely.points(*(TRANSFORM @ (cols + 0.5, rows + 0.5))))
-    labels = [mosaic[5, rows, cols].astype(np.int32)]
-    pyogrio.raw.write(
-        folder / "samples.gpkg", points, labels, ["class"], geometry_type="Point", crs=CRS
-    )
+    write_points(folder / "samples.gpkg", rows, cols, mosaic[5, rows, cols])
     return folder
+
+
+def write_points(path: Path, rows: Array, cols: Array, labels: Array) -> None:
+    points = shapely.to_wkb(shapely.points(*(TRANSFORM @ (cols + 0.5, rows + 0.5))))
+    pyogrio.raw.write(path, points, [np.int32(labels)], ["class"], geometry_type="Point", crs=CRS)
 
 
 def write(path: Path, values: Array, names: tuple[str, ...]) -> None:

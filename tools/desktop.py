@@ -27,7 +27,7 @@ def _landweave_run():
     from pathlib import Path
     sys.argv, code = {arguments}, 0
     sys.stdout, sys.stderr = (open(fd, "w", buffering=1, closefd=False) for fd in (1, 2))
-    sys.path.append({tools!r})
+    sys.path += {folders!r}
     try:
         runpy.run_module(sys.argv[0], run_name="__main__")
     except SystemExit as stop:
@@ -51,7 +51,10 @@ def main() -> int:
         (profile / "python/plugins/landweave").symlink_to(ROOT)
         (profile / "QGIS").mkdir()
         (profile / "QGIS/QGIS3.ini").write_text(_SETTINGS)
-        values = {"arguments": json.dumps(sys.argv[1:]), "tools": str(ROOT / "tools")}
+        values = {
+            "arguments": json.dumps(sys.argv[1:]),
+            "folders": [str(ROOT / "tools"), str(ROOT / "benchmarks")],
+        }
         (folder / "start.py").write_text(_START.format(**values, finished=str(finished)))
         variables = {
             "QT_QPA_PLATFORM": "offscreen",

@@ -43,7 +43,6 @@ def main(out: Path, work: Path) -> None:
     iface.mapCanvas().setExtent(mapped.extent())
     save(window, "map")
     docks.accuracy.beside.setChecked(True)
-    save(docks.accuracy, "accuracy")
 
     docks.matrix.reveal()
     window.resizeDocks([docks.matrix], [620], Qt.Orientation.Horizontal)
@@ -67,16 +66,9 @@ def main(out: Path, work: Path) -> None:
     QTest.keyClicks(docks.review.classes, "551")
     save(window, "review")
 
-    dialog = processing.createAlgorithmDialog("landweave:mapregion", {"IMAGES": [image]})
-    dialog.resize(900, 760)
-    dialog.show()
-    save(dialog, "dialog")
-    dialog.close()
     QgsApplication.setUITheme("Night Mapping")
-    docks.matrix.reveal()
-    save(docks.matrix, "matrix-dark")
     docks.accuracy.reveal()
-    save(docks.accuracy, "accuracy-dark")
+    save(docks.accuracy, "accuracy")
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ class ReviewDock(Dock):
             QgsMapLayerComboBox(),
         )
         self.layers.setFilters(Qgis.LayerFilter.HasGeometry)
+        self.field.setAllowEmptyFieldName(True)  # labels overwrite it, so it is never a guess
         self.map.setFilters(Qgis.LayerFilter.RasterLayer)
         self.map.setAllowEmptyLayer(True)
         self.map.setToolTip("It gives the list of classes.")

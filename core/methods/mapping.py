@@ -31,6 +31,7 @@ _LADDER = (
     (INDICES, TERRAIN, NEIGHBOURHOOD),
     (INDICES, TERRAIN, NEIGHBOURHOOD, TEXTURE),
 )
+_MOST_LONE_CLASSES = 12
 _RADII = [0, 2, 4]
 
 
@@ -96,6 +97,11 @@ def _dem(job: Job, grid: Grid) -> Raster:
 
 def _samples(job: Job, grid: Grid) -> tuple[Labelled, Labelled | None]:
     training = read_labelled(job, job["SAMPLES"], grid, "the images")
+    if len(training.vectors.ids) == len(training.samples.legend) > _MOST_LONE_CLASSES:
+        raise LandweaveError(
+            f"The field “{job['CLASS_FIELD']}” is different for every feature of "
+            f"“{training.vectors.name}”, like an id: choose the field that holds the class."
+        )
     samples = training.samples.distinct()
     require_two_classes(samples, training.vectors.name)
     training = replace(training, samples=samples)

@@ -121,6 +121,7 @@ def test_numbers_keep_their_codes_and_take_names_from_a_companion_field(codes):
         ([1, 1], ["only one usable class"]),
         ([1.5, 2], ["1.5", "whole numbers"]),
         ([np.nan, np.nan], ["is empty"]),
+        (list(range(30)), ["like an id"]),
         (list(range(300)), ["300 different values", "255"]),
     ],
 )

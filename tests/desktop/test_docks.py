@@ -224,6 +224,13 @@ def test_the_review_is_blind_until_asked_and_gives_the_map_back(docks, tmp_path)
     assert node.isVisible()
 
 
+def test_no_field_is_overwritten_unless_it_was_chosen(docks):
+    docks.review.layers.setLayer(samples())
+    docks.review.start()
+    assert docks.review.review is None
+    assert "the field" in docks.review.status.text()
+
+
 def test_a_temporary_sample_is_saved_before_it_takes_labels(docks, monkeypatch, tmp_path):
     answers = ["", str(tmp_path / "kept")]
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (answers.pop(0), ""))
