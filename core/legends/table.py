@@ -33,7 +33,7 @@ def read_crosswalk(file: Layer) -> Crosswalk:
         first = rows.setdefault(row.integer("code"), row)
         if first is not row:
             raise row.error(f"repeats the code {row['code']} of row {first.number}: keep one")
-    numbered = any(re.fullmatch(r"[+-]?[\d.,]+", row["class"]) for row in rows.values())
+    numbered = any(re.fullmatch(r"[+−-]?\d[\d.,eE+]*", row["class"]) for row in rows.values())
     code_of, names, colours, lowest = {}, dict[int, str](), dict[int, str](), dict[str, int]()
     for code, row in sorted(rows.items()):
         name = row["name"] if numbered else row["class"] or row["name"]

@@ -36,9 +36,12 @@ class Row:
         return LandweaveError(f"Row {self.number} of “{self.table}” {problem}.")
 
     def integer(self, column: str) -> int:
-        if not (found := re.fullmatch(r"([+-]?\d{1,9})([.,]00?)?", self[column].replace("−", "-"))):
+        """1.0 and 3.11E+02 are whole numbers. 1.000 may mean a thousand, so it is refused."""
+        text = self[column].replace("−", "-").replace(",", ".")
+        plain = re.fullmatch(r"[+-]?\d{1,9}(\.00?)?|[+-]?\d(\.\d+)?[eE]\+?0?[0-8]", text)
+        if not (plain and float(text).is_integer()):
             raise self.error(f"has “{self[column]}” as its {column}: write a plain whole number")
-        return int(found[1])
+        return int(float(text))
 
 
 def read_table(file: Layer, columns: Columns, required: Sequence[str]) -> list[Row]:

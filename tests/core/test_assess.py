@@ -251,7 +251,7 @@ def test_a_legend_names_and_merges_codes_however_it_was_saved(form):
 
 
 def test_a_code_that_the_legend_lacks_is_reported_and_matches_nothing():
-    Path("l.csv").write_text("code,class,name,colour\n311,1,Wood,#00AA00\n312,1,Wood,\n")
+    Path("l.csv").write_text("code,class,name,colour\n3.11E+02,1E+00,Wood,#00AA00\n312,1,Wood,\n")
     found = assess(inputs([311, 312, 2], range(3), [1, 1, 2], dtype=np.uint16), LEGEND="l.csv")
     assert found["overall_accuracy"] == 2 / 3
     assert found["classes"][0] == {"code": 1, "name": "Wood", "colour": "#00aa00"}
