@@ -65,6 +65,11 @@ _DEFINITIONS: dict[Kind, tuple[Any, _Options]] = {
     Kind.FIELD: (core.QgsProcessingParameterField, _of_parent),
     Kind.BAND: (core.QgsProcessingParameterBand, _of_parent),
     Kind.FILE: (core.QgsProcessingParameterFile, _filter),
+    Kind.FILES: (core.QgsProcessingParameterMultipleLayers, _fixed(layerType=_Source.File)),
+    Kind.FOLDER: (
+        core.QgsProcessingParameterFile,
+        _fixed(behavior=Qgis.ProcessingFileParameterBehavior.Folder),
+    ),
     Kind.TEXT: (core.QgsProcessingParameterString, _fixed()),
     Kind.INTEGER: (
         core.QgsProcessingParameterNumber,

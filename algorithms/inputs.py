@@ -15,7 +15,7 @@ from ..core.errors import LandweaveError
 from .layers import Layers, wkt
 
 _LAYER = (Kind.RASTER, Kind.VECTOR, Kind.POLYGONS, Kind.MAP)
-_LAYERS = (Kind.RASTERS, Kind.MAPS)
+_LAYERS = (Kind.RASTERS, Kind.MAPS, Kind.FILES)
 _FOR_QGIS = (*_LAYER, *_LAYERS, Kind.EXTENT, Kind.CRS)
 
 
@@ -56,7 +56,10 @@ def job_inputs(
         if kind in _LAYER:
             return asdict(layers.describe(value))
         if kind in _LAYERS:
-            return [asdict(layers.describe(item)) for item in as_list(value)]
+            return [
+                asdict(layers.describe(item, scenes=kind is not Kind.MAPS))
+                for item in as_list(value)
+            ]
         if kind is Kind.FILE_OUT:
             return algorithm.parameterAsFileOutput(given, name, context)
         if parameter.is_output:

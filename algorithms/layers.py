@@ -26,7 +26,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ..core.catalogue import SOURCE_ID, Layer
-from ..core.catalogue.values import exists
+from ..core.catalogue.values import exists, holds_scenes
 from ..core.errors import CancelledError, LandweaveError
 
 
@@ -36,8 +36,14 @@ class Layers:
     def __init__(self, context: QgsProcessingContext, feedback: Any, folder: Path) -> None:
         self._context, self._feedback, self._folder = context, feedback, folder
 
-    def describe(self, value: Any) -> Layer:
+    def describe(self, value: Any, *, scenes: bool = False) -> Layer:
         """A file that the project does not hold goes as it is, and QGIS never opens it."""
+        if (
+            scenes
+            and isinstance(value, str)
+            and (holds_scenes(value) or value.endswith((".xml", ".txt")))
+        ):
+            return Layer.at(value)
         named = value
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             named = value.source.valueAsString(self._context.expressionContext())[0]

@@ -2,37 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from qgis.core import (
+    QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
+    QgsFillSymbol,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
+    QgsRendererCategory,
     QgsSingleBandPseudoColorRenderer,
 )
 from qgis.PyQt.QtGui import QColor
 
-_CONFIDENCE = {0.0: "#7f1d1d", 0.5: "#f29e4c", 0.75: "#f7f0c6", 1.0: "#1e6eaa"}
 
+class Ramp(QgsProcessingLayerPostProcessorInterface):
+    """The same scale for every map, so that two can be compared by eye."""
 
-class ConfidenceStyle(QgsProcessingLayerPostProcessorInterface):
-    """The same scale from 0 to 1 for every map, so that two can be compared by eye."""
+    def __init__(self, colours: dict[float, str]) -> None:
+        super().__init__()
+        self._colours = colours
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        ramp = QgsColorRampShader(0, 1)
+        top = max(self._colours)
+        ramp, item = QgsColorRampShader(0, top), QgsColorRampShader.ColorRampItem
         ramp.setColorRampItemList(
-            [
-                QgsColorRampShader.ColorRampItem(at, QColor(c), f"{at:g}")
-                for at, c in _CONFIDENCE.items()
-            ]
+            [item(at, QColor(c), f"{at:g}") for at, c in self._colours.items()]
         )
         ramp.setSourceColorRamp(ramp.createColorRamp())
-        shader = QgsRasterShader(0, 1)
+        shader = QgsRasterShader(0, top)
         shader.setRasterShaderFunction(ramp)
         renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
         renderer.setClassificationMin(0)
-        renderer.setClassificationMax(1)
+        renderer.setClassificationMax(top)
         layer.setRenderer(renderer)
 
 
-STYLES = {"CONFIDENCE": ConfidenceStyle}
+class ByClass(QgsProcessingLayerPostProcessorInterface):
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        categories = []
+        for code in sorted(layer.uniqueValues(layer.fields().lookupField("class"))):
+            feature = next(layer.getFeatures(f'"class" = {int(code)}'))
+            symbol = QgsFillSymbol.createSimple({"color": feature["colour"], "outline_style": "no"})
+            categories.append(QgsRendererCategory(code, symbol, feature["class_name"]))
+        layer.setRenderer(QgsCategorizedSymbolRenderer("class", categories))
+
+
+STYLES: dict[str, Callable[[], Any]] = {
+    "CONFIDENCE": lambda: Ramp({0: "#7f1d1d", 0.5: "#f29e4c", 0.75: "#f7f0c6", 1: "#1e6eaa"}),
+    "APPLICABILITY": lambda: Ramp({0: "#1e6eaa", 0.99: "#e8eef2", 1: "#f7c98b", 2: "#9c2a10"}),
+    "POLYGONS": ByClass,
+}

@@ -12,7 +12,7 @@ import landweave
 from landweave.core.arrays import Array
 from landweave.core.catalogue import Layer
 from landweave.core.features.stack import Stack
-from landweave.core.learn import exports, learners
+from landweave.core.learn import exports, forests
 from landweave.core.learn.model import Model
 from landweave.core.learn.modelfile import load_model, save_model
 from landweave.core.learn.table import Table
@@ -85,15 +85,15 @@ def trees(out: Path) -> None:
     model, rows, labels, pixels = prepare(out)
     every = np.arange(len(model.legend))
     for options in ({"n_estimators": 100}, {"n_estimators": 200, "max_depth": 12}):
-        forest = learners.train_forest(rows, labels, options, 0)
+        forest = forests.train_forest(rows, labels, options, 0)
         model = replace(model, predictor=exports.from_forest(forest, every, len(every)))
         against(f"Random forest {options}", model, forest.predict_proba, pixels, 2**18)
-    booster = learners.train_xgboost(
+    booster = forests.train_xgboost(
         rows, labels, {"n_estimators": 200, "max_depth": 7, "eta": 0.05}, 0
     )
     model = replace(model, predictor=exports.from_xgboost(booster, every, len(every)))
     against("XGBoost", model, booster.inplace_predict, pixels, 2**16)
-    booster = learners.train_lightgbm(rows, labels, OPTIONS, 0)
+    booster = forests.train_lightgbm(rows, labels, OPTIONS, 0)
     model = replace(model, predictor=exports.from_lightgbm(booster, every, len(every)))
     theirs = against("LightGBM", model, lambda r: booster.predict(r, num_threads=1), pixels, 2**15)
 

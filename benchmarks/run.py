@@ -5,12 +5,16 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from accuracy import accuracy
 from assessing import assess
+from learning import composite, learners
 from mapping import jobs, trees
 from scenes import ENV
 from steps import steps, texture
 
-BENCHMARKS = {f.__name__: f for f in (trees, texture, steps, jobs, assess)}
+BENCHMARKS = {
+    f.__name__: f for f in (trees, texture, steps, jobs, assess, learners, composite, accuracy)
+}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", DeprecationWarning)

@@ -50,9 +50,16 @@ def scene(side: int) -> Path:
     return folder
 
 
-def write_points(path: Path, rows: Array, cols: Array, labels: Array) -> None:
-    points = shapely.to_wkb(shapely.points(*(TRANSFORM @ (cols + 0.5, rows + 0.5))))
-    pyogrio.raw.write(path, points, [np.int32(labels)], ["class"], geometry_type="Point", crs=CRS)
+def write_points(
+    path: Path,
+    rows: Array,
+    cols: Array,
+    labels: Array,
+    transform: Affine = TRANSFORM,
+    crs: str = CRS,
+) -> None:
+    points = shapely.to_wkb(shapely.points(*(transform @ (cols + 0.5, rows + 0.5))))
+    pyogrio.raw.write(path, points, [np.int32(labels)], ["class"], geometry_type="Point", crs=crs)
 
 
 def write(path: Path, values: Array, names: tuple[str, ...]) -> None:

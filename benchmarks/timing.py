@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from scenes import ENV
 
+from landweave.core.parallel import single_threaded
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -38,7 +40,7 @@ def best_of(function: Callable[[], object], repeats: int = 3) -> float:
         function()
         return time.perf_counter() - start
 
-    with cores(1):
+    with cores(1), single_threaded():
         return min(once() for _ in range(repeats))
 
 

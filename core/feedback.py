@@ -9,6 +9,13 @@ from dataclasses import dataclass, replace
 _log = logging.getLogger("landweave")
 
 
+def duration(seconds: float) -> str:
+    """As roughly as an estimate deserves."""
+    if seconds < 90:
+        return f"{max(round(seconds / 5), 1) * 5} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+
+
 @dataclass(frozen=True)
 class Feedback:
     """Callbacks of one job. By default, messages go to the `landweave` logger."""

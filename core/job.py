@@ -18,9 +18,10 @@ from .catalogue.parsing import parse_inputs
 from .errors import LandweaveError
 from .feedback import Feedback
 from .outputs import Outputs
+from .parallel import single_threaded
 from .raster.source import Raster
 
-_GDAL_CACHE = 256 * 2**20
+_GDAL = {"GDAL_CACHEMAX": 256 * 2**20, "CPL_VSIL_GZIP_WRITE_PROPERTIES": "NO"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Job:
         raster = Raster(layer)
         self._resources.callback(raster.close)
         self.outputs.protect(raster.dataset.files)
+        if raster.has_collar:
+            self.feedback.info(
+                f"“{raster.name}” has no nodata value, so pixels that are 0 in all bands are "
+                f"taken as nodata."
+            )
         return raster
 
     def draft(self, name: str) -> Path:
@@ -65,7 +71,7 @@ def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> d
                     outputs.protect([layer.path, (layer.file or "").split("|")[0]])
         outputs.prepare()
         module = importlib.import_module(f"{__package__}.methods.{algorithm.module}")
-        with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE), ExitStack() as resources:
+        with rasterio.Env(**_GDAL), single_threaded(), ExitStack() as resources:
             job = Job(algorithm, inputs, outputs, feedback.stage(0, 0.99), resources)
             numbers = getattr(module, algorithm.id)(job) or {}
         outputs.commit()

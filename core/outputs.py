@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Iterable, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 
 from .errors import LandweaveError
@@ -21,6 +23,7 @@ class Outputs:
     def __init__(self, targets: Mapping[str, Path], feedback: Feedback) -> None:
         self.targets, self._feedback = dict(targets), feedback
         self._folders: dict[str, Path] = {}
+        self._scratch: list[Path] = []
 
     def protect(self, inputs: Iterable[str]) -> None:
         """Refuse to write over any of these files."""
@@ -44,6 +47,7 @@ class Outputs:
             try:
                 if target.exists():
                     target.open("r+b").close()
+                    _refuse_other_layers(name, target)
                 folder.mkdir()
             except OSError as error:
                 raise _unwritable(name, target, error) from None
@@ -51,6 +55,14 @@ class Outputs:
 
     def draft(self, name: str) -> Path:
         return self._folders[name] / self.targets[name].name
+
+    def scratch(self) -> Path:
+        """A new folder for work in progress, on the outputs' disk, which has room for such."""
+        folder = next(iter(self.targets.values())).with_name(f".landweave-{secrets.token_hex(4)}")
+        self._feedback.scratch(str(folder))
+        self._scratch.append(folder)
+        folder.mkdir()
+        return folder
 
     def commit(self) -> None:
         """Move the drafts into place. If one cannot go, the earlier files all come back."""
@@ -76,8 +88,21 @@ class Outputs:
                 raise _unwritable(name, target, error) from None
 
     def discard(self) -> None:
-        for folder in self._folders.values():
+        for folder in (*self._folders.values(), *self._scratch):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _refuse_other_layers(name: str, target: Path) -> None:
+    """An output replaces its whole file, and a GeoPackage often holds a whole project."""
+    if target.suffix.lower() != ".gpkg":
+        return
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(target)) as package:
+        layers = [row[0] for row in package.execute("SELECT table_name FROM gpkg_contents")]
+        if others := [layer for layer in layers if layer not in (target.stem, "layer_styles")]:
+            raise LandweaveError(
+                f"{name} would replace “{target.name}” with its layers {', '.join(others[:5])}: "
+                "choose a new file."
+            )
 
 
 def _unwritable(name: str, target: Path, error: OSError) -> LandweaveError:

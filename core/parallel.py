@@ -3,16 +3,33 @@
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
+
+from threadpoolctl import ThreadpoolController
 
 from .errors import CancelledError
 from .feedback import Feedback
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def single_threaded() -> AbstractContextManager[object]:
+    """Stop matrix products from starting threads of their own, which would change their rounding.
+
+    It takes effect at once. OpenMP keeps this setting for each thread, so every worker asks.
+    """
+    return _libraries().limit(limits=1)
 
 
 def each[T, R](
     function: Callable[[T], R], items: Sequence[T], threads: int, feedback: Feedback
 ) -> Generator[R]:
     """The results in order. Only a few are ever held, and one thread means this thread."""
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads, initializer=single_threaded) as pool:
         ahead = threads + 2 if threads > 1 else 0
         running: deque[Future[R]] = deque(pool.submit(function, item) for item in items[:ahead])
         try:

@@ -17,12 +17,19 @@ from .feedback import Feedback
 from .job import run
 from .raster.coverage import coverage
 from .raster.grid import Box
+from .scenes.median import median
 from .versions import versions
 
 
 def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
     """Gives the versions of the main libraries."""
-    for module in ("sklearn.ensemble", "xgboost", "openpyxl", *(["torch"] if extras else [])):
+    for module in (
+        "sklearn.ensemble",
+        "xgboost",
+        "openpyxl",
+        "optuna",
+        *(["torch"] if extras else []),
+    ):
         importlib.import_module(module)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -41,6 +48,7 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
         quiet = replace(feedback.stage(0, 0.99), info=lambda _: None, warn=lambda _: None)
         if run(find("mapregion"), inputs, quiet)["OVERALL_ACCURACY"] < 0.8:
             raise RuntimeError("The engine maps its test scene wrongly.")
+    median([np.ones((1, 2, 2), np.float32)] * 2)
     coverage(shapely.box(0, 0, 1, 1), Box(0, 0, 2, 2))
     return versions()
 

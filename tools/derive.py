@@ -6,6 +6,7 @@ from landweave.core.catalogue import CATALOGUE, Algorithm, Kind, Parameter
 _TYPES = {
     Kind.RASTERS: "Sequence[_Path] | _Path",
     Kind.MAPS: "Sequence[_Path] | _Path",
+    Kind.FILES: "Sequence[_Path] | _Path",
     Kind.CHOICE: "str | int",
     Kind.CHOICES: "Sequence[str | int] | str",
     Kind.EXTENT: "Sequence[float] | str",

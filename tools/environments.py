@@ -15,7 +15,15 @@ from landweave.core.feedback import Feedback
 
 ROOT = LAUNCHER.parent
 ENV = ROOT / ".env"
-CHECKS = ["pytest >=9,<10", "hypothesis", "ruff 0.16.*", "mypy 1.20.*", "scikit-image", "pip"]
+CHECKS = [
+    "pytest >=9,<10",
+    "hypothesis",
+    "ruff 0.16.*",
+    "mypy 1.20.*",
+    "scikit-image",
+    "pip",
+    "libblas * *openblas",
+]
 QGIS = [f"qgis {os.environ.get('QGIS', '3.44')}.*", "sqlite >=3.45", "pytest >=8", "pip"]
 
 
@@ -84,7 +92,7 @@ def qgis() -> None:
 
 def checks() -> None:
     """The engine's packages, with the tools that test them."""
-    prefix = build("dev", [*specs_for(()), *CHECKS])
+    prefix = build("dev", [*specs_for(("photos",)), *CHECKS])
     variables = {**Engine(prefix, (), "").variables(), "PYTHONPATH": str(ENV / "src")}
     script("python", [prefix / "bin/python"], variables, {})
 

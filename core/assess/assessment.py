@@ -67,7 +67,18 @@ def from_matrix(
 ) -> Assessment:
     totals = matrix.sum(axis=0)
     few = [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]
-    note = f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}."
+    notes = [f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}."] * bool(few)
+    found, mapped = measures(matrix), matrix.sum(axis=1)
+    never = [name for name, m, t in zip(legend.names, mapped, totals, strict=True) if t and not m]
+    if totals[mapped == 0].sum() > totals.sum() / 3 or (
+        found["kappa"] < 0.1 and found["overall_accuracy"] < 0.4
+    ):
+        hint = f" These reference classes are never mapped: {', '.join(never[:10])}." * bool(never)
+        notes.insert(
+            0,
+            f"The agreement is so poor that the two sides may use different codes: check "
+            f"them.{hint}",
+        )
     return {
         "format": FORMAT,
         "title": title,
@@ -76,9 +87,9 @@ def from_matrix(
         "axes": {"rows": "map", "columns": "reference"},
         "matrix": matrix,
         "count": matrix.sum(),
-        **measures(matrix),
+        **found,
         "dropped": {reason: count for reason, count in dropped.items() if count},
-        "notes": [note] if few else [],
+        "notes": notes,
     }
 
 

@@ -61,9 +61,11 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design |
         or not (recorded[labelled].all() and (strata[1:] > 0).all())
         or len(set(strata[0])) < strata.shape[1]
         or len(set(strata[4])) > 1
+        or labelled.sum() > strata[3].sum()
     ):
         raise LandweaveError(
-            f"“{vectors.name}” mixes points of different samples, or has points that were added by "
+            f"“{vectors.name}” mixes points of different samples, or has points that were "
+            f"copied or added by "
             "hand, so its weights are unknown: keep one sample, or remove the field “design”."
         )
     codes, (kind,) = np.nan_to_num(numbers[0]).astype(np.int64), kinds

@@ -25,6 +25,10 @@ def sheets(assessment: Data) -> dict[str, Rows]:
             ["Feature", "Importance"],
             *([e["feature"], e["value"]] for e in importance),
         ]
+    for key in ("learners", "regions"):
+        if rows := assessment.get(key):
+            names = [name for name, value in rows[0].items() if not isinstance(value, list)]
+            found[key.title()] = [names, *([row[name] for name in names] for row in rows)]
     return found
 
 

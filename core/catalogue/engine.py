@@ -17,7 +17,7 @@ SETUP = Algorithm(
             "PHOTOS",
             Kind.BOOLEAN,
             "Add PyTorch",
-            "A large download. No mapping with trees needs it.",
+            "A large download. Only training the CNN needs it.",
             default=False,
             advanced=True,
         ),

@@ -5,19 +5,30 @@ from __future__ import annotations
 from dataclasses import replace
 
 from . import shared
-from .model import Algorithm, Kind, Parameter
+from .assessing import SIMPLE, STRATIFIED, UNKNOWN
+from .model import Algorithm, Kind, Parameter, Result
 
 SPATIAL_FOLDS, RANDOM_SPLIT = "Spatial folds", "Random 70/30 split"
 INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN = "Indices", "Texture", "Neighbourhood", "Terrain"
+PAPER = "Watershed paper"
+AUTOMATIC, OFF = "Automatic", "Off"
+LEARNERS = ("LightGBM", "Random forest", "XGBoost", "Stacking", "SVM", "Neural network", "CNN")
 MAX_RADIUS = 15
 
 IMAGES = Parameter(
     "IMAGES",
     Kind.RASTERS,
     "Images",
-    "Images of the same area: any dates, bands, pixel sizes and CRSs. They are stacked.",
-    required=True,
+    "Images of the same area: any dates, bands, pixel sizes and CRSs. They are stacked. "
+    "A folder or archive among them is read as scenes. Required unless SCENES is given.",
 )
+SCENES = Parameter(
+    "SCENES",
+    Kind.FOLDER,
+    "Or a folder of downloaded scenes",
+    "They are composited first, as by “Composite scenes”.",
+)
+COMPOSITING = (replace(shared.SEASONS, advanced=True), shared.FALLBACK)
 SAMPLES = Parameter(
     "SAMPLES",
     Kind.VECTOR,
@@ -38,9 +49,10 @@ LEARNER = Parameter(
     "LEARNER",
     Kind.CHOICE,
     "Learner",
-    "LightGBM is quick and suits most jobs.",
+    "LightGBM is quick and suits most jobs. Training the CNN needs PyTorch from “Set up the "
+    "engine”.",
     default="LightGBM",
-    choices=("LightGBM", "Random forest", "XGBoost"),
+    choices=LEARNERS,
 )
 SMOOTHING = Parameter(
     "SMOOTHING",
@@ -58,6 +70,75 @@ TRAINING = (
         "Learner options",
         "In the library's own names, such as n_estimators=200, max_depth=7.",
         advanced=True,
+    ),
+    Parameter(
+        "TUNE",
+        Kind.INTEGER,
+        "Trials of parameter search",
+        "On inner folds. Each trial takes about twice as long as training without any.",
+        default=0,
+        advanced=True,
+        limits=(0, 1000),
+    ),
+    Parameter(
+        "COMPARE",
+        Kind.CHOICES,
+        "Other learners to compare",
+        "The report sets them side by side on the same folds, with their times.",
+        advanced=True,
+        choices=LEARNERS,
+    ),
+    Parameter(
+        "TOP_FEATURES",
+        Kind.INTEGER,
+        "Keep only the most important features",
+        "How many. They are ranked on inner folds.",
+        advanced=True,
+        limits=(1, 10_000),
+    ),
+    Parameter(
+        "REGIONS",
+        Kind.POLYGONS,
+        "Regions with their own models",
+        "One with fewer than 30 polygons or points uses the global model. The report compares "
+        "both.",
+        advanced=True,
+    ),
+    Parameter(
+        "REGION_FIELD",
+        Kind.FIELD,
+        "Field that names the regions",
+        "Polygons of one name are one region.",
+        advanced=True,
+        parent="REGIONS",
+    ),
+    Parameter(
+        "DESIGN",
+        Kind.CHOICE,
+        "How the samples were drawn",
+        "Of the validation samples, which then give area estimates. Without those, of the "
+        "training samples.",
+        default=UNKNOWN,
+        advanced=True,
+        choices=(UNKNOWN, SIMPLE, STRATIFIED),
+    ),
+    Parameter(
+        "CLASS_SHARES",
+        Kind.FILE,
+        "Known class shares",
+        "A table with the columns class and share (or area), such as from official statistics.",
+        advanced=True,
+        extensions=("csv", "xlsx"),
+    ),
+    Parameter(
+        "OFFSETS",
+        Kind.CHOICE,
+        "Class offsets",
+        "They make the map's class totals match the known shares, or else the samples' shares. "
+        "Automatic uses them if shares are given or the training samples are a random sample.",
+        default=AUTOMATIC,
+        advanced=True,
+        choices=(AUTOMATIC, "On", OFF),
     ),
     Parameter(
         "NAME_FIELD",
@@ -94,7 +175,13 @@ MODEL_OUT = Parameter(
     "For “Classify with a model”. It holds only data, so it is safe to share.",
     extensions=("lwmodel",),
 )
-MAPS = (shared.CLASS_MAP, shared.CONFIDENCE, shared.PROBABILITIES)
+APPLICABILITY = shared.raster_out(
+    "Applicability",
+    "How unlike the training samples each pixel is. Above 1, the measured accuracy does not "
+    "hold: collect the next samples there.",
+    "APPLICABILITY",
+)
+MAPS = (shared.CLASS_MAP, shared.CONFIDENCE, APPLICABILITY, shared.PROBABILITIES, shared.POLYGONS)
 
 MAPREGION = Algorithm(
     "mapregion",
@@ -106,12 +193,26 @@ MAPREGION = Algorithm(
     "The accuracy is measured on samples that had no part in training or in any choice.",
     (
         IMAGES,
+        SCENES,
         SAMPLES,
         shared.CLASS_FIELD,
         DEM,
         shared.BANDS,
         VALIDATION,
         LEARNER,
+        shared.MIN_AREA,
+        Parameter(
+            "RECIPE",
+            Kind.CHOICE,
+            "Recipe",
+            "The paper's takes blue, green, red and nir, three indices and texture for each "
+            "season, "
+            "and terrain. It does not smooth, and compares random forest, LightGBM and stacking.",
+            default="Landweave",
+            advanced=True,
+            choices=("Landweave", PAPER),
+        ),
+        *COMPOSITING,
         Parameter(
             "FEATURES",
             Kind.CHOICES,
@@ -138,7 +239,7 @@ TRAIN = Algorithm(
     "Use this to learn classes from bands as they are, such as features that you made in earlier "
     "steps, and to apply the model later with “Classify with a model”.",
     (
-        IMAGES,
+        replace(IMAGES, required=True, help=IMAGES.help.partition(" A folder")[0]),
         SAMPLES,
         shared.CLASS_FIELD,
         VALIDATION,
@@ -160,7 +261,8 @@ CLASSIFY = Algorithm(
     "Classify with a model",
     shared.LEARN,
     "Use this to apply a saved model to images, such as those of another year.\n\n"
-    "Bands are matched by name, then by role, then by order. The model derives its own features.",
+    "Bands are matched by name, then by role, then by order. The model derives its own features. "
+    "The log warns if the images have drifted from those that it was trained on.",
     (
         Parameter(
             "MODEL",
@@ -171,12 +273,24 @@ CLASSIFY = Algorithm(
             extensions=("lwmodel",),
         ),
         IMAGES,
+        SCENES,
         replace(DEM, help="Heights in metres, if the model was trained with them."),
         replace(shared.BANDS, advanced=True),
         replace(SMOOTHING, help="If empty, as the model was trained. 0 turns smoothing off."),
+        shared.MIN_AREA,
+        Parameter(
+            "OFFSETS",
+            Kind.BOOLEAN,
+            "Apply the model's class offsets",
+            "If it has any. They suit the area that it was trained for.",
+            default=True,
+            advanced=True,
+        ),
+        *COMPOSITING,
         *shared.TILED,
         *MAPS,
     ),
-    "mapping",
-    tags="predict,apply,classification",
+    "applying",
+    (Result("DRIFT", "Drift from the training images, from 0 to 1"),),
+    "predict,apply,classification",
 )

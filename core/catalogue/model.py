@@ -18,6 +18,8 @@ class Kind(Enum):
     FIELD = "field"
     BAND = "band"
     FILE = "file"
+    FILES = "files, folders or archives"
+    FOLDER = "folder"
     TEXT = "text"
     INTEGER = "whole number"
     NUMBER = "number"

@@ -134,8 +134,10 @@ def _many(parse: _Parser) -> _Parser:
 
 
 _PARSERS: dict[Kind, _Parser] = {
-    **dict.fromkeys((Kind.RASTER, Kind.VECTOR, Kind.POLYGONS, Kind.MAP, Kind.FILE), _layer),
-    **dict.fromkeys((Kind.RASTERS, Kind.MAPS), _many(_layer)),
+    **dict.fromkeys(
+        (Kind.RASTER, Kind.VECTOR, Kind.POLYGONS, Kind.MAP, Kind.FILE, Kind.FOLDER), _layer
+    ),
+    **dict.fromkeys((Kind.RASTERS, Kind.MAPS, Kind.FILES), _many(_layer)),
     **dict.fromkeys((Kind.FIELD, Kind.TEXT, Kind.CRS), _text),
     **dict.fromkeys((Kind.BAND, Kind.INTEGER), _integer),
     **dict.fromkeys((Kind.RASTER_OUT, Kind.VECTOR_OUT, Kind.TABLE_OUT, Kind.FILE_OUT), _output),

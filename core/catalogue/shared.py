@@ -102,6 +102,35 @@ TABLES = Parameter(
     "The report's tables, as sheets of a workbook or one below another.",
     extensions=("xlsx", "csv"),
 )
+MIN_AREA = Parameter(
+    "MIN_AREA",
+    Kind.NUMBER,
+    "Minimum mapping unit in hectares",
+    "Smaller patches join their largest neighbour. Only the map and its polygons change.",
+    limits=(0, 1e6),
+)
+POLYGONS = Parameter(
+    "POLYGONS",
+    Kind.VECTOR_OUT,
+    "The map as polygons",
+    "One for each patch, with class, class_name, colour and area_ha.",
+    extensions=("gpkg", "shp"),
+)
+SEASONS = Parameter(
+    "SEASONS",
+    Kind.TEXT,
+    "Seasons",
+    "How scenes are grouped: halves (April to September, and October to March), quarters, months, "
+    "year, or ranges of months such as 6-9,10-11.",
+    default="halves",
+)
+FALLBACK = Parameter(
+    "FALLBACK",
+    Kind.FILES,
+    "Fallback scenes",
+    "Such as another year's. They fill only the pixels that have no clear view in a season.",
+    advanced=True,
+)
 REPORTS = (
     Parameter(
         "REPORT",

@@ -21,6 +21,44 @@ MAX_WINDOW, MAX_LEVELS = 31, 256
 _IMAGE = Parameter("INPUT", Kind.RASTER, "Image", "Any raster that GDAL reads.", required=True)
 _ANY = (-1e30, 1e30)
 
+COMPOSITE = Algorithm(
+    "composite",
+    "Composite scenes",
+    shared.FEATURES,
+    "Use this to turn downloaded scenes into cloud-free images, one for each season.\n\n"
+    "It reads Sentinel-2 Level-2A products (SAFE folders or zips), Landsat Collection 2 Level-2 "
+    "products (folders or archives) and plain rasters. Scale, dates, bands and cloud masks come "
+    "from their metadata. Scenes are mosaicked, and each pixel gets the median of its clear views.",
+    (
+        Parameter(
+            "SCENES",
+            Kind.FILES,
+            "Scenes",
+            "Folders are searched, with their subfolders.",
+            required=True,
+        ),
+        shared.SEASONS,
+        shared.FALLBACK,
+        Parameter(
+            "CLOUD_MASKS",
+            Kind.RASTERS,
+            "Cloud masks of plain rasters",
+            "One for each, in the same order, with 0 for clear. If empty, a file such as "
+            "cloud_3.tif or fmask_3.tif is taken as the mask of scene_3.tif.",
+            advanced=True,
+        ),
+        replace(shared.BANDS, advanced=True),
+        *shared.TILED,
+        shared.raster_out("Composite", "Each season's bands, named as in “Apr-Sep red”."),
+        shared.raster_out(
+            "Clear views",
+            "For each season, how many views were clear, without fallback scenes.",
+            "CLEAR_VIEWS",
+        ),
+    ),
+    "compositing",
+    tags="median,mosaic,cloud,sentinel,landsat,season",
+)
 INDICES = Algorithm(
     "indices",
     "Spectral indices",
@@ -162,7 +200,8 @@ SMOOTH = Algorithm(
     shared.REFINE,
     "Use this to remove speckle from a class map, or to label class probabilities.\n\n"
     "Each pixel takes the class with the most support around it, and nearer pixels count for "
-    "more. Probabilities give a better result than classes. Nodata stays nodata.",
+    "more. Probabilities give a better result than classes. Nodata stays nodata. With a "
+    "radius of 0, it only applies the minimum mapping unit or traces polygons.",
     (
         replace(
             _IMAGE,
@@ -177,11 +216,13 @@ SMOOTH = Algorithm(
             default=2,
             limits=(0, MAX_RADIUS),
         ),
+        shared.MIN_AREA,
         shared.EXTENT,
         shared.MASK,
         shared.THREADS,
         replace(shared.CLASS_MAP, label="Smoothed map"),
         shared.PROBABILITIES,
+        shared.POLYGONS,
     ),
     "refine",
     tags="majority,filter,speckle,generalise",

@@ -16,6 +16,15 @@ def exists(text: str) -> bool:
     return os.path.exists(text)  # noqa: PTH110  # unlike Path.exists, this never raises
 
 
+def holds_scenes(path: str) -> bool:
+    """Whether it is a folder or an archive, and not one raster. A few formats are folders too."""
+    if not exists(path):
+        return False
+    if Path(path).is_dir():
+        return not (path.lower().endswith((".zarr", ".gdb")) or Path(path, "hdr.adf").exists())
+    return path.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz"))
+
+
 @dataclass(frozen=True)
 class Layer:
     """A GDAL source, with what a QGIS project says about it."""

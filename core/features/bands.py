@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import PurePath
 
 from ..catalogue.shared import ROLES
@@ -24,9 +25,9 @@ _SPELLINGS = {
     "red": "(?<!infra.)red(?!.?edge)",
 }
 _VISIBLE = {2: "blue", 3: "green", 4: "red"}
-_SENTINEL_2 = {1: "coastal", **_VISIBLE, 5: "rededge", 8: "nir", 11: "swir1", 12: "swir2"}
-_LANDSAT_8 = {1: "coastal", **_VISIBLE, 5: "nir", 6: "swir1", 7: "swir2", 10: "thermal"}
-_LANDSAT_7 = dict(enumerate(("blue", "green", "red", "nir", "swir1", "thermal", "swir2"), 1))
+SENTINEL_2 = {1: "coastal", **_VISIBLE, 5: "rededge", 8: "nir", 11: "swir1", 12: "swir2"}
+LANDSAT_8 = {1: "coastal", **_VISIBLE, 5: "nir", 6: "swir1", 7: "swir2", 10: "thermal"}
+LANDSAT_7 = dict(enumerate(("blue", "green", "red", "nir", "swir1", "thermal", "swir2"), 1))
 _SKIPS = ("", "-", "_", "other", "none", "skip")
 
 
@@ -50,7 +51,7 @@ def describe_bands(rasters: Sequence[Raster], roles: str | None) -> list[Band]:
     bands = [band for image in images for band in image]
     found = _given_roles(roles, rasters) if roles else _named_roles(images)
     bands = [replace(band, role=role) for band, role in zip(bands, found, strict=True)]
-    return _labelled(_in_scenes(bands, [len(image) for image in images]))
+    return _labelled(_in_scenes(bands, [size for image in images for size in _seasons_of(image)]))
 
 
 def _bands_of(raster: Raster) -> list[Band]:
@@ -112,11 +113,18 @@ def _named_roles(images: list[list[Band]]) -> list[str | None]:
 def _sensor(file: str, names: str) -> dict[int, str]:
     """B4 is red on some sensors and near infrared on others, so numbers count only with a clue."""
     if re.match(r"l[co]0?[89]", file) or re.search("sr_b6|st_b10", names):
-        return _LANDSAT_8
+        return LANDSAT_8
     if re.match(r"l[et]0?[457]", file) or "st_b6" in names:
-        return _LANDSAT_7
+        return LANDSAT_7
     sentinel = re.match(r"s2|sentinel|t\d\d[a-z]{3}_", file) or re.search("b8a|b08", names)
-    return _SENTINEL_2 if sentinel and "hls.l30" not in file else {}
+    return SENTINEL_2 if sentinel and "hls.l30" not in file else {}
+
+
+def _seasons_of(image: list[Band]) -> list[int]:
+    """The band counts of the parts of a file that repeats its bands, as a composite does."""
+    prefixes, _, rests = zip(*((band.name or "").partition(" ") for band in image), strict=True)
+    sizes = [len(list(run)) for _, run in groupby(prefixes)]
+    return sizes if all(rests) and rests == rests[: sizes[0]] * len(sizes) else [len(image)]
 
 
 def _in_scenes(bands: list[Band], counts: list[int]) -> list[Band]:
@@ -136,11 +144,13 @@ def _in_scenes(bands: list[Band], counts: list[int]) -> list[Band]:
 
 def _labelled(bands: list[Band]) -> list[Band]:
     several = len({band.scene for band in bands}) > 1
-    seen: Counter[str] = Counter()
+    seen, names = Counter[str](), Counter(band.name for band in bands)
     labelled = []
     for band in bands:
         own = band.role or band.name or (f"band {band.number}" if band.of > 1 else "")
         label = f"{band.file} {own}".strip() if several or not own else own
+        if several and band.name and " " in band.name and names[band.name] == 1:
+            label = band.name
         seen[label] += 1
         labelled.append(replace(band, label=label + f" ({seen[label]})" * (seen[label] > 1)))
     return labelled

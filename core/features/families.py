@@ -1,5 +1,6 @@
 """The features that regional mapping derives from its scenes, by family."""
 
+import os
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
@@ -22,7 +23,11 @@ def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
     """The bands, and every feature of these families that the stack allows."""
     names = [band.label for band in stack.bands if band != ELEVATION]
     scenes = [bands for scene, bands in stack.scenes.items() if scene != ELEVATION.scene]
-    prefixes = [f"{bands[0].file} " for bands in scenes] if len(scenes) > 1 else [""]
+    prefixes = [
+        os.path.commonprefix([b.label for b in bands]).rpartition(" ")[0] or bands[0].file
+        for bands in scenes
+    ]
+    prefixes = [f"{prefix} " for prefix in prefixes] if len(scenes) > 1 else [""]
     if len(set(prefixes)) < len(prefixes):
         prefixes = [f"scene {number} " for number in range(1, len(scenes) + 1)]
     recipes: list[Recipe] = []

@@ -23,6 +23,11 @@ _KEYS: tuple[Callable[[Band], Hashable], ...] = (
 def match_bands(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedback) -> list[int]:
     """For each needed band, its position among those offered: by name, role, file, then order."""
     found: dict[int, int] = {}
+    # If only some files have their old names, the series has moved on: last year's second date
+    # is now the first. Then a name counts only where the order agrees.
+    same_files = {band.file.casefold() for band in needed} <= {
+        band.file.casefold() for band in offered
+    }
     for key in _KEYS:
         wanted, free = defaultdict(list), defaultdict(list)
         for position, band in enumerate(needed):
@@ -34,7 +39,12 @@ def match_bands(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedb
         for value, positions in wanted.items():
             if value and len(positions) == len(free[value]):
                 pairs = zip(positions, free[value], strict=True)
-                found |= {a: b for a, b in pairs if not _other_role(needed[a], offered[b])}
+                moved = key in (_KEYS[0], _same_file) and not same_files
+                found |= {
+                    a: b
+                    for a, b in pairs
+                    if not (_other_role(needed[a], offered[b]) or (moved and a != b))
+                }
 
     left = [position for position in range(len(needed)) if position not in found]
     for position in left:
@@ -50,7 +60,13 @@ def match_bands(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedb
             )
     if left:
         feedback.info(f"{len(left)} bands have no name to go by and are taken in their order.")
-    return [found.get(position, position) for position in range(len(needed))]
+    positions = [found.get(position, position) for position in range(len(needed))]
+    files = dict.fromkeys(
+        (offered[at].file, band.file) for band, at in zip(needed, positions, strict=True)
+    )
+    if len(files) > 1:
+        feedback.info(f"Matched: {', '.join(f'{new} as {old}' for new, old in files)}.")
+    return positions
 
 
 def _other_role(a: Band, b: Band) -> bool:

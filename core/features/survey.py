@@ -13,7 +13,7 @@ from ..parallel import each
 from ..raster.grid import Box
 from .stack import Stack
 
-_SIDE, _WINDOWS = 64, 256
+_SIDE = 64
 _MOST_VALUES = 8_000_000
 
 
@@ -26,11 +26,11 @@ class Survey:
     layers: dict[str, Floats]
 
     @classmethod
-    def take(cls, stack: Stack, threads: int, feedback: Feedback) -> Survey:
+    def take(cls, stack: Stack, threads: int, feedback: Feedback, windows: int = 256) -> Survey:
         down, across = (-(-size // _SIDE) for size in stack.grid.box.shape)
         order = np.random.default_rng(0).permutation(min(down * across, 2**22))
         order = order * (down * across) // len(order)
-        stride = -(-min(len(order), _WINDOWS) * _SIDE**2 * len(stack.bands) // _MOST_VALUES)
+        stride = -(-min(len(order), windows) * _SIDE**2 * len(stack.bands) // _MOST_VALUES)
 
         def read(window: int) -> Array:
             box = Box(window // across * _SIDE, window % across * _SIDE, _SIDE, _SIDE)
@@ -40,11 +40,11 @@ class Survey:
             return np.array([rows + box.row, cols + box.col, *values], np.float32)
 
         parts: list[Array] = []
-        for first in range(0, len(order), _WINDOWS):  # on, while the windows are mostly nodata
-            windows = np.sort(order[first : first + _WINDOWS]).tolist()
+        for first in range(0, len(order), windows):  # on, while the windows are mostly nodata
+            batch = np.sort(order[first : first + windows]).tolist()
             quiet = feedback.stage(1, 1) if first else feedback
-            parts += [part for part in each(read, windows, threads, quiet) if part.size]
-            if len(parts) >= _WINDOWS // 8:
+            parts += [part for part in each(read, batch, threads, quiet) if part.size]
+            if len(parts) >= windows // 8:
                 break
         if not parts:
             raise LandweaveError(
@@ -53,6 +53,11 @@ class Survey:
             )
         rows, cols, *values = np.concatenate(parts, axis=1)
         return cls(rows, cols, {b.label: v for b, v in zip(stack.bands, values, strict=True)})
+
+    def some(self, count: int) -> tuple[Array, Array]:
+        """The rows and columns of a few of the pixels."""
+        chosen = np.random.default_rng(0).permutation(len(self.rows))[:count]
+        return self.rows[chosen].astype(np.int64), self.cols[chosen].astype(np.int64)
 
     def values(self, labels: tuple[str, ...]) -> Floats:
         """Of shape (labels, pixels), where all have data."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,32 @@ class Calibration:
 
     def confidence(self, top: Floats) -> Floats:
         return 0.5 + 0.5 * np.tanh((self.slope * _log_odds(top) + self.intercept) / 2)
+
+
+def reliability(confidence: Floats, right: Mask) -> dict[str, Any]:
+    """The expected calibration error, over ten equal steps of confidence."""
+    steps = np.minimum(confidence * 10, 9).astype(int)
+    rows = [
+        {
+            "low": step / 10,
+            "count": own.sum(),
+            "claimed": confidence[own].mean(),
+            "right": right[own].mean(),
+        }
+        for step in np.unique(steps)
+        for own in [steps == step]
+    ]
+    error = sum(row["count"] * abs(row["claimed"] - row["right"]) for row in rows) / len(right)
+    return {"error": error, "steps": rows}
+
+
+def held_out_reliability(top: Floats, right: Mask, folds: Array) -> dict[str, Any]:
+    """Each fold is judged with a calibration from the others."""
+    confidence = np.empty(len(top))
+    for fold in np.unique(folds):
+        own = folds == fold
+        confidence[own] = Calibration.fit(top[~own], right[~own]).confidence(top[own])
+    return reliability(confidence, right)
 
 
 def _log_odds(probability: Floats) -> Floats:

@@ -57,13 +57,13 @@ def spatial_folds(places: Array, groups: Array, labels: Array, area: Array, seed
         stranded = np.isin(labels, stranded_classes(folds, labels)).mean()
         return float(gap * (1 + 4 * stranded))
 
-    best = _deal(groups, labels, random, 0)
+    best = deal(groups, labels, random, 0)
     least, span = mismatch(best), np.ptp(centres, axis=0).max()
     for side in np.geomspace(target.mean() / 2 + 1e-9, span / 2 + 1e-9, 10):
         cells = ((centres - centres.min(axis=0)) // side).astype(np.int64)
         blocks = np.unique(cells[:, 0] * 2**31 + cells[:, 1], return_inverse=True)[1]
         if blocks.max() + 1 >= FOLDS:
-            candidate = _deal(blocks[groups], labels, random, side)
+            candidate = deal(blocks[groups], labels, random, side)
             if (score := mismatch(candidate)) < 0.9 * least:  # larger blocks must clearly help
                 best, least = candidate, score
     return best
@@ -75,11 +75,13 @@ def stranded_classes(folds: Folds, labels: Array) -> Array:
     return np.flatnonzero(spread == 1)
 
 
-def _deal(units: Array, labels: Array, random: np.random.Generator, side: float) -> Folds:
+def deal(
+    units: Array, labels: Array, random: np.random.Generator, side: float = 0, count: int = FOLDS
+) -> Folds:
     """Deal units round the folds, by their rarest class, so that each class is spread out."""
     pairs = np.unique(np.c_[units, labels], axis=0)
     rarity = np.argsort(np.argsort(np.bincount(pairs[:, 1]), kind="stable"))
     rarest = np.full(units.max() + 1, len(rarity))
     np.minimum.at(rarest, pairs[:, 0], rarity[pairs[:, 1]])
-    folds = np.argsort(np.lexsort((random.random(len(rarest)), rarest))) % FOLDS
+    folds = np.argsort(np.lexsort((random.random(len(rarest)), rarest))) % count
     return Folds(folds[units], list(range(folds.max() + 1)), units, side)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from shapely.errors import ShapelyError
 
 from ..catalogue import Layer
 from ..catalogue.mapping import MAX_RADIUS
@@ -21,10 +22,18 @@ from ..features.spectral import Components, Index
 from ..features.stack import Block
 from ..features.terrain import Terrain
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
+from .applicability import Applicability
 from .bins import CELLS, Bins
 from .calibration import Calibration
+from .drift import STEPS
+from .gaps import WithGaps
 from .kernel import BINS
 from .model import Model
+from .networks import Network
+from .predictor import require, require_floats
+from .regions import Regions
+from .stacking import Stacked
+from .svm import Svm
 from .trees import Trees
 
 FORMAT = 1
@@ -41,10 +50,17 @@ _PARTS: dict[str, type] = {
     "bins": Bins,
     "calibration": Calibration,
     "trees": Trees,
+    "stacked": Stacked,
+    "svm": Svm,
+    "gaps": WithGaps,
+    "network": Network,
+    "regions": Regions,
+    "applicability": Applicability,
 }
+_OPTIONAL = ("offsets", "regions", "applicability", "profile")
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError),
-    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
+    *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ShapelyError),
 )
 
 
@@ -73,6 +89,7 @@ def save_model(model: Model, path: Path) -> None:
             "predictor": model.predictor,
             "smoothing": model.radius,
             "calibration": model.calibration,
+            **{name: getattr(model, name) for name in _OPTIONAL},
         }
         text = json.dumps(manifest, default=encode, indent=1, ensure_ascii=False)
         archive.writestr(zipfile.ZipInfo("model.json"), text, zipfile.ZIP_DEFLATED)
@@ -122,6 +139,7 @@ def _assemble(manifest: dict[str, Any]) -> Model:
         manifest["calibration"],
         float(manifest["pixel_metres"]),
         dict(manifest["about"]),
+        *map(manifest.get, _OPTIONAL),
     )
 
 
@@ -145,6 +163,13 @@ def _check(model: Model) -> None:
     ):
         raise ValueError("the model is not consistent")
     model.predictor.check(count, len(codes))
+    if model.offsets is not None:
+        require_floats(model.offsets, len(codes))
+    if model.regions is not None:
+        model.regions.check(count, len(codes), model.predictor.reach)
+    if model.applicability is not None:
+        model.applicability.check(count)
+    require(model.profile is None or model.profile.shape == (len(model.bands), STEPS))
     ones = np.ones((3, 3), np.float32)
     trial = Block({band.label: ones for band in model.bands}, np.ones((2, 3)), ones > 0)
     if sorted(position for position, _ in model.features.compute(trial)) != list(range(count)):

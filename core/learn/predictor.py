@@ -1,15 +1,82 @@
-"""What every trained learner is."""
+"""What every learner is given, and what it gives back."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
-from ..arrays import Bytes, Floats
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats
+from .kernel import BINS
 
 
 class Predictor(Protocol):
     """A dataclass of arrays and numbers, so that the model file can hold it."""
 
+    @property
+    def reach(self) -> int:
+        """How many pixels it sees on each side of the one that it labels."""
+
     def probabilities(self, bins: Bytes) -> Floats:
-        """Of shape (classes, pixels), for bins of shape (features, pixels)."""
+        """Of shape (classes, pixels), for bins of shape (features, pixels).
+
+        With a reach, the pixels are (..., rows, columns), and come back without their rim.
+        """
 
     def check(self, features: int, classes: int) -> None:
         """Raise ValueError unless it is safe to run on that many features and classes."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    bins: Bytes
+    """Of shape (features, samples), followed by a patch's rows and columns if there is a reach."""
+    labels: Array
+    groups: Array
+    classes: int
+    seed: int
+
+    @cached_property
+    def present(self) -> Array:
+        return np.unique(self.labels)
+
+    @property
+    def compact(self) -> Array:
+        """Labels as positions among the classes that are present."""
+        return np.searchsorted(self.present, self.labels)
+
+    @property
+    def rows(self) -> Floats:
+        return np.ascontiguousarray(self.bins.T, np.float32)
+
+    def take(self, chosen: Array) -> Lesson:
+        return replace(
+            self, bins=self.bins[:, chosen], labels=self.labels[chosen], groups=self.groups[chosen]
+        )
+
+    def levels(self) -> Floats:
+        """Each bin's standard score, of shape (features, BINS). A missing value gets the mean."""
+        known = np.ma.masked_equal(self.bins.reshape(len(self.bins), -1), 0)
+        mean, spread = known.mean(axis=1).filled(0), known.std(axis=1).filled(0).clip(1)
+        scores = (np.arange(BINS) - mean[:, None]) / spread[:, None]
+        scores[:, 0] = 0
+        return scores.astype(np.float32)
+
+
+def look_up(levels: Floats, bins: Bytes) -> Floats:
+    """Bins as their standard scores."""
+    out = np.empty(bins.shape, np.float32)
+    for table, row, target in zip(levels, bins, out, strict=True):
+        table.take(row, out=target, mode="clip")
+    return out
+
+
+def require(condition: object) -> None:
+    if not condition:
+        raise ValueError("the predictor is not consistent")
+
+
+def require_floats(array: Array, *shape: int) -> None:
+    require(array.dtype == np.float32 and array.shape == shape and np.isfinite(array).all())

@@ -15,13 +15,27 @@ from .table import Table
 
 _QUICK = {"n_estimators": 40, "learning_rate": 0.15, "num_leaves": 15}
 _MOST_SAMPLES = 4000
-_PER_CLASS = 10  # independent samples, from which on the best inner score simply wins
+_FOUND = 0.4  # of a class's samples, from which on it is worth protecting
+# From this many points, or polygons, for each class, the best inner score simply wins.
+_POINTS, _POLYGONS = 10, 30
 
 
-class Choice(NamedTuple):
+class Pick(NamedTuple):
     features: int
     """A position among the candidate sets, which run from plain to rich."""
     radius: int
+
+
+def quick_learner(seed: int) -> Learner:
+    return Learner("LightGBM", _QUICK, seed)
+
+
+def inner_samples(table: Table, seed: int) -> Array:
+    """A bounded share of the scored samples, with as many polygons as possible."""
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(table.scored))
+    return shuffled[
+        np.argsort(rank_within(table.samples.groups[shuffled]), kind="stable")[:_MOST_SAMPLES]
+    ]
 
 
 def choose(
@@ -31,20 +45,16 @@ def choose(
     seed: int,
     threads: int,
     feedback: Feedback,
-) -> dict[int | None, Choice]:
+) -> dict[int | None, Pick]:
     """A choice for each outer fold, made without that fold, and for None, one made with all.
 
     A quick model stands in for the learner. Trained without two folds, it serves as an inner
     model for both.
     """
     if len(candidates) == len(radii) == 1 or folds.count < 3:
-        return dict.fromkeys([None, *folds.scored], Choice(0, radii[-1]))
-    samples, scored = candidates[0].samples, candidates[0].scored
-    labels, learner = samples.labels, Learner("LightGBM", _QUICK, seed)
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(scored))
-    used = shuffled[
-        np.argsort(rank_within(samples.groups[shuffled]), kind="stable")[:_MOST_SAMPLES]
-    ]
+        return dict.fromkeys([None, *folds.scored], Pick(0, radii[-1]))
+    samples, used = candidates[0].samples, inner_samples(candidates[0], seed)
+    labels, learner = samples.labels, quick_learner(seed)
     fold_of = folds.of[used]
     left_out: list[tuple[int, ...]] = [(fold,) for fold in range(folds.count)]
     left_out += [p for p in combinations(range(folds.count), 2) if set(p) & set(folds.scored)]
@@ -55,44 +65,64 @@ def choose(
         out = np.zeros((len(radii), len(used)))
         if tested.any() and not tested.all():
             predicted = table.predict(table.fit(learner, used[~tested]), used[tested], radii)
-            out[:, tested] = [_loss(p, labels[used[tested]]) for p in predicted]
+            out[:, tested] = [loss(p, labels[used[tested]]) for p in predicted]
         return out
 
     tasks = list(product(candidates, left_out))
     results = np.array(list(each(losses, tasks, threads, feedback)))
     results = results.reshape(len(candidates), len(left_out), len(radii), len(used))
 
-    def decide(outer: int | None) -> Choice:
+    def decide(outer: int | None) -> Pick:
         inner = [len(p) == 1 if outer is None else len(p) == 2 and outer in p for p in left_out]
         seen = fold_of != outer
-        loss = results[:, inner].sum(axis=1)[:, :, seen]
-        features, radius = _best(
-            loss, samples.groups[used[seen]], len(np.unique(labels[used[seen]]))
-        )
-        return Choice(features, radii[radius])
+        own = results[:, inner].sum(axis=1)[:, :, seen]
+        features, radius = _best(own, samples.groups[used[seen]], labels[used[seen]])
+        return Pick(features, radii[radius])
 
     return {fold: decide(fold) for fold in [None, *folds.scored]}
 
 
-def _loss(probabilities: Array, labels: Array) -> Array:
+def loss(probabilities: Array, labels: Array) -> Array:
     """One for a wrong label, and less for a near miss: the error rate, with less noise."""
     sharp = probabilities.astype(float) ** 4
     return 1 - sharp[labels, np.arange(len(labels))] / sharp.sum(axis=0)
 
 
-def _best(loss: Array, groups: Array, classes: int) -> tuple[int, int]:
+def _best(losses: Array, groups: Array, labels: Array) -> tuple[int, int]:
     """From losses of shape (candidates, radii, samples). Each polygon or point counts once."""
-    groups = np.unique(groups, return_inverse=True)[1]
-    loss = np.apply_along_axis(lambda row: np.bincount(groups, row), 2, loss) / np.bincount(groups)
-    means = loss.mean(axis=2)
-    if loss.shape[2] >= _PER_CLASS * classes:
+    groups, classes = np.unique(groups, return_inverse=True)[1], np.unique(labels)
+    # Smoothing can win on the whole and erase a class of small patches, such as ponds.
+    found = np.stack([1 - losses[:, :, labels == label].mean(axis=2) for label in classes], axis=2)
+    erases = ((found[:, :1] > _FOUND) & (found < found[:, :1] / 2)).any(axis=2)
+    losses = np.apply_along_axis(lambda row: np.bincount(groups, row), 2, losses) / np.bincount(
+        groups
+    )
+    means = np.where(erases, np.inf, losses.mean(axis=2))
+    if losses.shape[2] >= (_POLYGONS if len(labels) > 2 * losses.shape[2] else _POINTS) * len(
+        classes
+    ):
         return divmod(int(means.argmin()), means.shape[1])
-    # A few polygons are mostly drawn in pure places. There, rich features score well by learning
-    # those places, and speckle costs nothing. So the plainest features with the widest smoothing
-    # give way only to a choice that halves their errors, beyond chance.
-    best = 0, loss.shape[1] - 1
-    for features, radius in enumerate(means.argmin(axis=1)):
-        gain = loss[best] - loss[features, radius]
-        if gain.mean() > max(means[best] / 2, 2 * gain.std() / np.sqrt(len(gain)), 0.01):
-            best = features, int(radius)
+
+    def clearly(better: tuple[int, int], than: tuple[int, int], least: float) -> bool:
+        gain = losses[than] - losses[better]
+        return bool(gain.mean() > max(least, 2 * gain.std() / np.sqrt(len(gain))))
+
+    # Polygons are mostly drawn in pure places. There, speckle costs nothing, and rich features
+    # score well by learning the places. So smoothing is the widest that is not clearly worse than
+    # the best, and plain features give way only to a set that halves their errors.
+    picks = [
+        (
+            features,
+            max(
+                r
+                for r in np.flatnonzero(~erases[features]).tolist()
+                if not clearly((features, top), (features, r), 0.01)
+            ),
+        )
+        for features, top in enumerate(means.argmin(axis=1).tolist())
+    ]
+    best = picks[0]
+    for pick in picks[1:]:
+        if clearly(pick, best, max(means[best] / 2, 0.01)):
+            best = pick
     return best

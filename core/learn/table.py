@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..raster.grid import Box
 from ..raster.tiles import plan
 from ..vector.samples import Samples
 from .bins import Bins
+from .gaps import WithGaps, lacks_scene
 from .learners import Learner
 from .predictor import Predictor
 
@@ -38,6 +40,10 @@ class Table:
     """Of shape (scenes, features): what is lost where a scene has a gap. The DEM comes last."""
     images: int
     """How many of the scenes are images."""
+    values: Floats
+    """The samples' own features before binning, of shape (features, samples)."""
+    regions: Array
+    """Each sample's region, or -1."""
 
     @classmethod
     def extract(
@@ -77,8 +83,10 @@ class Table:
         usable = mappable[centres]
         samples = samples.drop(~usable, "on nodata in the images")
         images = len(scenes) - (ELEVATION.scene in scenes)
+        values = np.empty((len(binned), len(order)), np.float32)
+        values[:, order] = np.concatenate([part[0][:, part[2]] for part in parts], axis=1)
         parts_of = binned, mappable, centres[usable], patches, patch_of[usable], lost, images
-        return cls(samples, *parts_of), bins
+        return cls(samples, *parts_of, values[:, usable], np.full(len(samples), -1)), bins
 
     @property
     def scored(self) -> Mask:
@@ -89,28 +97,52 @@ class Table:
             return self
         return replace(self, bins=self.bins[features], scenes=self.scenes[:, features])
 
-    def fit(self, learner: Learner, chosen: Array) -> Predictor:
-        """Train on some samples, and on copies with scenes blanked, to map gaps in those too."""
-        bins, labels = self.bins[:, self.centres[chosen]], self.samples.labels[chosen]
-        if len(self.scenes) > 1:
-            random = np.random.default_rng(learner.seed)
-            copied = random.permutation(len(chosen))[: max(len(chosen) // 2, 1000)]
-            gaps = random.random((len(copied), len(self.scenes))) < 0.5
-            gaps[np.arange(len(copied)), random.integers(self.images, size=len(copied))] = False
-            copied, gaps = copied[gaps.any(axis=1)], gaps[gaps.any(axis=1)]
-            blanked = np.where((gaps @ self.scenes).T, np.uint8(0), bins[:, copied])
-            bins, labels = np.c_[bins, blanked], np.r_[labels, labels[copied]]
-        return learner.fit(bins, labels, len(self.samples.legend))
+    def inputs(self, chosen: Array, reach: int) -> Bytes:
+        """What a learner sees of some samples: their pixels, or with a reach, their patches."""
+        if not reach:
+            return np.ascontiguousarray(self.bins[:, self.centres[chosen]])
+        return np.ascontiguousarray(self.bins[:, self._squares(chosen, reach)])
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(lacks_scene(self.bins, self.scenes).any())
+
+    def fit(self, learner: Learner, chosen: Array, *, final: bool = False) -> Predictor:
+        """Train on some samples. A `final` model may meet gaps that the samples do not have."""
+        reach, samples = learner.library.reach, self.samples
+        chosen = chosen[self.scored[chosen]] if reach else chosen
+
+        def trained(bins: Bytes, rows: Array) -> Predictor:
+            return learner.fit(
+                bins, samples.labels[rows], len(samples.legend), samples.groups[rows]
+            )
+
+        whole = trained(self.inputs(chosen, reach), chosen)
+        if len(self.scenes) == 1 or not (final or self.has_gaps):
+            return whole
+        random = np.random.default_rng(learner.seed)
+        rows = np.resize(chosen, max(len(chosen), min(3 * len(chosen), 3000)))
+        gaps = random.random((len(rows), len(self.scenes))) < 0.5
+        gaps[np.arange(len(rows)), random.integers(self.images, size=len(rows))] = False
+        blanked = self.inputs(rows, reach)
+        blanked[(gaps @ self.scenes).T] = 0
+        return WithGaps(whole, trained(blanked, rows), self.scenes)
 
     def predict(self, predictor: Predictor, chosen: Array, radii: list[int]) -> list[Floats]:
         """For each radius, the map's probabilities at some scored samples."""
-        middle, reach = self.patches.shape[1] // 2, max(radii)
+        squares = self._squares(chosen, max(radii))
+        pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
+        if predictor.reach:
+            shares = predictor.probabilities(self.inputs(chosen, max(radii) + predictor.reach))
+            shares = shares.reshape(len(shares), -1)[:, first]
+        else:
+            shares = predictor.probabilities(self.bins[:, pixels])
+        return [smooth_patches(shares * self.mappable[pixels], patches, radius) for radius in radii]
+
+    def _squares(self, chosen: Array, reach: int) -> Array:
+        middle = self.patches.shape[1] // 2
         near = slice(middle - reach, middle + reach + 1)
-        pixels, patches = np.unique(
-            self.patches[self.patch_of[chosen], near, near], return_inverse=True
-        )
-        probabilities = predictor.probabilities(self.bins[:, pixels]) * self.mappable[pixels]
-        return [smooth_patches(probabilities, patches, radius) for radius in radii]
+        return self.patches[self.patch_of[chosen], near, near]
 
 
 def _around(

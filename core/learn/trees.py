@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats
 from .kernel import BINS, PLANES
+from .predictor import require
 from .program import Program
 
 _BOOSTED_UNIT, _FOREST_UNIT = 1 / 4096, 1 / 256
@@ -41,6 +42,7 @@ class Trees:
     base: Array
     unit: float
     softmax: bool
+    reach: ClassVar[int] = 0
 
     @classmethod
     def join(cls, trees: Iterable[Tree], base: Array, *, softmax: bool) -> Trees:
@@ -72,25 +74,25 @@ class Trees:
     def check(self, features: int, classes: int) -> None:
         """Raise ValueError for anything that would take the kernel outside its arrays."""
         nodes, roots, leaves = self.nodes, self.roots, self.leaves
-        _require(nodes.dtype == roots.dtype == leaves.dtype == np.int32)
-        _require(nodes.shape[1:] == (4,) and leaves.shape[1:] == (3,) and roots.ndim == 1)
-        _require(self.base.shape == (classes,) and np.isfinite(self.base).all())
-        _require(0 < self.unit <= 1)
+        require(nodes.dtype == roots.dtype == leaves.dtype == np.int32)
+        require(nodes.shape[1:] == (4,) and leaves.shape[1:] == (3,) and roots.ndim == 1)
+        require(self.base.shape == (classes,) and np.isfinite(self.base).all())
+        require(0 < self.unit <= 1)
         ends = np.r_[roots, len(nodes)]
-        _require(ends[0] == 0 and (np.diff(ends) > 0).all())
+        require(ends[0] == 0 and (np.diff(ends) > 0).all())
         tree_of = np.repeat(np.arange(len(roots)), np.diff(ends))
         inner = np.flatnonzero(nodes[:, 0] >= 0)
         feature, threshold, children = nodes[inner, 0], nodes[inner, 1], nodes[inner, 2:]
-        _require(((feature < features) & (threshold >= 0) & (threshold < BINS - 1)).all())
-        _require(((children > inner[:, None]) & (children < ends[tree_of[inner] + 1, None])).all())
-        _require(np.array_equal(np.sort(np.r_[roots, children.ravel()]), np.arange(len(nodes))))
+        require(((feature < features) & (threshold >= 0) & (threshold < BINS - 1)).all())
+        require(((children > inner[:, None]) & (children < ends[tree_of[inner] + 1, None])).all())
+        require(np.array_equal(np.sort(np.r_[roots, children.ravel()]), np.arange(len(nodes))))
         node, label, value = leaves.T.astype(np.int64)
-        _require(((node >= 0) & (node < len(nodes)) & (label >= 0) & (label < classes)).all())
-        _require((np.diff(node * classes + label) > 0).all() and (nodes[node, 0] < 0).all())
+        require(((node >= 0) & (node < len(nodes)) & (label >= 0) & (label < classes)).all())
+        require((np.diff(node * classes + label) > 0).all() and (nodes[node, 0] < 0).all())
         pairs, pair = np.unique(tree_of[node] * classes + label, return_inverse=True)
         largest = np.zeros(len(pairs), np.int64)
         np.maximum.at(largest, pair, value)
-        _require((value > 0).all() and (np.bincount(pairs % classes, largest) < 2**PLANES).all())
+        require((value > 0).all() and (np.bincount(pairs % classes, largest) < 2**PLANES).all())
 
     @cached_property
     def _program(self) -> Program:
@@ -110,8 +112,3 @@ class Trees:
                 np.exp(np.maximum(part, -50, out=part), out=part)  # no slow subnormal numbers
             np.divide(part, np.maximum(part.sum(axis=0), 1), out=out[:, first : first + _CHUNK])
         return out
-
-
-def _require(condition: object) -> None:
-    if not condition:
-        raise ValueError("the trees are not consistent")

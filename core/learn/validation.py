@@ -1,73 +1,98 @@
 """Score each sample with a model that never saw it."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats
 from ..feedback import Feedback
 from ..parallel import each
+from .fitting import Choice, Fitted, Totals
 from .folds import Folds
-from .learners import Learner
-from .predictor import Predictor
-from .selection import Choice
+from .importance import importance
+from .offsets import shifted
 from .table import Table
 
-_SHUFFLED_SAMPLES = 1024
+_TIMED_PIXELS = 128 * 128
 
 
 @dataclass(frozen=True)
 class HeldOut:
     samples: Array
     probabilities: Floats
-    """Of shape (classes, samples), after smoothing."""
-    importance: dict[str, float]
-    """How far the right class's probability falls, on average, when a feature is shuffled."""
+    """Of shape (classes, samples), as the map would have them."""
+    without_offsets: Array
+    """Labels."""
+    without_regions: Array
+    """The global model's labels, also without offsets."""
+    importance: Array
+    """For each feature of the table. NaN for one that no fold used."""
+    train_seconds: float
+    seconds_per_mpx: float
+
+
+class _Turn(NamedTuple):
+    fitted: Fitted
+    seconds: float
+    tested: Array
+    own: Floats
+    overall: Floats
+    falls: Array
 
 
 def cross_validate(
-    candidates: Sequence[Table],
-    names: Sequence[Sequence[str]],
-    choices: Mapping[int | None, Choice],
-    learner: Learner,
+    table: Table,
+    choose: Callable[[int | None], Choice],
     folds: Folds,
+    totals: Totals | None,
     threads: int,
     feedback: Feedback,
-) -> tuple[HeldOut, Predictor]:
-    """Also trains on all samples, which is the turn of fold None. `names` are the features."""
+) -> tuple[HeldOut, Fitted]:
+    """`choose` must not look at the fold that it is given. Fold None trains on all samples."""
 
-    def turn(fold: int | None) -> Any:
-        candidate, radius = choices[fold]
-        table = candidates[candidate]
-        predictor = table.fit(learner, np.flatnonzero(folds.of != fold))
-        if fold is None:
-            return predictor
-        tested = np.flatnonzero((folds.of == fold) & table.scored)
-        falls = _importance(table, predictor, tested, learner.seed)
-        (probabilities,) = table.predict(predictor, tested, [radius])
-        return tested, probabilities, dict(zip(names[candidate], falls, strict=True))
+    def turn(fold: int | None) -> _Turn:
+        choice = choose(fold)
+        own, start = table.only(choice.features), time.thread_time()
+        fitted = Fitted.fit(own, choice, np.flatnonzero(folds.of != fold), totals)
+        seconds, tested = (
+            time.thread_time() - start,
+            np.flatnonzero((folds.of == fold) & own.scored),
+        )
+        shares, falls = fitted.predict(own, tested), np.full(len(table.bins), np.nan)
+        if len(tested):
+            falls[choice.features] = importance(
+                own, fitted.predictors[-1], tested, choice.learner.seed
+            )
+        overall = (
+            fitted.predict(own, tested, regional=False) if len(fitted.predictors) > 1 else shares
+        )
+        return _Turn(fitted, seconds, tested, shares, overall, falls)
 
-    turns = [fold for fold in folds.scored if candidates[0].scored[folds.of == fold].any()]
-    final, *scores = each(turn, [None, *turns], threads, feedback)
-    tested, probabilities, falls = zip(*scores, strict=True)
-    importance = {
-        name: float(np.mean([fall[name] for fall in falls if name in fall]))
-        for name in dict.fromkeys(name for fall in falls for name in fall)
-    }
-    return HeldOut(np.concatenate(tested), np.concatenate(probabilities, axis=1), importance), final
+    final, *turns = each(turn, [None, *folds.scored], threads, feedback)
+    shares = [
+        t.own if t.fitted.offsets is None else shifted(t.own, t.fitted.offsets) for t in turns
+    ]
+    held_out = HeldOut(
+        np.concatenate([t.tested for t in turns]),
+        np.concatenate(shares, axis=1),
+        np.concatenate([t.own.argmax(axis=0) for t in turns]),
+        np.concatenate([t.overall.argmax(axis=0) for t in turns]),
+        np.ma.masked_invalid([t.falls for t in turns]).mean(axis=0).filled(np.nan),
+        final.seconds,
+        _speed(table, final.fitted),
+    )
+    return held_out, final.fitted
 
 
-def _importance(table: Table, predictor: Predictor, tested: Array, seed: int) -> list[float]:
-    random = np.random.default_rng(seed)
-    tested = random.permutation(tested)[:_SHUFFLED_SAMPLES]
-    bins = table.bins[:, table.centres[tested]].copy()
-    right = table.samples.labels[tested], np.arange(len(tested))
-    whole, falls = predictor.probabilities(bins)[right].mean(), []
-    for row, everywhere in zip(bins, table.bins, strict=True):
-        kept = row.copy()
-        row[:] = everywhere[random.choice(table.centres, len(row))]
-        falls.append(float(whole - predictor.probabilities(bins)[right].mean()))
-        row[:] = kept
-    return falls
+def _speed(table: Table, fitted: Fitted) -> float:
+    predictor = fitted.predictors[-1]
+    pixels = np.resize(np.arange(table.bins.shape[1]), _TIMED_PIXELS)
+    bins = np.ascontiguousarray(table.bins[np.ix_(fitted.choice.features, pixels)])
+    bins = bins.reshape(len(bins), 128, 128) if predictor.reach else bins
+    predictor.probabilities(bins[:, :8].copy())  # what it prepares once is not timed
+    start = time.thread_time()
+    predictor.probabilities(bins)
+    return (time.thread_time() - start) * 1e6 / _TIMED_PIXELS

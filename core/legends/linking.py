@@ -26,6 +26,14 @@ def by_name(
         c for c in own if name_key(c.name) in codes and (name_key(c.name), c.code) not in pairs
     ]
     if not (clashing or always):
+        theirs = {c.code: c.name for c in named}
+        if twice := [
+            c
+            for c in own
+            if c.name != str(c.code) and name_key(theirs.get(c.code, c.name)) != name_key(c.name)
+        ]:
+            listed = "; ".join(f"{c.code} as “{c.name}” and “{theirs[c.code]}”" for c in twice[:5])
+            feedback.warn(f"“{layer}” is matched by code, though its names differ ({listed}).")
         return {c.code: c.code for c in own}, own
     if not always:
         feedback.warn(

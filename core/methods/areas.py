@@ -3,17 +3,13 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
-import shapely
-
-from ..arrays import members
 from ..errors import LandweaveError
 from ..job import Job
 from ..raster.classmap import ClassMap
 from ..tables.writing import Rows, write_tables
-from ..vector.classes import texts_of
 from ..vector.layer import Vectors
 from ..vector.polygonmap import PolygonMap
+from ..vector.zones import named_polygons
 from .opening import counted, open_source
 
 
@@ -42,15 +38,8 @@ def _by_zone(job: Job, source: ClassMap | PolygonMap) -> dict[Any, Counter[int]]
     from ..assess.zonal import zone_hectares  # the only part that needs numba
 
     layer = Vectors.read(job["ZONES"])
-    shapes = layer.polygons(source.grid.crs)
-    keys = texts_of(layer.field(job["ZONE_FIELD"])) if job["ZONE_FIELD"] else layer.ids
-    names, zone_of = np.unique(keys, return_inverse=True)
-    zones = np.array(
-        [shapes[m[0]] if len(m) == 1 else shapely.union_all(shapes[m]) for m in members(zone_of)]
-    )
-    found = dict(
-        zip(names.tolist(), zone_hectares(source, zones, job.threads, job.feedback), strict=True)
-    )
+    names, zones = named_polygons(layer, job["ZONE_FIELD"], source.grid.crs)
+    found = dict(zip(names, zone_hectares(source, zones, job.threads, job.feedback), strict=True))
     if not any(found.values()):
         raise LandweaveError(
             f"No polygon of “{layer.name}” ({layer.describe()}) covers any of “{source.name}” "

@@ -52,6 +52,9 @@ def compare(job: Job) -> dict[str, Any]:
             (),
             _without_samples(job, maps, legend, grid, dict(zip(indices, pairs, strict=True))),
         )
+    assessment["notes"] = list(
+        dict.fromkeys(n for one in each or [assessment] for n in one["notes"])
+    )
     assessment["comparison"] = {"maps": each, "pairs": pairs}
     if job["AGREEMENT"]:
         _write_agreement(job, maps, legend, grid)
@@ -145,4 +148,6 @@ def change(job: Job) -> dict[str, float]:
         write_tables(job.draft("TABLE"), {"transitions": [header, *rows]})
     changed = float(hectares.sum() - hectares.trace())
     job.feedback.info(f"{changed:,.1f} ha ({changed / hectares.sum():.1%}) are mapped as changed.")
+    if changed > 0.8 * hectares.sum():
+        job.feedback.warn("So much change suggests that the maps use different codes: check them.")
     return {"CHANGED_HA": changed}

@@ -2,45 +2,76 @@
 
 from collections.abc import Callable
 
-from ..arrays import Array, Floats, Mask
+import numpy as np
+
+from ..arrays import Array
+from ..catalogue import Layer
 from ..feedback import Feedback
 from ..job import Job
 from ..learn.calibration import Calibration
 from ..legends.legend import Legend
 from ..legends.stored import legend_tags
-from ..objects.smoothing import label, normalised
+from ..objects.patches import gdal_bindings, merge_small, write_polygons
+from ..objects.smoothing import Support, label, normalised
 from ..raster.grid import Box
 from ..raster.region import Region
+from ..raster.tiles import write_tiles
 from ..raster.writer import Bands
-from .common import write_rasters
-
-type Support = Callable[[Box], tuple[Floats, Mask]]
-"""Gives each class's weight in a box, and where there is data."""
 
 
 def write_map(
     job: Job,
     region: Region,
     legend: Legend,
-    support: Support,
+    support: Callable[[Box], Support],
     bytes_per_pixel: int,
     feedback: Feedback,
     calibration: Calibration | None = None,
 ) -> None:
-    """Write OUTPUT, and PROBABILITIES and CONFIDENCE if they were asked for."""
+    """Write OUTPUT, and whichever of its companions were asked for."""
+    bands = {
+        "OUTPUT": Bands(["class"], legend),
+        "PROBABILITIES": Bands(legend.names, tags=legend_tags(legend)),
+        "CONFIDENCE": Bands(["confidence"]),
+        "APPLICABILITY": Bands(["dissimilarity"]),
+    }
+    outputs = {name: (job.draft(name), own) for name, own in bands.items() if job[name]}
+    first = legend
+    if job["MIN_AREA"]:  # the sieve needs a map whose nodata is 0
+        gdal_bindings()
+        first = Legend.named(dict(enumerate(legend.names, 1)))
+        outputs["OUTPUT"] = job.outputs.scratch() / "unmerged.tif", Bands(["class"], first)
 
     def compute(box: Box) -> dict[str, Array]:
-        sums, valid = support(box)
-        values = {"OUTPUT": legend.encode(label(sums, valid))}
+        sums, valid, unlike = support(box)
+        values = {"OUTPUT": first.encode(label(sums, valid))}
+        if unlike is not None:
+            values["APPLICABILITY"] = unlike
         if job["PROBABILITIES"] or job["CONFIDENCE"]:
             values["PROBABILITIES"] = shares = normalised(sums, valid)
             if calibration and job["CONFIDENCE"]:
                 values["CONFIDENCE"] = calibration.confidence(shares.max(axis=0))
         return values
 
-    outputs = {
-        "OUTPUT": Bands(["class"], legend),
-        "PROBABILITIES": Bands(legend.names, tags=legend_tags(legend)),
-        "CONFIDENCE": Bands(["confidence"]),
-    }
-    write_rasters(job, region, outputs, compute, bytes_per_pixel, feedback)
+    write_tiles(region, outputs, compute, bytes_per_pixel, job.threads, feedback.stage(0, 0.95))
+    if job["MIN_AREA"]:
+        feedback.info(f"Merging patches under {job['MIN_AREA']:g} ha.")
+        unmerged = outputs["OUTPUT"][0]
+        merge_small(
+            unmerged, path := unmerged.with_name("merged.tif"), region.output, job["MIN_AREA"]
+        )
+        merged, codes = (
+            job.open(Layer.at(str(path))),
+            np.r_[legend.nodata, legend.codes].astype(legend.dtype),
+        )
+        write_tiles(
+            Region.select(region.output),
+            {"OUTPUT": (job.draft("OUTPUT"), bands["OUTPUT"])},
+            lambda box: {"OUTPUT": codes.take(merged.read_stored(box, 1)[0])},
+            16,
+            job.threads,
+            feedback.stage(0.95, 1),
+        )
+    if job["POLYGONS"]:
+        feedback.info("Tracing the polygons.")
+        write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)

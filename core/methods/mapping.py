@@ -1,133 +1,120 @@
-"""Regional mapping, and its two halves: `train` and `classify`."""
+"""Regional mapping, and its first half, `train`."""
 
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from ..assess.assessment import Assessment
+from ..assess.maps import Map
 from ..catalogue import Layer
-from ..catalogue.mapping import INDICES, NEIGHBOURHOOD, RANDOM_SPLIT, TERRAIN, TEXTURE
+from ..catalogue.mapping import PAPER, TERRAIN
 from ..errors import LandweaveError
-from ..features.bands import describe_bands
 from ..features.families import derive
-from ..features.matching import match_bands
 from ..features.stack import ELEVATION, Stack, places
 from ..features.survey import Survey
-from ..feedback import Feedback
+from ..feedback import Feedback, duration
 from ..job import Job
-from ..learn.learners import Learner
-from ..learn.model import Model
-from ..learn.modelfile import load_model, save_model
-from ..learn.training import Plan, Trained, require_two_classes, train_model
-from ..raster.grid import Grid
-from ..raster.region import Region, choose_grid, require_overlap
-from ..raster.source import Raster
+from ..learn.modelfile import save_model
+from ..learn.training import Trained, require_two_classes, train_model
+from ..raster.region import Region
+from ..vector.classes import read_classes
+from ..vector.layer import Vectors
+from .applying import predict
 from .common import job_grid, job_region, log_dropped
-from .labelling import write_map
+from .findings import findings
+from .images import given_scenes, open_dem, open_images
 from .opening import counted, open_source
+from .planning import Request, estimate_seconds, read_request
 from .publishing import publish
 from .scoring import Labelled, read_labelled, score_model, validation_samples
 
-# The feature sets between which validation chooses, from plain to rich.
-_LADDER = (
-    (INDICES, TERRAIN),
-    (INDICES, TERRAIN, NEIGHBOURHOOD),
-    (INDICES, TERRAIN, NEIGHBOURHOOD, TEXTURE),
-)
 _MOST_LONE_CLASSES = 12
-_RADII = [0, 2, 4]
+_PAPER_ROLES = ("blue", "green", "red", "nir")
 
 
-def mapregion(job: Job) -> dict[str, float | None]:
+def mapregion(job: Job) -> dict[str, Any]:
     if TERRAIN in (job["FEATURES"] or ()) and not job["DEM"]:
         raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
-    stack = _stack(job)
-    region, (training, validation) = job_region(job, stack.grid), _samples(job, stack.grid)
-    if validation:
-        validation = validation.within(region)
-    share = min(max(2e6 / (2e6 + region.box.size), 0.15), 0.85)
-    ladder = (job["FEATURES"],) if job["FEATURES"] else _LADDER
-    trained = _train(job, stack, training, ladder, job.feedback.stage(0, share))
-    _predict(job, trained.model, stack, region, job.feedback.stage(share, 0.97))
-    written = open_source(job, Layer.at(str(job.draft("OUTPUT"))))
-    delivered = counted(job, written, job.feedback.stage(0.97, 1))
-    assessment = score_model(job, trained, stack, training, validation, delivered)
-    return publish(job, assessment, delivered)
+    return _learn(job, mapping=True)
 
 
-def train(job: Job) -> dict[str, float | None]:
-    stack = _stack(job)
-    training, validation = _samples(job, stack.grid)
-    trained = _train(job, stack, training, ((),), job.feedback.stage(0, 0.95))
-    return publish(job, score_model(job, trained, stack, training, validation, None))
+def train(job: Job) -> dict[str, Any]:
+    return _learn(job, mapping=False)
 
 
-def classify(job: Job) -> None:
-    model = load_model(job["MODEL"])
-    images = [job.open(layer) for layer in job["IMAGES"]]
-    needed = [band for band in model.bands if band != ELEVATION]
-    found = match_bands(needed, describe_bands(images, job["BANDS"]), job.feedback)
-    held = [(band, *places(images)[position]) for band, position in zip(needed, found, strict=True)]
-    grid = _model_grid(job, model, list(dict.fromkeys(raster for _, raster, _ in held)))
-    if ELEVATION in model.bands:
-        if not job["DEM"]:
+def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
+    start = 0.3 if given_scenes(job) else 0.0
+    if start:  # compositing is long, so a mistake in the samples must show first
+        read_classes(Vectors.read(job["SAMPLES"]), job["CLASS_FIELD"], Feedback(len, len))
+    stack, feedback = _stack(job, job.feedback.stage(0, start)), job.feedback.stage(start, 1)
+    region, (training, validation) = job_region(job, stack.grid), _samples(job, stack)
+    validation = validation and validation.within(region)
+    request, pixels = read_request(job, training, stack.grid), region.box.size * mapping
+    sizes = len(training.samples), len(stack.bands)
+    whole, learning = (estimate_seconds(request, *sizes, n, job.threads) for n in (pixels, 0))
+    feedback.info(
+        f"The job has {region.box.size / 1e6:,.1f} million pixels, {sizes[1]} bands and "
+        f"{sizes[0]:,} sample "
+        f"pixels. Expect roughly {duration(whole)} on {job.threads} threads."
+    )
+    trained = _train(job, stack, training, request, feedback.stage(0, 0.95 * learning / whole))
+    delivered = (
+        _deliver(job, trained, stack, region, feedback.stage(0.95 * learning / whole, 1))
+        if mapping
+        else None
+    )
+    assessment: Assessment = score_model(job, trained, stack, training, validation, delivered)
+    return publish(job, assessment | findings(job, trained, training, request), delivered)
+
+
+def _stack(job: Job, feedback: Feedback) -> Stack:
+    images, bands = open_images(job, feedback)
+    held = [(band, *place) for band, place in zip(bands, places(images), strict=True)]
+    if job["RECIPE"] == PAPER:
+        held = [entry for entry in held if entry[0].role in _PAPER_ROLES]
+        if {band.role for band, _, _ in held} != set(_PAPER_ROLES):
             raise LandweaveError(
-                f"The model “{job['MODEL'].name}” was trained with an elevation model: give DEM."
+                "The paper's recipe needs blue, green, red and nir bands: name them in BANDS."
             )
-        held.append((ELEVATION, _dem(job, grid), 1))
-    elif job["DEM"]:
-        job.feedback.warn("The model was trained without an elevation model, so DEM is not used.")
-    if job["SMOOTHING"] is not None:
-        model = replace(model, radius=job["SMOOTHING"])
-    _predict(job, model, Stack(grid, held), job_region(job, grid), job.feedback)
-
-
-def _stack(job: Job) -> Stack:
-    images = [job.open(layer) for layer in job["IMAGES"]]
-    grid, bands = job_grid(job, images), describe_bands(images, job["BANDS"])
-    job.feedback.info(f"Bands: {', '.join(band.label for band in bands)}.")
+    grid = job_grid(job, images)
+    feedback.info(f"Bands: {', '.join(band.label for band, _, _ in held)}.")
     if job.algorithm.id == "mapregion" and not any(band.role for band in bands):
-        job.feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
-    terrain = job["DEM"] and TERRAIN in (job["FEATURES"] or [TERRAIN])
-    return Stack.of(grid, bands, images, _dem(job, grid) if terrain else None)
+        feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
+    if job["DEM"] and TERRAIN in (job["FEATURES"] or [TERRAIN]):
+        held.append((ELEVATION, open_dem(job, grid), 1))
+    return Stack(grid, held)
 
 
-def _dem(job: Job, grid: Grid) -> Raster:
-    dem = job.open(job["DEM"])
-    require_overlap(dem.name, dem.grid, grid, "the images")
-    return dem
-
-
-def _samples(job: Job, grid: Grid) -> tuple[Labelled, Labelled | None]:
-    training = read_labelled(job, job["SAMPLES"], grid, "the images")
+def _samples(job: Job, stack: Stack) -> tuple[Labelled, Labelled | None]:
+    training = read_labelled(job, job["SAMPLES"], stack.grid, "the images")
     if len(training.vectors.ids) == len(training.samples.legend) > _MOST_LONE_CLASSES:
         raise LandweaveError(
             f"The field “{job['CLASS_FIELD']}” is different for every feature of "
             f"“{training.vectors.name}”, like an id: choose the field that holds the class."
         )
-    samples = training.samples.distinct()
-    require_two_classes(samples, training.vectors.name)
-    training = replace(training, samples=samples)
-    return training, validation_samples(job, training, grid) if job["VALIDATION"] else None
+    training = replace(training, samples=training.samples.distinct())
+    require_two_classes(training.samples, training.vectors.name)
+    return training, validation_samples(job, training, stack.grid) if job["VALIDATION"] else None
 
 
 def _train(
-    job: Job,
-    stack: Stack,
-    training: Labelled,
-    ladder: tuple[tuple[str, ...], ...],
-    feedback: Feedback,
+    job: Job, stack: Stack, training: Labelled, request: Request, feedback: Feedback
 ) -> Trained:
-    learner = Learner.parse(job["LEARNER"], job["LEARNER_OPTIONS"], job["SEED"])
-    survey = Survey.take(stack, job.threads, feedback.stage(0, 0.05))
-    candidates = [derive(stack, survey, families) for families in ladder]
-    radii = _RADII if job["SMOOTHING"] is None else [job["SMOOTHING"]]
-    plan = Plan(learner, candidates, radii, job["SPLIT"] == RANDOM_SPLIT)
-    name = training.vectors.name
+    survey, name = Survey.take(stack, job.threads, feedback.stage(0, 0.05)), training.vectors.name
+    for bands in stack.scenes.values():
+        if (lacking := np.isnan(survey.layers[bands[0].label]).mean()) > 0.005:
+            feedback.warn(
+                f"About {lacking:.0%} of the area lacks “{bands[0].label}” and its fellow "
+                f"bands, and is mapped from the other inputs."
+            )
+    plan = replace(request.plan, candidates=[derive(stack, survey, f) for f in request.ladder])
     trained = train_model(
         stack, survey, training.samples, name, plan, job.threads, feedback.stage(0.05, 1)
     )
-    model = trained.model
-    families = ["Bands", *ladder[candidates.index(model.features)]]
-    used = [f for f in dict.fromkeys(families) if f != TERRAIN or ELEVATION in stack.bands]
-    model.about["features"] = ", ".join(used).lower()
+    model, families = trained.model, dict.fromkeys(["Bands", *request.ladder[trained.candidate]])
+    used = ", ".join(f.lower() for f in families if f != TERRAIN or ELEVATION in stack.bands)
+    model.about["features"] = f"the most important of {used}" if plan.top else used
     log_dropped(job, name, trained.samples.dropped)
     feedback.info(
         f"The model has {len(model.features.names)} features ({model.about['features']}) and a "
@@ -138,28 +125,7 @@ def _train(
     return trained
 
 
-def _model_grid(job: Job, model: Model, images: list[Raster]) -> Grid:
-    """Windows are counted in pixels, so they keep their meaning only at the trained size."""
-    grid = job_grid(job, images)
-    ratio = model.metres / grid.metres
-    if not model.features.halo or 0.75 < ratio < 1.33:
-        return grid
-    sizes = f"The model was trained on pixels of {model.metres:.3g} m, not {grid.metres:.3g} m"
-    if job["RESOLUTION"] or job["SNAP_TO"]:
-        job.feedback.warn(f"{sizes}, so its texture and neighbourhoods will not fit well.")
-        return grid
-    job.feedback.info(f"{sizes}, so the images are resampled to its size.")
-    return choose_grid(images, job["CRS"], ratio * abs(grid.transform.determinant) ** 0.5)
-
-
-def _predict(job: Job, model: Model, stack: Stack, region: Region, feedback: Feedback) -> None:
-    feedback.info(f"Mapping {region.box.width:,} by {region.box.height:,} pixels.")
-    write_map(
-        job,
-        region,
-        model.legend,
-        lambda box: model.support(stack, box),
-        model.bytes_per_pixel,
-        feedback,
-        model.calibration,
-    )
+def _deliver(job: Job, trained: Trained, stack: Stack, region: Region, feedback: Feedback) -> Map:
+    predict(job, trained.model, stack, region, feedback.stage(0, 0.97))
+    written = open_source(job, Layer.at(str(job.draft("OUTPUT"))))
+    return counted(job, written, feedback.stage(0.97, 1))

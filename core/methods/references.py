@@ -57,7 +57,11 @@ def score_maps(
         )
     log_dropped(job, vectors.name, samples.dropped)
     legend = legend.including(classes.legend)
-    design, why_not = _design(job, vectors, classes, samples, strata or maps[0], grid)
+    if not job["LEGEND"]:  # a class that this part of a map lacks keeps its name
+        legend = legend.including(
+            Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
+        )
+    design, why_not = sample_design(job, vectors, classes, samples, strata or maps[0], grid)
     polygons = len(np.unique(samples.groups[samples.in_polygon]))
     what = f"pixels in {polygons:,} polygons" if polygons else "points"
     basis = f"Measured on {len(samples):,} {what} of “{vectors.name}”"
@@ -74,10 +78,6 @@ def score_maps(
             add_estimates(assessment, scored, design, sum(one.own.hectares.values()))
         else:
             assessment["notes"] += [why_not, *_unsampled(one, scored)]
-        if not set(one.census.pixels) & set(samples.codes.tolist()):
-            assessment["notes"].insert(
-                0, "The map and the samples share no class: check their codes."
-            )
         results.append((scored, assessment))
     return results
 
@@ -91,7 +91,7 @@ def _gap(one: Map) -> str:
     )
 
 
-def _design(
+def sample_design(
     job: Job, vectors: Vectors, classes: Classes, samples: Samples, strata: Map, grid: Grid
 ) -> tuple[Design | None, str]:
     """The design, or why there is none."""

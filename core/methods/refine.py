@@ -1,5 +1,7 @@
 """The steps that improve a finished map."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Floats, Mask
@@ -12,8 +14,10 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import Box
 from ..raster.source import Raster
 from .common import job_region
-from .labelling import Support, write_map
+from .labelling import write_map
 from .opening import counted
+
+type _Shares = Callable[[Box], tuple[Floats, Mask]]
 
 
 def smooth(job: Job) -> None:
@@ -21,15 +25,15 @@ def smooth(job: Job) -> None:
     region = job_region(job, raster.grid)
     legend, shares = _votes(job, raster) if len(raster.bands) == 1 else _probabilities(raster)
 
-    def support(box: Box) -> tuple[Floats, Mask]:
+    def support(box: Box) -> smoothing.Support:
         wide = box.pad(radius)
         values, valid = shares(wide)
-        return smoothing.smooth(values, radius), valid[box.within(wide)]
+        return smoothing.Support(smoothing.smooth(values, radius), valid[box.within(wide)])
 
     write_map(job, region, legend, support, 16 * len(legend) + 16, job.feedback.stage(0.1, 1))
 
 
-def _votes(job: Job, raster: Raster) -> tuple[Legend, Support]:
+def _votes(job: Job, raster: Raster) -> tuple[Legend, _Shares]:
     classes = ClassMap(raster)
     legend = counted(job, classes, job.feedback.stage(0, 0.1)).legend
 
@@ -40,7 +44,7 @@ def _votes(job: Job, raster: Raster) -> tuple[Legend, Support]:
     return legend, shares
 
 
-def _probabilities(raster: Raster) -> tuple[Legend, Support]:
+def _probabilities(raster: Raster) -> tuple[Legend, _Shares]:
     legend, names = tagged_legend(raster.dataset), raster.dataset.descriptions
     if not legend or len(legend) != len(raster.bands):
         legend = Legend.named({band: names[band - 1] or str(band) for band in raster.bands})

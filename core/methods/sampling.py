@@ -1,6 +1,8 @@
 """Draw a reference sample."""
 
 from collections import Counter
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import shapely
@@ -8,16 +10,20 @@ import shapely
 from ..arrays import Array
 from ..assess import design
 from ..assess.sampling import allocate, draw, size_for
+from ..catalogue import Layer
 from ..catalogue.assessing import MAX_SAMPLE, STRATIFIED
 from ..catalogue.parsing import as_list
 from ..errors import LandweaveError
 from ..job import Job
 from ..raster.classmap import ClassMap
+from ..vector.classes import texts_of
+from ..vector.layer import Vectors
 from ..vector.writing import write_vectors
 from .opening import counted, open_source
 
 
 def sample(job: Job) -> dict[str, int]:
+    _refuse_labelled(job["OUTPUT"])
     source, stratified = open_source(job, job["MAP"], job["BAND"]), job["DESIGN"] == STRATIFIED
     if not isinstance(source, ClassMap):
         raise LandweaveError(f"“{source.name}” is a vector layer: rasterise it first.")
@@ -71,6 +77,15 @@ def sample(job: Job) -> dict[str, int]:
     points = shapely.points(*source.grid.xy(found[:, 0] + 0.5, found[:, 1] + 0.5))
     write_vectors(job.draft("OUTPUT"), points, "Point", source.grid.crs, fields)
     return {"COUNT": len(of)}
+
+
+def _refuse_labelled(target: Path) -> None:
+    """Labels are days of work, and no run can make them again."""
+    labels: list[str] = []
+    with suppress(LandweaveError):
+        labels = texts_of(Vectors.read(Layer.at(str(target))).field("reference"))
+    if any(labels):
+        raise LandweaveError(f"“{target.name}” holds a sample with labels: choose a new file.")
 
 
 def _expected(job: Job, classes: int) -> Array:

@@ -3,36 +3,40 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import shapely
 
-from ..arrays import members
-from ..assess.assessment import Assessment, Scored, assess_samples, layer_record, mapped_areas
+from ..arrays import Array, Mask, members
+from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
+from ..assess.design import add_estimates
 from ..assess.maps import Map
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..features.stack import Stack
 from ..job import Job
 from ..learn.folds import stranded_classes
-from ..learn.table import Table
+from ..learn.model import Model
 from ..learn.training import Trained
 from ..legends.legend import Legend
 from ..legends.linking import link
-from ..raster.grid import TILE, Grid
+from ..objects.smoothing import label
+from ..parallel import each
+from ..raster.grid import TILE, Box, Grid
 from ..raster.region import Region
-from ..vector.classes import read_classes
+from ..vector.classes import Classes, read_classes
 from ..vector.layer import Vectors, repaired
 from ..vector.samples import Samples, sample_pixels
 from .common import log_dropped
+from .references import sample_design
 
-_MOST_SUSPECTS = 500
+_NEAR = 64
 
 
 @dataclass(frozen=True)
 class Labelled:
     vectors: Vectors
+    classes: Classes
     samples: Samples
 
     def within(self, region: Region) -> Labelled:
@@ -56,11 +60,14 @@ def read_labelled(
     """With a legend, class names take its codes."""
     vectors = Vectors.read(layer)
     names = None if legend else job["NAME_FIELD"]
-    classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, names)
+    drawn = (
+        legend and not vectors.find_field(job["CLASS_FIELD"]) and vectors.find_field("reference")
+    )
+    classes = read_classes(vectors, drawn or job["CLASS_FIELD"], job.feedback, names)
     if legend:
         classes = link(classes, legend, vectors.name, "the training samples", job.feedback)
     cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
-    return Labelled(vectors, sample_pixels(vectors, classes, grid, raster, cap, seed))
+    return Labelled(vectors, classes, sample_pixels(vectors, classes, grid, raster, cap, seed))
 
 
 def validation_samples(job: Job, training: Labelled, grid: Grid) -> Labelled:
@@ -96,6 +103,12 @@ def score_model(
             f"“{validation.vectors.name}”, none of which overlaps the training samples."
         )
         assessment = assess_samples(scored, title, basis)
+        if delivered:
+            design, _ = sample_design(
+                job, validation.vectors, validation.classes, scored.samples, delivered, stack.grid
+            )
+            if design:
+                add_estimates(assessment, scored, design, delivered.own.hectares.total())
         assessment["training_dropped"] = dict(trained.samples.dropped)
     else:
         held_out = trained.held_out
@@ -105,13 +118,6 @@ def score_model(
         scored = Scored(samples, mapped, model.legend, stack.grid, training.vectors, units)
         assessment = assess_samples(scored, title, _basis(trained, training.vectors.name))
     assessment["notes"] += _notes(trained, training, cross_validated=not validation)
-    importance = trained.held_out.importance
-    ranked = sorted(set(importance) & set(model.features.names), key=lambda n: (-importance[n], n))
-    assessment |= {
-        "importance": [{"feature": name, "value": importance[name]} for name in ranked],
-        "model": {**model.about, "feature_names": model.features.names, "smoothing": model.radius},
-        "suspects": _suspects(job, trained, training.vectors),
-    }
     return assessment | mapped_areas(delivered.census, scored.legend) if delivered else assessment
 
 
@@ -120,18 +126,11 @@ def _on_validation(
 ) -> Scored:
     model, samples = trained.model, validation.samples
     if delivered:
-        mapped, valid = delivered.at(
-            *stack.grid.xy(samples.rows + 0.5, samples.cols + 0.5), stack.grid.crs
-        )
-        samples, mapped = samples.drop(~valid, "on nodata in the images"), mapped[valid]
+        centres = stack.grid.xy(samples.rows + 0.5, samples.cols + 0.5)
+        mapped, valid = delivered.at(*centres, stack.grid.crs)
     else:
-        quiet = job.feedback.stage(0.95, 1)
-        table, _ = Table.extract(
-            stack, model.features, samples, model.radius, job.threads, quiet, model.bins
-        )
-        samples = table.samples.drop(~table.scored, "beyond what memory allows, at random")
-        (shares,) = table.predict(model.predictor, np.flatnonzero(table.scored), [model.radius])
-        mapped = model.legend.codes[shares.argmax(axis=0)]
+        mapped, valid = _predict_at(job, model, stack, samples)
+    samples, mapped = samples.drop(~valid, "on nodata in the images"), mapped[valid]
     if not len(samples):
         raise LandweaveError(
             f"All of “{validation.vectors.name}” lies on nodata: choose other validation samples."
@@ -139,6 +138,20 @@ def _on_validation(
     log_dropped(job, validation.vectors.name, samples.dropped)
     legend = model.legend.including(samples.legend)
     return Scored(samples, mapped, legend, stack.grid, validation.vectors, samples.groups)
+
+
+def _predict_at(job: Job, model: Model, stack: Stack, samples: Samples) -> tuple[Array, Mask]:
+    """What the map would show, from small boxes around the samples."""
+    rows, cols = samples.rows, samples.cols
+    groups, labels = members(rows // _NEAR * 2**31 + cols // _NEAR), np.empty(len(rows), int)
+
+    def predict(chosen: Array) -> Array:
+        box = Box.around(rows[chosen], cols[chosen])
+        return label(*model.support(stack, box)[:2])[rows[chosen] - box.row, cols[chosen] - box.col]
+
+    found = each(predict, groups, job.threads, job.feedback.stage(0.95, 1))
+    labels[np.concatenate(groups)] = np.concatenate(list(found))
+    return model.legend.encode(labels).astype(np.int64), labels < len(model.legend)
 
 
 def _basis(trained: Trained, layer: str) -> str:
@@ -169,25 +182,6 @@ def _notes(trained: Trained, training: Labelled, *, cross_validated: bool) -> li
     if cross_validated and len(stranded):
         notes.append(
             "Sampled in only one place, so cross-validation counts all their samples as wrong: "
-            f"{', '.join(legend.names[label] for label in stranded)}. Add samples elsewhere."
+            f"{', '.join(legend.names[at] for at in stranded)}. Add samples elsewhere."
         )
     return notes
-
-
-def _suspects(job: Job, trained: Trained, vectors: Vectors) -> dict[str, Any]:
-    """The training features that held-out models most firmly put in another class."""
-    samples, legend = trained.samples.take(trained.held_out.samples), trained.model.legend
-    features, first, index = np.unique(samples.features, return_index=True, return_inverse=True)
-    sums = [np.bincount(index, row) for row in trained.held_out.probabilities]
-    shares, labels = np.array(sums) / np.bincount(index), samples.labels[first]
-    doubt = shares.max(axis=0) - shares[labels, np.arange(len(labels))]
-    doubt[np.isin(labels, stranded_classes(trained.folds, trained.samples.labels))] = 0
-    worst = np.argsort(-doubt, kind="stable")[: min(int((doubt > 0.5).sum()), _MOST_SUSPECTS)]
-    return {
-        "layer": layer_record(vectors),
-        "field": vectors.find_field(job["CLASS_FIELD"]),
-        "id": vectors.ids[features[worst]],
-        "label": legend.codes[labels[worst]],
-        "predicted": legend.codes[shares.argmax(axis=0)[worst]],
-        "probability": shares.max(axis=0)[worst].round(3),
-    }

@@ -1,10 +1,21 @@
 """Smooth class probabilities, and label them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats, Mask
 from ..features.filters import window_sum
 from ..jit import kernel
+
+
+class Support(NamedTuple):
+    """What speaks for each class in a box."""
+
+    sums: Floats
+    """Of shape (classes, rows, columns), in any unit."""
+    valid: Mask
+    dissimilarity: Floats | None = None
 
 
 def taps(radius: int) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,10 +39,18 @@ def choose_grid(
     crs: str | None = None,
     resolution: float | None = None,
     snap_to: Raster | None = None,
+    *,
+    mosaic: bool = False,
 ) -> Grid:
-    """The finest raster's grid, changed as asked, over the area that it covers."""
+    """The grid of the finest rasters, changed as asked, over all that they cover.
+
+    It has the CRS that most of them have. In a `mosaic` all rasters count, and need not overlap.
+    """
     finest = min(rasters, key=lambda raster: round(raster.grid.metres, 3))
-    for raster in rasters:
+    fine = [raster for raster in rasters if raster.grid.metres < 1.05 * finest.grid.metres]
+    usual = Counter(raster.grid.crs for raster in fine).most_common(1)[0][0]
+    finest = next(raster for raster in fine if raster.grid.crs == usual)
+    for raster in [] if mosaic else rasters:
         require_overlap(raster.name, raster.grid, finest.grid, f"“{finest.name}”")
     model = (snap_to or finest).grid
     target = parse_crs(crs) if crs else model.crs
@@ -60,11 +69,18 @@ def choose_grid(
     if resolution:
         lattice = Affine(resolution, 0, lattice.c, 0, -resolution, lattice.f)
     unit = Grid(target, lattice, 1, 1)
-    grid = unit.crop(_covering(unit, finest.grid.bounds, finest.grid.crs))
+    boxes = np.array(
+        [
+            _covering(unit, r.grid.bounds, r.grid.crs)
+            for r in (rasters if mosaic else [r for r in fine if r.grid.crs == usual])
+        ]
+    )
+    corners = np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1]
+    grid = unit.crop(Box.around(*corners.T))
     if grid.box.size > MAX_PIXELS or (resolution and grid.box.size == 1):
         raise LandweaveError(
-            f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in the "
-            f"units of the output's CRS, for at most {MAX_PIXELS:,} pixels."
+            f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in "
+            f"the unit of its CRS ({target.units_factor[0]}), for 2 to {MAX_PIXELS:,} pixels."
         )
     return grid
 

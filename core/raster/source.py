@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 import warnings
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import rasterio
@@ -23,6 +25,7 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 MAX_BANDS = 1000
 _FILL = 1e30  # no measurement is this large; undeclared fill values such as -3.4e38 are
+_USUAL_FILLS = (-9999, -32767, -32768, -99999, -999999)  # nodata, where a file declares none
 
 type Shape = tuple[int, int] | None
 
@@ -42,6 +45,15 @@ class Raster:
         self.grid = Grid(crs, dataset.transform, dataset.height, dataset.width)
         self._alpha = self._find_alpha()
         self.bands = [band for band in dataset.indexes if band != self._alpha]
+
+    @cached_property
+    def has_collar(self) -> bool:
+        """Whether it is an image with no nodata value and a corner that is 0 in every band."""
+        if len(self.bands) < 3 or self.dataset.nodata is not None or self.layer.nodata:
+            return False
+        corners = product((0, self.grid.height - 1), (0, self.grid.width - 1))
+        read = (self._read(Box(row, col, 1, 1), self.bands) for row, col in corners)
+        return any(covered is None and not np.any(values) for values, covered in read)
 
     def close(self) -> None:
         with self._lock:
@@ -68,6 +80,9 @@ class Raster:
                     plane[...] = values if (scale, offset) == (1, 0) else values * scale + offset
                 if not valid.all():
                     plane[~valid] = np.nan
+            if self.has_collar:
+                every = stored if list(bands) == self.bands else self._read(inside, self.bands)[0]
+                out[:, *inside.within(box)][:, ~np.any(every, axis=0)] = np.nan
         return out
 
     def read_stored(self, box: Box, band: int, shape: Shape = None) -> tuple[Array, Mask]:
@@ -109,6 +124,8 @@ class Raster:
                 valid &= values != values.dtype.type(nodata)
             elif not real and float(nodata).is_integer():
                 valid &= values != int(nodata)
+        if nodata is None and values.dtype.kind != "u" and not values.min() > max(_USUAL_FILLS):
+            valid &= ~np.isin(values, _USUAL_FILLS)
         for masked_band, low, high in self.layer.nodata:
             if masked_band == band:
                 valid &= (values < low) | (values > high)
@@ -133,8 +150,8 @@ def _open(layer: Layer) -> rasterio.DatasetReader:
         if not exists(layer.path):
             raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
         raise NotRasterError(
-            f"“{layer.name}” cannot be read as a raster: check that the file is whole and "
-            "that you may read it, or export it as a GeoTIFF."
+            f"“{layer.name}” cannot be read as a raster: choose a raster file that is whole, or "
+            "export it as a GeoTIFF."
         ) from None
     if problem := _problem(dataset, layer):
         dataset.close()

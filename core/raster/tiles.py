@@ -1,5 +1,6 @@
 """Compute a region tile by tile, in bounded memory, and write the results."""
 
+import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Array
-from ..feedback import Feedback
+from ..feedback import Feedback, duration
 from ..parallel import each
 from .grid import TILE, Box
 from .region import Region
@@ -58,6 +59,11 @@ def write_tiles(
             for name, (path, bands) in outputs.items()
         }
         computed = stack.enter_context(closing(each(whole, tiles, threads, feedback)))
-        for tile, values in zip(tiles, computed, strict=True):
+        start, told = time.monotonic(), False
+        for done, (tile, values) in enumerate(zip(tiles, computed, strict=True), 1):
+            if not told and done > 2 * threads and (spent := time.monotonic() - start) > 2:
+                told, left = True, spent / done * (len(tiles) - done)
+                size = f"{region.box.size / 1e6:,.1f} million pixels"
+                feedback.info(f"Writing {size}: about {duration(left)} to go.")
             for name, writer in writers.items():
                 writer.write(tile, values[name])

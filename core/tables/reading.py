@@ -43,13 +43,36 @@ class Row:
             raise self.error(f"has “{self[column]}” as its {column}: write a plain whole number")
         return int(float(text))
 
+    def amount(self, column: str) -> float:
+        """A number of 0 or more. 12,5 and 12.5% and 1 234.5 are clear, but 1,234 is not."""
+        text = re.sub(r"[\s%']", "", self[column])
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                f"has “{self[column]}”, whose comma may mark decimals or thousands: write it "
+                f"without"
+            )
+        if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", text) and not text.startswith("0"):
+            text = text.replace(",", "")
+        elif re.fullmatch(r"\d{1,3}(\.\d{3})+,\d+", text):
+            text = text.replace(".", "")
+        if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
+            raise self.error(f"has “{self[column]}” as its {column}: write a plain number")
+        return float(text.replace(",", ".")) / (100 if "%" in self[column] else 1)
 
-def read_table(file: Layer, columns: Columns, required: Sequence[str]) -> list[Row]:
-    """The rows below the first one that has all the required headings."""
+
+def read_table(
+    file: Layer, columns: Columns, required: Sequence[str], *, first_wins: bool = False
+) -> list[Row]:
+    """The rows below the first one that has all the required headings.
+
+    Two columns for one key are refused, unless the `first_wins`.
+    """
     keys = {_heading(h): key for key, others in columns.items() for h in (key, *others)}
     for rows in _readings(file):
         for index, row in enumerate(islice(rows, _ABOVE_HEADER)):
             header = [keys.get(_heading(cell)) for cell in row]
+            if first_wins:
+                header = [None if key in header[:at] else key for at, key in enumerate(header)]
             if set(required) <= set(header):
                 return _body(file.name, header, row, rows[index + 1 :], index + 2)
     raise LandweaveError(

@@ -67,4 +67,6 @@ def _geopackage(path: Path, tables: Mapping[str, Rows]) -> None:
         arrays = [
             np.array(c, object if any(isinstance(v, str) for v in c) else None) for c in columns
         ]
-        pyogrio.raw.write(path, None, arrays, list(header), layer=title)
+        pyogrio.raw.write(
+            path, None, arrays, list(header), layer=title if len(tables) > 1 else None
+        )

@@ -12,10 +12,12 @@ from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
 from .layer import Vectors
 
+_PLACEHOLDERS = ("?", "-", "n/a", "na", "nan", "null", "none", "#n/a")
+
 
 @dataclass(frozen=True)
 class Classes:
-    """A code for each feature where `known`. Text classes are numbered from 1, by name."""
+    """A code for each feature where `known`. Names without codes are numbered from 1, in order."""
 
     legend: Legend
     codes: Array
@@ -32,6 +34,15 @@ def read_classes(
     if not counts:
         raise LandweaveError(f"{where} is empty: fill in the classes or choose another field.")
     numbers = {text: _number(text) for text in counts}
+    words = [text for text, number in numbers.items() if number is None]
+    if 0 < sum(counts[word] for word in words) < counts.total() / 2:
+        if odd := [word for word in words if name_key(word) not in _PLACEHOLDERS]:
+            raise LandweaveError(
+                f"{where} holds class numbers, but “{odd[0]}” in feature "
+                f"{vectors.ids[texts.index(odd[0])]}: correct it, or use names throughout."
+            )
+        texts = ["" if text in words else text for text in texts]
+        numbers = {text: number for text, number in numbers.items() if number is not None}
     from_text = None in numbers.values()
     if from_text:
         code_of, names = _number_names(counts, feedback)
@@ -45,7 +56,12 @@ def read_classes(
         )
     codes = np.array([code_of.get(text, 0) for text in texts], np.int64)
     known = np.array([bool(text) for text in texts])
-    if not from_text:
+    if from_text and (own := _companion_codes(vectors, field, codes, known)):
+        codes, names = (
+            np.array([own.get(code, 0) for code in codes]),
+            {own[c]: n for c, n in names.items()},
+        )
+    elif not from_text:
         names |= _companion_names(vectors, field, name_field, codes, known)
     return Classes(Legend.named(names), codes, known, from_text)
 
@@ -109,6 +125,17 @@ def _companion_names(
         pairs = {(c, name_key(t)) for c, k, t in zip(codes, known, texts, strict=True) if k and t}
         if len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 0:
             return _commonest(codes, known, texts)
+    return {}
+
+
+def _companion_codes(vectors: Vectors, field: str, numbers: Array, known: Mask) -> dict[int, int]:
+    """The user's own codes for named classes, if a usual field pairs up with the names."""
+    usual = (field.lower().removesuffix("_name"), "class", "code", "class_code", "class_id", "id")
+    for column in (vectors.fields[found] for name in usual if (found := vectors.find_field(name))):
+        if column.dtype.kind == "i" and abs(column).max() <= MAX_CODE:
+            pairs = set(zip(numbers[known].tolist(), column[known].tolist(), strict=True))
+            if len(pairs) == len(dict(pairs)) == len({code for _, code in pairs}) < known.sum():
+                return dict(pairs)
     return {}
 
 

@@ -9,16 +9,16 @@ import numpy as np
 import shapely
 from affine import Affine
 from rasterio.crs import CRS
-from rasterio.features import rasterize
 
 from ..arrays import Array, Mask
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import Legend
-from ..raster.grid import Box, Grid, project
+from ..raster.grid import Box, Grid
 from ..raster.ground import polygon_areas
 from .classes import read_classes
 from .layer import Vectors
+from .zones import Zones
 
 _SIDE = 4096  # pixels along the longer side, where the map has to serve as a raster
 
@@ -36,7 +36,7 @@ class PolygonMap:
         if not usable.all():
             feedback.warn(f"{(~usable).sum():,} features of “{self.name}” lack a class or an area.")
         self.shapes, self.codes, self.known = shapes[usable], classes.codes[usable], classes.legend
-        self._trees = {self.crs: shapely.STRtree(self.shapes)}
+        self._zones = Zones(self.shapes, self.crs)
         west, south, east, north = shapely.total_bounds(self.shapes)
         step = max(east - west, north - south) / _SIDE
         size = (int(np.ceil(length / step)) for length in (north - south, east - west))
@@ -48,7 +48,7 @@ class PolygonMap:
 
     def visible(self) -> Array:
         """Each polygon, less what later ones cover."""
-        tree, shapes = self._trees[self.crs], self.shapes.copy()
+        tree, shapes = shapely.STRtree(self.shapes), self.shapes.copy()
         lower, upper = tree.query(shapes, "intersects")
         lower, upper = lower[lower < upper], upper[lower < upper]
         covered = shapely.relate_pattern(shapes[lower], shapes[upper], "2********")
@@ -65,26 +65,12 @@ class PolygonMap:
         return +total
 
     def at_places(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
-        points = shapely.points(*project(x, y, crs, self.crs))
-        place, polygon = self._trees[self.crs].query(points, "intersects")
-        top = np.full(len(x), -1)
-        np.maximum.at(top, place, polygon)
+        top = self._zones.at(x, y, crs)
         return self.codes[top], top >= 0
 
     def read_on(self, grid: Grid, box: Box) -> tuple[Array, Mask]:
         """The class under each pixel's centre."""
-        if grid.crs not in self._trees:
-            moved = shapely.transform(
-                self.shapes, lambda x, y: project(x, y, self.crs, grid.crs), interleaved=False
-            )
-            self._trees[grid.crs] = shapely.STRtree(moved)
-        tree, part = self._trees[grid.crs], grid.crop(box)
-        near = np.sort(tree.query(shapely.box(*part.bounds)))
-        top = np.full(box.shape, -1, np.int32)
-        if len(near):
-            rasterize(
-                zip(tree.geometries[near], near, strict=True), out=top, transform=part.transform
-            )
+        top = self._zones.on(grid, box)
         return self.codes[top], top >= 0
 
     def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:

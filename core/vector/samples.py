@@ -36,6 +36,22 @@ class Samples:
     legend: Legend
     dropped: Counter[str]
 
+    @classmethod
+    def unlabelled(cls, rows: Array, cols: Array, grid: Grid, legend: Legend) -> Samples:
+        """Pixels to predict. They all stand in as the first class."""
+        each, codes = np.arange(len(rows)), np.full(len(rows), legend.codes[0])
+        return cls(
+            rows,
+            cols,
+            *grid.xy(rows + 0.5, cols + 0.5),
+            codes,
+            each,
+            each,
+            each < 0,
+            legend,
+            Counter(),
+        )
+
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -14,7 +14,13 @@ from ..errors import LandweaveError
 
 
 def write_vectors(
-    path: Path, shapes: Array, kind: str, crs: CRS, fields: Mapping[str, Array]
+    path: Path,
+    shapes: Array,
+    kind: str,
+    crs: CRS,
+    fields: Mapping[str, Array],
+    *,
+    append: bool = False,
 ) -> None:
     """Masked values become nulls."""
     options = {}
@@ -35,6 +41,7 @@ def write_vectors(
             crs=crs.to_wkt(),
             encoding="UTF-8",
             layer_options=options,
+            append=append,
         )
     except (DataSourceError, DataLayerError) as error:
         raise LandweaveError(

@@ -289,6 +289,10 @@ def test_names_come_from_another_programs_files_and_decide_when_codes_clash():
     assert (names(assess(given)), load()["overall_accuracy"]) == (["Wood", "Lake"], 1)
 
 
+def test_codes_that_cannot_be_the_same_legend_are_pointed_out():
+    assert "different codes" in assess(inputs([2, 4, 6, 16], range(4), [2, 3, 3, 1]))["notes"][0]
+
+
 def test_what_cannot_be_assessed_is_named():
     given = inputs([1, 2], [0, 1], ["Wood", "Lake"])
     refused("assess", "are names", "legend", **given)

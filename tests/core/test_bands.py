@@ -62,6 +62,8 @@ def test_files_share_a_scene_until_a_role_repeats():
             [2, 3, 0, 1],
         ),
         ("a.tif:red,nir b.tif:red,nir", "c.tif:nir,red d.tif:nir,red", [1, 0, 3, 2]),
+        ("2019.tif:red,nir 2020.tif:red,nir", "2020.tif:red,nir 2021.tif:red,nir", [0, 1, 2, 3]),
+        ("2019.tif:2 2020.tif:2", "2020.tif:2 2021.tif:2", [0, 1, 2, 3]),
         ("ndvi2020.tif soil.tif", "ndvi2021.tif soil.tif", [0, 1]),
     ],
 )

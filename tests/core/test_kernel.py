@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import read
 
-from landweave.core.learn import exports, learners
+from landweave.core.learn import exports, forests, learners
 from landweave.core.learn.bins import Bins
 from landweave.core.learn.kernel import BINS
 from landweave.core.learn.program import Program
@@ -35,7 +35,7 @@ def pixels(carolina):
 def test_the_kernel_predicts_what_the_library_does(pixels, library, options, classes):
     bins, labels = pixels
     rows = bins.T.astype(np.float32)
-    trained = getattr(learners, f"train_{library}")(rows[::8], labels[::8] % classes, options, 0)
+    trained = getattr(forests, f"train_{library}")(rows[::8], labels[::8] % classes, options, 0)
     trees = getattr(exports, f"from_{library}")(trained, np.arange(classes), classes)
     trees.check(len(bins), classes)
     predict = {"lightgbm": "predict", "xgboost": "inplace_predict", "forest": "predict_proba"}

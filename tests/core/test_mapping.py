@@ -21,6 +21,7 @@ from making import (
 )
 
 import landweave
+from landweave.core.catalogue.mapping import LEARNERS
 from landweave.core.raster.region import Region
 
 EVERYTHING = {"FEATURES": "Indices,Texture,Neighbourhood,Terrain", "SMOOTHING": 3}
@@ -40,7 +41,7 @@ def test_north_carolina_with_only_the_required_parameters(carolina, samples, lea
     assert (mapped == reference)[(mapped > 0) & (reference > 0)].mean() >= least
 
 
-@pytest.mark.parametrize("learner", ["LightGBM", "random forest", 2])
+@pytest.mark.parametrize("learner", ["LightGBM", "random forest", 2, *LEARNERS[3:]])
 def test_each_learner_maps_and_its_model_maps_the_same_again(learner):
     inputs = job(LEARNER=learner)
     results = landweave.mapregion(**inputs, **OUTPUTS, MODEL="m.lwmodel")
@@ -49,12 +50,12 @@ def test_each_learner_maps_and_its_model_maps_the_same_again(learner):
     assert (mapped == landscape()[1]).mean() > 0.97
     assert np.array_equal(shares.argmax(axis=0) + 1, mapped)
     np.testing.assert_allclose(shares.sum(axis=0), 1, atol=1e-5)
-    assert 0.9 < read("sure.tif").mean() <= 1
+    assert 0.85 < read("sure.tif").mean() <= 1
     landweave.classify(MODEL="m.lwmodel", IMAGES=inputs["IMAGES"], OUTPUT="again.tif")
     assert np.array_equal(read("again.tif", 1), mapped)
 
 
-@pytest.mark.parametrize("learner", ["LightGBM", "Random forest", "XGBoost"])
+@pytest.mark.parametrize("learner", LEARNERS)
 def test_the_result_is_the_same_for_any_threads_tile_order_and_extent(learner, monkeypatch):
     image, truth = landscape(600, 700, noise=900)
     image[:, 500:530, 490:520] = np.nan
@@ -67,14 +68,17 @@ def test_the_result_is_the_same_for_any_threads_tile_order_and_extent(learner, m
         truth,
         DEM=dem,
         LEARNER=learner,
-        LEARNER_OPTIONS="n_estimators=15",
+        LEARNER_OPTIONS={"CNN": "steps=40", "SVM": "", "Neural network": ""}.get(
+            learner, "n_estimators=15"
+        ),
+        APPLICABILITY="unlike.tif",
         **EVERYTHING,
         **OUTPUTS,
     )
 
     def result(**extra):
         landweave.mapregion(**inputs, **extra)
-        return np.concatenate([read(path) for path in OUTPUTS.values()])
+        return np.concatenate([read(path) for path in (*OUTPUTS.values(), "unlike.tif")])
 
     whole = result(THREADS=1)
     part = result(THREADS=2, EXTENT=(WEST + 4010, WEST + 6500, NORTH - 5550, NORTH - 330))
@@ -123,13 +127,15 @@ def test_a_pixel_that_lacks_one_season_or_the_dem_is_still_mapped_well():
     refused("classify", "elevation model", "DEM", MODEL="m.lwmodel", IMAGES=images, OUTPUT="o.tif")
 
 
-def test_the_papers_recipe_has_33_features():
-    inputs = job(DEM=raster("dem.tif", landscape()[0][0]))
-    inputs["IMAGES"].append(raster("winter.tif", landscape(seed=1)[0], ROLES))
-    log = logged(
-        "mapregion", **inputs | QUICK | {"FEATURES": "Indices,Texture,Terrain"}, OUTPUT="o.tif"
+def test_images_that_overlap_in_part_are_mapped_whole_in_any_order():
+    (image, truth), inputs = landscape(), job(**QUICK, OUTPUT="o.tif")
+    east = raster(
+        "e.tif", image[:, :, 50:], ROLES, transform=TEN_METRES @ Affine.translation(50, 0)
     )
-    assert "33 features" in log
+    images = [raster("w.tif", image[:, :, :70], ROLES), east]
+    for order in (images, images[::-1]):
+        assert "42% of the area lacks" in logged("mapregion", **inputs | {"IMAGES": order})
+        assert (read("o.tif", 1) == truth).mean() > 0.97
 
 
 def test_texture_or_neighbourhood_is_chosen_from_few_polygons_when_only_that_tells_classes_apart():

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from making import QUICK, job, raster, read, refused
+from making import QUICK, job, points, raster, read, refused, vector
 
 import landweave
 
@@ -21,6 +21,18 @@ def test_an_output_that_cannot_be_written_is_refused_at_once():
     refused("mapregion", "OUTPUT", "cannot be written", **inputs, OUTPUT="folder.tif")
     refused("mapregion", "OUTPUT", ".tif", **inputs, OUTPUT="map.png")
     refused("mapregion", "CONFIDENCE", "own file", **inputs, OUTPUT="o.tif", CONFIDENCE="o.tif")
+
+
+def test_a_project_geopackage_and_a_labelled_sample_are_never_replaced():
+    classes = raster("m.tif", np.ones((9, 9), np.uint8))
+    vector("project.gpkg", points([0], [0]), layer="roads")
+    refused("sample", "roads", MAP=classes, OUTPUT="project.gpkg")
+    refused("areas", "roads", MAP=classes, OUTPUT="project.gpkg")
+    refused(
+        "sample", "labels", MAP=classes, OUTPUT=vector("s.gpkg", points([0], [0]), reference=[1])
+    )
+    for _ in range(2):
+        assert landweave.sample(MAP=classes, SIZE=5, OUTPUT="new.gpkg")["COUNT"] == 5
 
 
 def test_no_input_is_ever_overwritten():

@@ -40,6 +40,18 @@ def test_every_kind_of_nodata_is_a_gap():
     assert np.isnan(values_of(raster("b.tif", values, nodata=0.1))[0, 0, 6])
 
 
+def test_usual_fill_values_are_gaps_where_a_file_declares_none():
+    assert np.isnan(
+        values_of(raster("a.tif", np.int16([[0, -9999, -32768]])))
+    ).ravel().tolist() == [0, 1, 1]
+    assert values_of(raster("b.tif", np.int16([[-9999]]), nodata=5))[0, 0, 0] == -9999
+    image = np.ones((3, 3, 3), np.uint16)
+    image[:, 1, 1] = image[0, 0, 1] = 0
+    assert not np.isnan(values_of(raster("dark.tif", image))).any()
+    image[:, 0, 0] = 0
+    assert np.array_equal(np.isnan(values_of(raster("collar.tif", image))[0]), ~image.any(axis=0))
+
+
 def test_an_alpha_band_is_a_mask_unless_it_holds_measurements():
     image = np.random.default_rng(0).integers(1, 255, (4, 9, 9), np.uint8)
     assert values_of(raster("nir.tif", image, alpha="yes")).shape[0] == 4
@@ -141,7 +153,9 @@ def test_the_output_grid_follows_crs_resolution_and_snap_to():
     assert grid(SNAP_TO=snap) == (32633, Affine(30, 0, WEST - 5, 0, -30, NORTH + 5), (21, 31))
     assert grid(CRS="EPSG:4326")[0] == 4326
     refused("terrain", "RESOLUTION", DEM=dem, OUTPUT="p.tif", RESOLUTION=0.0001)
-    refused("terrain", "RESOLUTION", DEM=dem, OUTPUT="p.tif", CRS="EPSG:4326", RESOLUTION=30)
+    refused(
+        "terrain", "RESOLUTION", "degree", DEM=dem, OUTPUT="p.tif", CRS="EPSG:4326", RESOLUTION=30
+    )
     refused("terrain", "coordinate system", DEM=dem, OUTPUT="p.tif", CRS="Mars")
 
 

@@ -102,6 +102,15 @@ def test_spellings_of_a_name_are_one_class_and_the_log_says_so():
     assert log == ["“Forest”, “forest ”, “FOREST” are read as one class, “Forest”."]
 
 
+def test_a_placeholder_among_numbers_is_no_class_and_names_keep_their_own_codes():
+    samples = sampled(vector("a.gpkg", points(range(3), range(3)), cover=["10", "20", "n/a"]))
+    assert (samples.codes.tolist(), samples.dropped) == ([10, 20], {"without a class": 1})
+    samples = sampled(
+        vector("b.gpkg", points(range(3), range(3)), cover=["Sea", "Bog", "Sea"], code=[3, 8, 3])
+    )
+    assert [(c.code, c.name) for c in samples.legend] == [(3, "Sea"), (8, "Bog")]
+
+
 @pytest.mark.parametrize("codes", [[10, 0, 10], [10.0, 0.0, 10.0], ["10", " 0", "10.0"]])
 def test_numbers_keep_their_codes_and_take_names_from_a_companion_field(codes):
     file = vector(
@@ -121,6 +130,7 @@ def test_numbers_keep_their_codes_and_take_names_from_a_companion_field(codes):
         ([1, 1], ["only one usable class"]),
         ([1.5, 2], ["1.5", "whole numbers"]),
         ([np.nan, np.nan], ["is empty"]),
+        (["1", "2", "3x"], ["“3x” in feature 3"]),
         (list(range(30)), ["like an id"]),
         (list(range(300)), ["300 different values", "255"]),
     ],

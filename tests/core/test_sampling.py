@@ -143,6 +143,12 @@ def test_a_sample_that_was_cut_or_mixed_does_not_pass_for_whole():
         ASSESSMENT="a.json",
     )
     assert load()["weighted_part"]["share"] == pytest.approx(0.81)
+    refused(
+        "assess",
+        "copied",
+        MAP="map.tif",
+        SAMPLES=labelled(shapes, fields, crs, CLASSES, np.arange(200) % 150),
+    )
     fields["strat_ha"][0] = np.nan
     refused(
         "assess", "added by hand", MAP="map.tif", SAMPLES=labelled(shapes, fields, crs, CLASSES)

@@ -9,9 +9,13 @@ from making import QUICK, job, landscape, load, points, raster, read, refused, s
 from scipy import ndimage
 
 import landweave
+from landweave.core.catalogue import Layer
+from landweave.core.features.stack import Stack
 from landweave.core.learn import training
 from landweave.core.learn.calibration import Calibration
 from landweave.core.learn.folds import spatial_folds
+from landweave.core.methods import mapping
+from landweave.core.raster.source import Raster
 
 AREA = np.random.default_rng(0).random((3000, 2)) * 10_000
 
@@ -61,25 +65,30 @@ def test_spatial_folds_score_chance_where_a_random_split_claims_success():
 
 
 def test_the_labels_of_a_fold_have_no_say_in_its_own_predictions(monkeypatch):
-    choose, validate, seen = training.choose, training.cross_validate, {}
+    deal, train, seen = training.spatial_folds, mapping.train_model, {}
     monkeypatch.setattr(
-        training, "choose", lambda *given: choose(*seen.setdefault("choose", given))
+        training, "spatial_folds", lambda *given: seen.setdefault("folds", deal(*given))
     )
     monkeypatch.setattr(
-        training, "cross_validate", lambda *given: validate(*seen.setdefault("validate", given))
+        mapping, "train_model", lambda *given: train(*seen.setdefault("train", given))
     )
-    landweave.mapregion(**job(*landscape(noise=900)), OUTPUT="o.tif")
-    (tables, *rest), (_, names, _, learner, folds, *others) = seen["choose"], seen["validate"]
+    inputs = job(
+        *landscape(noise=900),
+        TUNE=2,
+        TOP_FEATURES=6,
+        OFFSETS="On",
+        LEARNER_OPTIONS="n_estimators=20",
+    )
+    landweave.mapregion(**inputs, OUTPUT="o.tif")
+    (stack, survey, samples, *rest), first = seen["train"], seen["folds"].of == 0
+    stack = Stack.of(stack.grid, stack.bands, [Raster(Layer.at("image.tif"))])
 
     def first_fold(codes):
-        changed = [replace(table, samples=replace(table.samples, codes=codes)) for table in tables]
-        held_out, _ = validate(changed, names, choose(changed, *rest), learner, folds, *others)
-        return held_out.probabilities[:, folds.of[held_out.samples] == 0]
+        held_out = train(stack, survey, replace(samples, codes=codes), *rest).held_out
+        return held_out.probabilities[:, first[held_out.samples]]
 
-    codes = tables[0].samples.codes
-    assert np.array_equal(
-        first_fold(codes), first_fold(np.where(folds.of == 0, codes % 3 + 1, codes))
-    )
+    changed = np.where(first, samples.codes % 3 + 1, samples.codes)
+    assert np.array_equal(first_fold(samples.codes), first_fold(changed))
 
 
 @pytest.mark.parametrize("split", ["Spatial folds", "Random 70/30 split"])

@@ -76,13 +76,25 @@ def test_the_dialog_maps_and_the_map_loads_with_names_and_colours():
     assert np.array_equal(read(results["OUTPUT"]), TRUTH)
 
 
-def test_confidence_loads_on_a_fixed_scale():
+def test_confidence_applicability_and_polygons_load_styled():
     results = processing.runAndLoadResults(
-        "landweave:mapregion", job(OUTPUT="TEMPORARY_OUTPUT", CONFIDENCE="TEMPORARY_OUTPUT")
+        "landweave:mapregion",
+        job(
+            **dict.fromkeys(
+                ("OUTPUT", "CONFIDENCE", "APPLICABILITY", "POLYGONS"), "TEMPORARY_OUTPUT"
+            )
+        ),
     )
     layers = QgsProject.instance().mapLayers().values()
-    renderer = next(layer for layer in layers if layer.source() == results["CONFIDENCE"]).renderer()
-    assert (renderer.classificationMin(), renderer.classificationMax()) == (0, 1)
+    styles = {layer.source().split("|")[0]: layer.renderer() for layer in layers}
+    assert [
+        styles[results[name]].classificationMax() for name in ("CONFIDENCE", "APPLICABILITY")
+    ] == [1, 2]
+    assert [c.label() for c in styles[results["POLYGONS"]].categories()] == [
+        "Forest",
+        "Town",
+        "Water",
+    ]
 
 
 def test_the_engine_sees_selections_filters_and_unsaved_edits():

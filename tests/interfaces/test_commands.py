@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from making import NORTH, QUICK, ROOT, WEST, job, landscape, raster, read
+from products import sentinel
 from running import BIN, environment, fails, start, succeeds, wait_for
 
 import landweave
@@ -75,6 +76,15 @@ def test_every_interface_gives_the_same_map():
         assert np.array_equal(read("options.tif"), read("python.tif"))
 
 
+def test_qgis_process_maps_from_a_folder_of_scenes():
+    image, truth = landscape()
+    sentinel("scenes", "2021-07-01", image.clip(1).astype(int)[[0, 1, 2, 3, 2, 3, 3]])
+    inputs = job(**QUICK, OUTPUT="o.tif", MIN_AREA=1, POLYGONS="p.gpkg")
+    for given in ({"IMAGES": ["scenes"]}, {"IMAGES": None, "SCENES": "scenes"}):
+        succeeds("qgis_process", "mapregion", inputs | given)
+        assert (read("o.tif", 1) == truth).mean() > 0.98
+
+
 def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
     plugins = tmp_path / "profile/profiles/default/python/plugins"
     plugins.mkdir(parents=True)
@@ -106,6 +116,12 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         },
         "change": {"BEFORE": "map.tif", "AFTER": "smooth.tif", "OUTPUT": "c.tif", "TABLE": "c.csv"},
         "areas": {"MAP": "map.tif", "OUTPUT": "areas.xlsx"},
+        "composite": {
+            "SCENES": [
+                str(sentinel("scenes", "2021-07-01", np.ones((7, 20, 20), int), packed=True))
+            ],
+            "OUTPUT": "median.tif",
+        },
         "export": {"INPUT": "a.json", "TABLES": "tables.xlsx"},
     }
     assert set(runs) == set(CATALOGUE)

@@ -1,0 +1,52 @@
+"""Grow trees with each library."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..arrays import Array
+
+type Options = Mapping[str, Any]
+
+
+def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int) -> Any:
+    import lightgbm
+
+    settings = {
+        **options,
+        "objective": "multiclass",
+        "num_class": int(labels.max()) + 1,
+        "seed": seed,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "min_data_in_bin": 1,
+        "verbosity": -1,
+    }
+    rounds = settings.pop("n_estimators")
+    return lightgbm.train(
+        settings,
+        lightgbm.Dataset(rows, labels, params=settings),
+        rounds,
+        keep_training_booster=True,
+    )
+
+
+def train_forest(rows: Array, labels: Array, options: Options, seed: int) -> Any:
+    from sklearn.ensemble import RandomForestClassifier
+
+    return RandomForestClassifier(**options, random_state=seed).fit(rows, labels)
+
+
+def train_xgboost(rows: Array, labels: Array, options: Options, seed: int) -> Any:
+    import xgboost
+
+    settings = {
+        **options,
+        "objective": "multi:softprob",
+        "num_class": int(labels.max()) + 1,
+        "base_score": 0.5,
+        "seed": seed,
+        "nthread": 1,
+    }
+    rounds = settings.pop("n_estimators")
+    return xgboost.train(settings, xgboost.DMatrix(rows, labels, nthread=1), rounds)

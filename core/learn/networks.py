@@ -1,0 +1,145 @@
+"""The dense network and the patch CNN. Libraries train them, and NumPy alone predicts."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats
+from ..errors import LandweaveError
+from .forests import Options
+from .kernel import BINS
+from .predictor import Lesson, look_up, require, require_floats
+
+CNN_REACH = 2
+_CHUNK = 8192
+_BATCH = 64
+
+# Training stops after a set number of passes on purpose: that is part of what regularises it.
+warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
+
+
+@dataclass(frozen=True)
+class Network:
+    """Convolutions with ReLU between them. A dense layer is one of size 1."""
+
+    levels: Floats
+    weights: Sequence[Floats]
+    """Each of shape (size, size, outputs, inputs)."""
+    biases: Sequence[Floats]
+
+    @classmethod
+    def export(
+        cls, levels: Floats, weights: list[Array], biases: list[Array], lesson: Lesson
+    ) -> Network:
+        """The last layer gets an output for every class, which is never chosen if it was absent."""
+        last = np.zeros((1, 1, lesson.classes, weights[-1].shape[-1]))
+        bias = np.full(lesson.classes, -1000.0)
+        last[:, :, lesson.present], bias[lesson.present] = weights[-1], biases[-1]
+        weights, biases = (
+            [np.ascontiguousarray(array, np.float32) for array in arrays]
+            for arrays in ([*weights[:-1], last], [*biases[:-1], bias])
+        )
+        return cls(levels, weights, biases)
+
+    @property
+    def reach(self) -> int:
+        return sum(len(weights) // 2 for weights in self.weights)
+
+    def check(self, features: int, classes: int) -> None:
+        require_floats(self.levels, features, BINS)
+        inputs = features
+        for weights, bias in zip(self.weights, self.biases, strict=True):
+            require(len(weights) in (1, 3))
+            require_floats(weights, len(weights), len(weights), len(bias), inputs)
+            require_floats(bias, inputs := len(bias))
+        require(self.weights and inputs == classes and self.reach <= CNN_REACH)
+
+    def probabilities(self, bins: Bytes) -> Floats:
+        """Rows are laid end to end, so that a neighbour is a fixed step along."""
+        flat, width, rim = bins.reshape(len(bins), -1), bins.shape[-1], 2 * self.reach
+        span = rim * (width + 1)
+        out = np.zeros((len(self.biases[-1]), flat.shape[1]), np.float32)
+        for first in range(0, flat.shape[1] - span, _CHUNK):
+            values = look_up(self.levels, flat[:, first : first + _CHUNK + span])
+            for depth, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
+                inputs = np.maximum(values, 0, out=values) if depth else values
+                length = inputs.shape[1] - (len(weights) - 1) * (width + 1)
+                values = np.repeat(bias[:, None], length, axis=1)
+                for down, across in product(range(len(weights)), repeat=2):
+                    values += weights[down, across] @ inputs[:, down * width + across :][:, :length]
+            values = np.exp((values - values.max(axis=0)).clip(-50))
+            out[:, first : first + length] = values / values.sum(axis=0)
+        out = out.reshape(len(out), *bins.shape[1:])
+        return out[..., :-rim, :-rim] if rim else out
+
+
+def fit_dense(lesson: Lesson, options: Options) -> Network:
+    from sklearn.neural_network import MLPClassifier
+
+    levels = lesson.levels()
+    settings = {"batch_size": min(_BATCH, len(lesson.labels)), **options}
+    trained = MLPClassifier(**settings, random_state=lesson.seed)
+    trained.fit(look_up(levels, lesson.bins).T, lesson.compact)
+    weights, biases = [w.T[None, None] for w in trained.coefs_], list(trained.intercepts_)
+    if len(lesson.present) == 2:  # scikit-learn then has one output, the second class's log odds
+        weights[-1] = np.concatenate([0 * weights[-1], weights[-1]], axis=2)
+        biases[-1] = np.r_[0, biases[-1]]
+    return Network.export(levels, weights, biases, lesson)
+
+
+def fit_convolutional(lesson: Lesson, options: Options) -> Network:
+    """A 1 by 1 layer, two of 3 by 3, and the classes. Patches are turned and mirrored at random."""
+    try:
+        import torch
+        from torch.nn import functional
+    except ImportError:
+        raise LandweaveError(
+            "Training the CNN needs PyTorch: run “Set up the engine” with “Add PyTorch” ticked, "
+            "or: qgis_process run landweave:setup --PHOTOS=true"
+        ) from None
+
+    torch.set_num_threads(1)
+    # All chance comes from here, because torch's own generator is shared between threads.
+    random, levels, width = np.random.default_rng(lesson.seed), lesson.levels(), options["channels"]
+    shapes = [
+        (width, len(levels), 1, 1),
+        *[(width, width, 3, 3)] * CNN_REACH,
+        (len(lesson.present), width, 1, 1),
+    ]
+    weights = [
+        torch.tensor(
+            random.normal(0, np.sqrt(2 / np.prod(s[1:])), s),
+            dtype=torch.float32,
+            requires_grad=True,
+        )
+        for s in shapes
+    ]
+    biases = [torch.zeros(shape[0], requires_grad=True) for shape in shapes]
+    optimiser = torch.optim.AdamW([*weights, *biases], weight_decay=options["weight_decay"])
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, options["lr"], total_steps=options["steps"]
+    )
+    labels = torch.from_numpy(lesson.compact)
+    for _ in range(options["steps"]):
+        batch = random.integers(len(labels), size=_BATCH)
+        patches = np.rot90(lesson.bins[:, batch], random.integers(4), (2, 3))[
+            ..., :: random.choice([1, -1])
+        ]
+        values = torch.from_numpy(look_up(levels, patches)).transpose(0, 1)
+        for depth, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+            kept = (random.random((_BATCH, weight.shape[1], 1, 1)) >= options["dropout"]) / (
+                1 - options["dropout"]
+            )
+            inputs = values.relu() * torch.from_numpy(kept.astype(np.float32)) if depth else values
+            values = functional.conv2d(inputs, weight, bias)
+        optimiser.zero_grad()
+        functional.cross_entropy(values[:, :, 0, 0], labels[batch]).backward()
+        optimiser.step()
+        schedule.step()
+    arrays = [weight.detach().numpy().transpose(2, 3, 0, 1) for weight in weights]
+    return Network.export(levels, arrays, [bias.detach().numpy() for bias in biases], lesson)

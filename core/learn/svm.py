@@ -1,0 +1,104 @@
+"""A support vector machine with an RBF kernel, predicted as two matrix products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..arrays import Array, Bytes, Floats, rank_within
+from .forests import Options
+from .kernel import BINS
+from .predictor import Lesson, look_up, require, require_floats
+
+MAX_ROWS = 10_000  # training time grows with their square
+_CACHED_VALUES = 65_536
+_STEEPNESS = 2.0  # log odds at the margin
+
+
+@dataclass(frozen=True)
+class Svm:
+    """One machine for each pair of the classes that were present, as in LIBSVM."""
+
+    levels: Floats
+    vectors: Floats
+    """Times (x, |x|², 1), a row gives -gamma |x - v|² for one support vector v."""
+    weights: Floats
+    """Of shape (pairs, vectors)."""
+    intercepts: Floats
+    present: Array
+    classes: int
+    reach: ClassVar[int] = 0
+
+    @classmethod
+    def export(
+        cls, machine: Any, gamma: float, levels: Floats, present: Array, classes: int
+    ) -> Svm:
+        support, count = machine.support_vectors_, len(present)
+        owner = np.repeat(np.arange(count), machine.n_support_)
+        weights = np.array(
+            [
+                machine.dual_coef_[b - 1] * (owner == a) + machine.dual_coef_[a] * (owner == b)
+                for a, b in combinations(range(count), 2)
+            ]
+        )
+        sign = -1 if count == 2 else 1  # scikit-learn turns the sign round for two classes
+        vectors = -gamma * np.c_[-2 * support, np.ones(len(support)), (support**2).sum(axis=1)]
+        parts = (
+            np.asarray(a, np.float32) for a in (vectors, sign * weights, sign * machine.intercept_)
+        )
+        return cls(levels, next(parts), next(parts), next(parts), present.astype(np.int64), classes)
+
+    def check(self, features: int, classes: int) -> None:
+        present, pairs = self.present, len(self.present) * (len(self.present) - 1) // 2
+        require(self.classes == classes and present.dtype == np.int64 and pairs > 0)
+        require(present.ndim == 1 and present.min() >= 0 and present.max() < classes)
+        require_floats(self.levels, features, BINS)
+        require_floats(self.vectors, len(self.vectors), features + 2)
+        require_floats(self.weights, pairs, len(self.vectors))
+        require_floats(self.intercepts, pairs)
+
+    def decisions(self, bins: Bytes) -> Floats:
+        """Of shape (pairs, pixels). Positive speaks for the first class of a pair."""
+        scores = look_up(self.levels, bins)
+        lengths = np.einsum("fp,fp->p", scores, scores)
+        pixels = np.ascontiguousarray(np.vstack([scores, lengths, np.ones_like(lengths)]).T)
+        out = np.zeros((len(pixels), len(self.weights)), np.float32)
+        for first in range(0, len(self.vectors), 256):  # blocks that stay in the cache
+            vectors = np.ascontiguousarray(self.vectors[first : first + 256].T)
+            weights = np.ascontiguousarray(self.weights[:, first : first + 256].T)
+            for start in range(0, len(pixels), _CACHED_VALUES // 256):
+                part = slice(start, start + _CACHED_VALUES // 256)
+                closeness = pixels[part] @ vectors
+                np.exp(np.maximum(closeness, -40, out=closeness), out=closeness)  # no subnormals
+                out[part] += closeness @ weights
+        return out.T + self.intercepts[:, None]
+
+    def probabilities(self, bins: Bytes) -> Floats:
+        """Each pair's odds, coupled as by Price and others (1995)."""
+        out = np.zeros((self.classes, bins.shape[1]), np.float32)
+        for first in range(0, bins.shape[1], 8192):
+            part = slice(first, first + 8192)
+            odds = np.exp((_STEEPNESS * self.decisions(bins[:, part])).clip(-20, 20))
+            against = np.ones((len(self.present), odds.shape[1]), np.float32)
+            for (a, b), pair in zip(combinations(range(len(against)), 2), odds, strict=True):
+                against[a] += 1 / pair
+                against[b] += pair
+            out[self.present, part] = 1 / against / (1 / against).sum(axis=0)
+        return out
+
+
+def fit_svm(lesson: Lesson, options: Options) -> Svm:
+    from sklearn.svm import SVC
+
+    # Past the limit, the commonest classes give up samples first.
+    order = np.random.default_rng(lesson.seed).permutation(len(lesson.labels))
+    lesson = lesson.take(
+        order[np.argsort(rank_within(lesson.labels[order]), kind="stable")[:MAX_ROWS]]
+    )
+    levels = lesson.levels()
+    gamma = 1 / len(levels) if options["gamma"] in ("auto", "scale") else options["gamma"]
+    machine = SVC(**{**options, "gamma": gamma}).fit(look_up(levels, lesson.bins).T, lesson.compact)
+    return Svm.export(machine, gamma, levels, lesson.present, lesson.classes)

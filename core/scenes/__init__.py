@@ -1,0 +1,1 @@
+"""Downloaded scenes: finding them, reading their metadata, and reducing them to composites."""
