@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
     QgsFillSymbol,
+    QgsMultiBandColorRenderer,
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
     QgsRendererCategory,
@@ -49,8 +51,23 @@ class ByClass(QgsProcessingLayerPostProcessorInterface):
         layer.setRenderer(QgsCategorizedSymbolRenderer("class", categories))
 
 
+class TrueColour(QgsProcessingLayerPostProcessorInterface):
+    """QGIS would show the first three bands as red, green and blue, whatever the file says."""
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        if not isinstance(layer.renderer(), QgsMultiBandColorRenderer):
+            return
+        provider, kinds = layer.dataProvider(), Qgis.RasterColorInterpretation
+        bands = {provider.colorInterpretation(n): n for n in range(1, layer.bandCount() + 1)}
+        shown = [bands.get(kind) for kind in (kinds.RedBand, kinds.GreenBand, kinds.BlueBand)]
+        if all(shown):
+            layer.setRenderer(QgsMultiBandColorRenderer(provider, *shown))
+            layer.setDefaultContrastEnhancement()
+
+
 STYLES: dict[str, Callable[[], Any]] = {
     "CONFIDENCE": lambda: Ramp({0: "#7f1d1d", 0.5: "#f29e4c", 0.75: "#f7f0c6", 1: "#1e6eaa"}),
     "APPLICABILITY": lambda: Ramp({0: "#1e6eaa", 0.99: "#e8eef2", 1: "#f7c98b", 2: "#9c2a10"}),
+    "OUTPUT": TrueColour,
     "POLYGONS": ByClass,
 }

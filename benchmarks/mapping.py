@@ -52,7 +52,9 @@ def prepare(out: Path) -> tuple[Model, Array, Array, Array]:
     folder, file = scene(SIDE), out / "recipe.lwmodel"
     corner = "400000,401000,4199000,4200000"
     quick = {"LEARNER_OPTIONS": "n_estimators=2", "EXTENT": corner, "OUTPUT": out / "corner.tif"}
-    landweave.mapregion(**recipe(folder), **quick, MODEL=file)
+    landweave.mapregion(
+        **recipe(folder), **quick, MODEL=file, feedback=landweave.Feedback(len, len)
+    )
     model = load_model(Layer.at(str(file)))
     *images, dem = (Raster(Layer.at(str(folder / f"{n}.tif"))) for n in ("summer", "winter", "dem"))
     stack, quiet = Stack.of(dem.grid, model.bands[:-1], images, dem), landweave.Feedback()

@@ -66,7 +66,10 @@ def serve(*, warm: bool) -> NoReturn:
     pipe = _Pipe()
     try:
         if warm:
-            from .methods import mapping  # noqa: F401
+            from .methods import assessing, mapping  # noqa: F401
+            from .parallel import single_threaded
+
+            single_threaded()
         request = pipe.requests.get()
         if "check" in request:
             from .selfcheck import check

@@ -29,6 +29,7 @@ class Dock(QgsDockWidget):
         self.setWidget(QWidget())
         self.column = QVBoxLayout(self.widget())
         self.column.setContentsMargins(4, 4, 4, 4)
+        self.widget().setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 42))
         settings = QgsSettings()
         area = _AREAS.get(settings.value(f"{self._key}/area", "", str), _AREAS["right"])
         iface.addDockWidget(area, self)

@@ -40,7 +40,8 @@ class Client:
         except ChildDiedError as error:
             feedback.warn(f"The engine's last output, for a bug report:\n{error}")
             raise LandweaveError(
-                "The engine stopped unexpectedly, and no output was written. If the computer was "
+                f"The engine stopped unexpectedly ({str(error).splitlines()[-1]}), and no output "
+                "was written. If the computer was "
                 f"not short of memory, the engine may need repair. {REMEDY}"
             ) from None
 

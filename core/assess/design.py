@@ -36,12 +36,15 @@ class Design:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def on_map(cls, kind: str, of: Array, census: Census, legend: Legend) -> Design:
+    def on_map(cls, kind: str, of: Array, drawn: Array, census: Census, legend: Legend) -> Design:
         """With a map's classes as strata. A simple random sample is stratified after the fact."""
-        total, counts = sum(census.hectares.values()), Counter(of.tolist())
+        total, counts = sum(census.hectares.values()), Counter(drawn.tolist())
         if kind == SIMPLE and any(counts[code] < 2 for code in census.pixels):
             of, census = np.zeros(len(of), int), census.recoded(dict.fromkeys(census.pixels, 0))
-        return cls(kind, of, census, {c.code: c.name for c in legend}, total)
+            counts = Counter({0: len(drawn)})
+        return cls(
+            kind, of, census, {c.code: c.name for c in legend}, total, counts - Counter(of.tolist())
+        )
 
 
 def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design | None:
@@ -96,7 +99,10 @@ def add_estimates(
     drawn = Counter(design.of.tolist()) + design.uncovered
     codes, census, legend = sorted(drawn), design.census, scored.legend
     # Olofsson and others leave out the correction for a finite population, and Stehman has it.
-    olofsson = len(set(zip(design.of, scored.mapped, strict=True))) == len(codes) > 1
+    olofsson = (
+        len(set(zip(design.of, scored.mapped, strict=True))) == len(codes) > 1
+        and not design.uncovered
+    )
     counts, pixels = (
         np.array([of[code] for code in codes], float) for of in (drawn, census.pixels)
     )

@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def weighted(cls, given: Data | None, most: float = 1) -> Estimate:
-        if not given or given["value"] is None or given["se"] is None:
+        if not given or given["value"] is None or not given["se"]:  # 0 would claim certainty
             return cls(given["value"] if given else None)
         value, half = given["value"], Z * given["se"]
         return cls(value, max(value - half, 0), min(value + half, most))

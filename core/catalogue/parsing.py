@@ -69,7 +69,13 @@ def as_list(value: Any) -> list[Any]:
 def _layer(_: Parameter, value: Any) -> Layer:
     if isinstance(value, Layer):
         return value
-    return Layer(**value) if isinstance(value, dict) else Layer.at(os.fspath(value))
+    if isinstance(value, dict):
+        return Layer(**{key: _frozen(item) for key, item in value.items()})
+    return Layer.at(os.fspath(value))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _number(parameter: Parameter, value: Any) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import zipfile
 import zlib
-from dataclasses import asdict, fields
+from dataclasses import asdict, astuple, fields
 from pathlib import Path
 from typing import Any
 
@@ -143,6 +143,11 @@ def _assemble(manifest: dict[str, Any]) -> Model:
     )
 
 
+def _is_sound(band: Band) -> bool:
+    kinds = (str, int, int, str | None, str | None, int, str)
+    return all(map(isinstance, astuple(band), kinds))
+
+
 def _check(model: Model) -> None:
     """The kernels trust their arrays, so nothing inconsistent may reach them."""
     count, codes, bins = len(model.features.names), model.legend.codes, model.bins
@@ -154,7 +159,7 @@ def _check(model: Model) -> None:
         and 0 <= model.radius <= MAX_RADIUS
         and 0 < model.metres < np.inf
         and all(isinstance(recipe, Recipe) for recipe in model.features.recipes)
-        and all(isinstance(b.scene, int) and (b.file + (b.name or "")) for b in model.bands)
+        and all(map(_is_sound, model.bands))
         and model.features.halo <= _MAX_HALO
         and (bins.scales.shape, bins.scales.dtype.name) == ((count, 2), "float32")
         and (bins.tables.shape, bins.tables.dtype.name) == ((count, CELLS), "uint8")

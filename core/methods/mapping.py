@@ -55,8 +55,7 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     whole, learning = (estimate_seconds(request, *sizes, n, job.threads) for n in (pixels, 0))
     feedback.info(
         f"The job has {region.box.size / 1e6:,.1f} million pixels, {sizes[1]} bands and "
-        f"{sizes[0]:,} sample "
-        f"pixels. Expect roughly {duration(whole)} on {job.threads} threads."
+        f"{sizes[0]:,} sample pixels. Expect roughly {duration(whole)}."
     )
     trained = _train(job, stack, training, request, feedback.stage(0, 0.95 * learning / whole))
     delivered = (

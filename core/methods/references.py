@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
+from ..arrays import Array
 from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
 from ..assess.design import Design, add_estimates, recorded_design
 from ..assess.maps import Map
@@ -42,14 +44,19 @@ def score_maps(
     """Each map on the same samples: those that all of them cover."""
     vectors, called = references.vectors, f"“{maps[0].name}”" if len(maps) == 1 else "the maps"
     classes = link(references.classes, legend, vectors.name, called, job.feedback)
+    strata = maps[0]
+    if job["STRATA"]:
+        strata = counted(job, open_source(job, job["STRATA"]), job.feedback.stage(1, 1))
+    # Points beyond a map still count in their stratum, so they are first placed on the strata.
+    on_strata = job["STRATA"] and (shapely.get_dimensions(vectors.geometries) < 1).all()
+    grid = strata.source.grid if on_strata else grid
     samples = sample_pixels(vectors, classes, grid, called, total=MAX_SAMPLE)
-    strata = (
-        counted(job, open_source(job, job["STRATA"]), job.feedback.stage(1, 1))
-        if job["STRATA"]
-        else None
-    )
-    for one in (*maps, *([strata] if strata else [])):
-        samples = samples.drop(~one.at(samples.x, samples.y, grid.crs)[1], _gap(one))
+    codes: list[Array] = []  # as in the files, for the strata and then for each map
+    for one in [strata, *maps][not job["STRATA"] :]:
+        own, valid = one.source.at_places(samples.x, samples.y, grid.crs)
+        if not codes:
+            drawn = own[valid]
+        samples, codes = samples.drop(~valid, _gap(one)), [found[valid] for found in (*codes, own)]
     if not len(samples):
         raise LandweaveError(
             f"All of “{vectors.name}” lies on nodata in {called}: check the nodata value and the "
@@ -61,15 +68,16 @@ def score_maps(
         legend = legend.including(
             Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
         )
-    design, why_not = sample_design(job, vectors, classes, samples, strata or maps[0], grid)
+    design, why_not = sample_design(job, vectors, classes, samples, strata, codes[0], drawn)
     polygons = len(np.unique(samples.groups[samples.in_polygon]))
     what = f"pixels in {polygons:,} polygons" if polygons else "points"
     basis = f"Measured on {len(samples):,} {what} of “{vectors.name}”"
+    basis += " that all the maps cover" * (len(maps) > 1)
     basis += f", a {design.kind.lower()} sample." if design else "."
 
     results = []
-    for one in maps:
-        mapped = one.at(samples.x, samples.y, grid.crs)[0]
+    for one, own in zip(maps, codes[-len(maps) :], strict=True):
+        mapped = one.translate(own)
         used = {*one.census.pixels, *samples.codes.tolist()} if len(maps) == 1 else legend.codes
         shown = Legend(tuple(category for category in legend if category.code in used))
         scored = Scored(samples, mapped, shown, grid, vectors, samples.groups)
@@ -92,9 +100,19 @@ def _gap(one: Map) -> str:
 
 
 def sample_design(
-    job: Job, vectors: Vectors, classes: Classes, samples: Samples, strata: Map, grid: Grid
+    job: Job,
+    vectors: Vectors,
+    classes: Classes,
+    samples: Samples,
+    strata: Map,
+    own: Array,
+    drawn: Array,
 ) -> tuple[Design | None, str]:
-    """The design, or why there is none."""
+    """The design, or why there is none.
+
+    `own` is the code in the strata's file at each sample. `drawn` also has those of the samples
+    that a map does not cover.
+    """
     recorded = None if job["STRATA"] else recorded_design(vectors, classes.known, samples.features)
     kind = STRATIFIED if job["STRATA"] else job["DESIGN"]
     if len(np.unique(samples.groups)) < len(samples):
@@ -117,10 +135,13 @@ def sample_design(
             "the whole map, and no area is estimated."
         )
     # A legend may merge the classes that were the strata. The finer ones serve if all were sampled.
-    own = strata.source.at_places(samples.x, samples.y, grid.crs)[0]
-    if set(strata.own.pixels) == set(own.tolist()):
-        return Design.on_map(kind, own, strata.own, strata.source.legend(strata.own.pixels)), ""
-    return Design.on_map(kind, strata.translate(own), strata.census, strata.legend), ""
+    if set(strata.own.pixels) == set(drawn.tolist()):
+        return Design.on_map(
+            kind, own, drawn, strata.own, strata.source.legend(strata.own.pixels)
+        ), ""
+    return Design.on_map(
+        kind, strata.translate(own), strata.translate(drawn), strata.census, strata.legend
+    ), ""
 
 
 def _unsampled(one: Map, scored: Scored) -> list[str]:

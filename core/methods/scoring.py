@@ -105,7 +105,13 @@ def score_model(
         assessment = assess_samples(scored, title, basis)
         if delivered:
             design, _ = sample_design(
-                job, validation.vectors, validation.classes, scored.samples, delivered, stack.grid
+                job,
+                validation.vectors,
+                validation.classes,
+                scored.samples,
+                delivered,
+                scored.mapped,
+                scored.mapped,
             )
             if design:
                 add_estimates(assessment, scored, design, delivered.own.hectares.total())

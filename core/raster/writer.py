@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
-from rasterio.enums import Resampling
+from rasterio.enums import ColorInterp, Resampling
 from rasterio.errors import RasterioError
 
 from ..arrays import Array
@@ -19,6 +19,8 @@ from ..legends.legend import Legend
 from ..legends.stored import store_legend
 from .grid import TILE, Box
 from .region import Region
+
+_RGB = ("red", "green", "blue")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,12 @@ class Writer:
             )
         self._dataset.descriptions = tuple(bands.names)
         self._dataset.update_tags(**bands.tags)
+        roles = [name.rpartition(" ")[2] for name in bands.names]
+        if not legend and set(_RGB) <= set(roles):  # so that a composite opens in true colour
+            shown = {roles.index(role): ColorInterp[role] for role in _RGB}
+            self._dataset.colorinterp = [
+                shown.get(at, ColorInterp.undefined) for at in range(len(roles))
+            ]
         if legend:
             store_legend(self._dataset, legend)
 

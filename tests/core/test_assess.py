@@ -145,6 +145,12 @@ def test_strata_that_are_the_map_give_olofssons_result():
     )
 
 
+def test_samples_that_a_map_does_not_cover_still_count_in_their_stratum():
+    given = inputs([1] * 50, [0, 1, 2, 3, 60, 61, 62, 63], [1] * 8)
+    found = assess(given, STRATA=raster("strata.tif", np.ones((1, 100), np.uint8)))
+    assert found["weighted"]["area_ha"][0]["value"] == pytest.approx(0.5)
+
+
 def test_polygons_count_all_their_pixels_but_their_interval_is_that_of_polygons():
     shapes = [square(0, 30 * n, 30) for n in range(10)]
     given = {

@@ -16,8 +16,8 @@ INPUTS = {"IMAGES": STORED / "image.tif", "DEM": STORED / "dem.tif", "OUTPUT": "
 MODELS = sorted(STORED.glob("*.lwmodel"))
 
 
-def altered(change):
-    with zipfile.ZipFile(STORED / "format1-lightgbm.lwmodel") as archive:
+def altered(change, model=STORED / "format1-lightgbm.lwmodel"):
+    with zipfile.ZipFile(model) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(members["model.json"])
     change(manifest, members)
@@ -67,14 +67,15 @@ def leaves(value):
 
 @given(st.integers(0, 10**6), st.sampled_from([None, -1, 0, 2, 10**6, 0.5, "x", [], {}, "1.npy"]))
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_any_altered_value_gives_a_map_or_a_clear_error(position, value):
+@pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
+def test_any_altered_value_gives_a_map_or_a_clear_error(model, position, value):
     def change(manifest, _):
         places = list(leaves(manifest))
         holder, key = places[position * 7919 % len(places)]
         holder[key] = value
 
     try:
-        landweave.classify(MODEL=altered(change), **INPUTS)
+        landweave.classify(MODEL=altered(change, model), **INPUTS)
     except landweave.LandweaveError as error:
         assert "\n" not in str(error)
     else:

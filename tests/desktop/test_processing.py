@@ -133,6 +133,22 @@ def test_the_engine_sees_the_projects_crs_and_nodata_and_a_canvas_extent():
     assert np.array_equal(np.isnan(heights), TRUTH[:10, 10:50] == 2)
 
 
+def test_project_layers_are_composited_with_their_nodata():
+    scenes = [raster(name, TRUTH * factor) for name, factor in (("a", 1), ("b", 3))]
+    scenes[1].dataProvider().setUserNoDataValue(1, [QgsRasterRange(9, 9)])
+    results = Task("composite", {"SCENES": scenes, "OUTPUT": "TEMPORARY_OUTPUT"}).results()
+    assert np.array_equal(read(results["OUTPUT"]), np.array([0, 2, 4, 3])[TRUTH])
+
+
+def test_a_composite_loads_in_true_colour():
+    scenes = [raster(role, TRUTH) for role in ("blue", "green", "red")]
+    path = processing.runAndLoadResults(
+        "landweave:composite", {"SCENES": scenes, "OUTPUT": "TEMPORARY_OUTPUT"}
+    )["OUTPUT"]
+    layer = next(one for one in QgsProject.instance().mapLayers().values() if one.source() == path)
+    assert (layer.renderer().redBand(), layer.renderer().blueBand()) == (3, 1)
+
+
 def test_a_web_map_is_refused_with_the_reason():
     tiles = QgsRasterLayer(
         f"type=xyz&url=file://{Path.cwd()}/{{z}}/{{x}}/{{y}}.png", "Streets", "wms"
