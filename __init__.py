@@ -25,10 +25,13 @@ def classFactory(iface: Any) -> Any:  # noqa: N802
 
 
 def __getattr__(name: str) -> Any:
-    from .core.catalogue import CATALOGUE
+    # QGIS asks for qCleanupResources while it unloads our modules. An import then would leave
+    # old and new ones mixed, so only what could be an algorithm's id is looked up.
+    if name.isalpha() and name.islower():
+        from .core.catalogue import CATALOGUE
 
-    if name not in CATALOGUE:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import api
+        if name in CATALOGUE:
+            from . import api
 
-    return getattr(api, name)
+            return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -5,6 +5,7 @@ import sys
 import pytest
 from qgis import utils
 from qgis.core import QgsProject
+from qgis.PyQt.QtWidgets import QMessageBox
 
 
 @pytest.fixture
@@ -21,6 +22,8 @@ def plugin():
 def clean_project_and_no_error_in_a_slot(monkeypatch):
     errors = []
     monkeypatch.setattr(sys, "excepthook", lambda *error: errors.append(error[1]))
+    for kind in ("warning", "critical", "question"):  # nobody is there to answer one
+        monkeypatch.setattr(QMessageBox, kind, lambda *texts: errors.append(AssertionError(texts)))
     yield
     for layer in QgsProject.instance().mapLayers().values():
         if layer.isEditable():

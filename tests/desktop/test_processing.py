@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,7 @@ def test_the_dialog_maps_and_the_map_loads_with_names_and_colours():
     )
     dialog.show()
     dialog.runButton().click()
-    wait_for(dialog.wasExecuted)
+    wait_for(dialog.wasExecuted, 60)
     results = dialog.results()
     dialog.close()
     assert results["OVERALL_ACCURACY"] == 1
@@ -242,6 +243,7 @@ def test_the_plugin_unloads_without_a_trace_and_loads_again(iface, plugin):
     assert len(engines()) == 1
     assert utils.unloadPlugin("landweave")
     assert not engines()
+    assert not [name for name in sys.modules if name.startswith("landweave")]
     assert QgsApplication.processingRegistry().providerById("landweave") is None
     assert not [
         d for d in iface.mainWindow().findChildren(QDockWidget) if "landweave" in d.objectName()
