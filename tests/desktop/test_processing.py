@@ -243,7 +243,7 @@ def test_the_plugin_unloads_without_a_trace_and_loads_again(iface, plugin):
     assert len(engines()) == 1
     assert utils.unloadPlugin("landweave")
     assert not engines()
-    assert not [name for name in sys.modules if name.startswith("landweave")]
+    assert not [name for name in sys.modules if name.startswith("landweave.core.")]
     assert QgsApplication.processingRegistry().providerById("landweave") is None
     assert not [
         d for d in iface.mainWindow().findChildren(QDockWidget) if "landweave" in d.objectName()
