@@ -144,7 +144,7 @@ def _read_shares(file: Layer, legend: Legend) -> dict[int, float]:
 def estimate_seconds(
     request: Request, samples: int, bands: int, pixels: int, threads: int
 ) -> float:
-    """On a typical core. It is right within a factor of about three."""
+    """From rough costs on one core. Writing the map later gives a measured estimate."""
     plan, size = request.plan, max(samples / 1000, 0.5) * (0.5 + bands / 16)
     fits = 6 * (1 + 2 * plan.trials) * (1 + bool(plan.regions))
     training = (
