@@ -24,3 +24,8 @@ def members(groups: Array) -> list[Array]:
     """The positions of each group's elements, by rising group."""
     order = np.argsort(groups, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1) if len(order) else []
+
+
+def by_cell(rows: Array, cols: Array, side: int) -> list[Array]:
+    """The positions of the pixels in each square of a lattice, row by row."""
+    return members(rows // side * 2**31 + cols // side)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Mask, members
+from ..arrays import Array, Bytes, Floats, Mask, by_cell
 from ..features.recipe import Features
 from ..features.stack import ELEVATION, Stack
 from ..feedback import Feedback
@@ -60,7 +60,7 @@ class Table:
         room = _MEMORY // (4 * len(features.names) * (2 * radius + 1) ** 2)
         scored = np.random.default_rng(0).permutation(len(samples)) < room
         side, threads = plan(8 * len(stack.bands) + 100, threads)
-        tiles = members(samples.rows // side * 2**31 + samples.cols // side)
+        tiles = by_cell(samples.rows, samples.cols, side)
 
         def read(chosen: Array) -> tuple[Floats, Mask, Array, Array]:
             where = samples.rows[chosen], samples.cols[chosen]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -134,7 +135,7 @@ def train_model(
     results = [
         cross_validate(
             table,
-            lambda fold, learner=learner: choice(learner, fold),  # type: ignore[misc]
+            partial(choice, learner),
             folds,
             totals,
             threads,

@@ -11,9 +11,9 @@ from ..raster.tiles import TileFunction, write_tiles
 from ..raster.writer import Bands
 
 
-def job_grid(job: Job, rasters: Sequence[Raster]) -> Grid:
+def job_grid(job: Job, rasters: Sequence[Raster], *, mosaic: bool = False) -> Grid:
     snap_to = job.open(job["SNAP_TO"]) if job["SNAP_TO"] else None
-    return choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to)
+    return choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to, mosaic=mosaic)
 
 
 def job_region(job: Job, grid: Grid) -> Region:

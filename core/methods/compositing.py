@@ -15,7 +15,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..job import Job
 from ..raster.grid import Box, Grid
-from ..raster.region import Region, choose_grid
+from ..raster.region import Region
 from ..raster.source import Raster
 from ..raster.tiles import write_tiles
 from ..raster.writer import Bands
@@ -24,7 +24,7 @@ from ..scenes.median import median
 from ..scenes.scene import Scene
 from ..scenes.seasons import by_season, parse_seasons
 from ..scenes.view import View
-from .common import job_region
+from .common import job_grid, job_region
 
 
 def composite(job: Job) -> None:
@@ -56,8 +56,7 @@ def write_composite(
     rasters = [
         open_raster(s.bands[band].layer) for each in main.values() for s in each for band in bands
     ]
-    snap_to = job.open(job["SNAP_TO"]) if job["SNAP_TO"] else None
-    grid = choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to, mosaic=True)
+    grid = job_grid(job, rasters, mosaic=True)
 
     def views(scenes: Sequence[Scene]) -> list[View]:
         return [View(scene, bands, grid, open_raster) for scene in scenes]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ..arrays import Array, Mask, members
+from ..arrays import Array, Mask, by_cell
 from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
 from ..assess.design import add_estimates
 from ..assess.maps import Map
@@ -43,7 +43,7 @@ class Labelled:
         rows, cols = self.samples.rows, self.samples.cols
         inside = np.zeros(len(rows), bool)
         tiles = {(tile.row // TILE, tile.col // TILE): tile for tile in region.tiles()}
-        for chosen in members(rows // TILE * 2**31 + cols // TILE):
+        for chosen in by_cell(rows, cols, TILE):
             if tile := tiles.get((rows[chosen[0]] // TILE, cols[chosen[0]] // TILE)):
                 inside[chosen] = region.inside(tile)[rows[chosen] % TILE, cols[chosen] % TILE]
         if not inside.any():
@@ -149,7 +149,7 @@ def _on_validation(
 def _predict_at(job: Job, model: Model, stack: Stack, samples: Samples) -> tuple[Array, Mask]:
     """What the map would show, from small boxes around the samples."""
     rows, cols = samples.rows, samples.cols
-    groups, labels = members(rows // _NEAR * 2**31 + cols // _NEAR), np.empty(len(rows), int)
+    groups, labels = by_cell(rows, cols, _NEAR), np.empty(len(rows), int)
 
     def predict(chosen: Array) -> Array:
         box = Box.around(rows[chosen], cols[chosen])

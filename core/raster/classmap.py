@@ -10,7 +10,7 @@ import numpy as np
 from rasterio.crs import CRS
 from rasterio.warp import reproject
 
-from ..arrays import Array, Mask, members
+from ..arrays import Array, Mask, by_cell
 from ..errors import LandweaveError
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
 from ..legends.stored import stored_legend
@@ -65,7 +65,7 @@ class ClassMap:
     def at(self, rows: Array, cols: Array) -> tuple[Array, Mask]:
         """The codes of single pixels."""
         codes, valid = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
-        for chosen in members(rows // TILE * 2**31 + cols // TILE):
+        for chosen in by_cell(rows, cols, TILE):
             box = Box.around(rows[chosen], cols[chosen])
             at = rows[chosen] - box.row, cols[chosen] - box.col
             codes[chosen], valid[chosen] = (array[at] for array in self.read(box))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..errors import LandweaveError
 from ..features.bands import describe_bands
+from ..features.stack import places
 from ..feedback import Feedback
 from ..raster.source import Raster
 from .scene import Channel, Clouds, Scene
@@ -60,9 +61,8 @@ def _stem(raster: Raster) -> str:
 
 
 def _scene(files: Sequence[Raster], roles: str | None) -> Scene:
-    places = [(raster, number) for raster in files for number in raster.bands]
     bands, mask = {}, None
-    for band, (raster, number) in zip(describe_bands(files, roles), places, strict=True):
+    for band, (raster, number) in zip(describe_bands(files, roles), places(files), strict=True):
         channel = Channel(raster.layer, number)
         if band.name and _MASK.fullmatch(band.name.lower()):
             mask = channel, _kind(band.name)
