@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import tempfile
 from pathlib import Path
@@ -22,15 +23,21 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVariantUtils,
     QgsVectorFileWriter,
 )
-from qgis.PyQt.QtCore import QMetaType
+from qgis.PyQt.QtCore import QMetaType, Qt, QTime
 
 from ..core.catalogue import SOURCE_ID, Layer
 from ..core.catalogue.values import exists, holds_scenes, is_table
 from ..core.errors import CancelledError, LandweaveError
 
-_PLAIN = (QMetaType.Type.Bool, QMetaType.Type.QString)
+_PLAIN = (
+    QMetaType.Type.Bool,
+    QMetaType.Type.QString,
+    QMetaType.Type.QDate,
+    QMetaType.Type.QDateTime,
+)
 
 
 class Layers:
@@ -80,12 +87,15 @@ class Layers:
             raise LandweaveError(
                 f"“{layer.name()}” is neither a raster nor a vector layer: export it to a file."
             )
-        fields, kept = QgsFields(), []
+        fields, kept = QgsFields(), {}
         for index, field in enumerate(source.fields()):
-            plain = field.isNumeric() or field.isDateOrTime() or field.type() in _PLAIN
-            if plain and field.name() != SOURCE_ID and fields.lookupField(field.name()) < 0:
-                fields.append(QgsField(field.name(), QMetaType.Type(field.type())))
-                kept.append(index)
+            plain = field.isNumeric() or field.type() in _PLAIN
+            if field.type() == QMetaType.Type.QByteArray or field.name() == SOURCE_ID:
+                continue
+            if fields.lookupField(field.name()) < 0:
+                kind = QMetaType.Type(field.type()) if plain else QMetaType.Type.QString
+                fields.append(QgsField(field.name(), kind))
+                kept[index] = plain
         fields.append(QgsField(SOURCE_ID, QMetaType.Type.LongLong))
         path = str(Path(tempfile.mkdtemp(dir=self._folder), "layer.gpkg"))
         options = QgsVectorFileWriter.SaveVectorOptions()
@@ -95,7 +105,8 @@ class Layers:
             "SPATIAL_INDEX=NO",
         ]
         shapes = Qgis.WkbType.Unknown if layer.isSpatial() else Qgis.WkbType.NoGeometry
-        crs, transforms = source.sourceCrs(), self._context.transformContext()
+        crs = source.sourceCrs()
+        transforms = self._context.transformContext()
         writer = QgsVectorFileWriter.create(path, fields, shapes, crs, transforms, options)
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         try:
@@ -104,7 +115,8 @@ class Layers:
                     raise CancelledError
                 copy, values = QgsFeature(fields), feature.attributes()
                 copy.setGeometry(feature.geometry())
-                copy.setAttributes([*(values[index] for index in kept), feature.id()])
+                cells = (values[at] if plain else _text(values[at]) for at, plain in kept.items())
+                copy.setAttributes([*cells, feature.id()])
                 if not writer.addFeature(copy):
                     raise LandweaveError(
                         f"“{layer.name()}” could not be copied for the engine "
@@ -114,6 +126,15 @@ class Layers:
             del writer
         origin = layer.source() if layer.providerType() == "ogr" else ""
         return Layer(path, layer.name(), wkt(crs), origin=origin, layer_id=layer.id())
+
+
+def _text(value: Any) -> str | None:
+    """A time of day, a list or a map, for which a GeoPackage has no type of field."""
+    if QgsVariantUtils.isNull(value):
+        return None
+    if isinstance(value, QTime):
+        return str(value.toString(Qt.DateFormat.ISODate))
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def wkt(crs: Any) -> str | None:
@@ -131,7 +152,8 @@ def _raster(layer: QgsRasterLayer) -> Layer:
 
     def stored(band: int, value: float, unbounded: float) -> float:
         """QGIS shows scaled values, and the engine masks before it scales."""
-        scale, offset = provider.bandScale(band), provider.bandOffset(band)
+        scale = provider.bandScale(band)
+        offset = provider.bandOffset(band)
         if math.isnan(value):
             return unbounded
         return value if (scale, offset) == (1, 0) else round((value - offset) / scale, 6)

@@ -32,7 +32,8 @@ class Ramp(QgsProcessingLayerPostProcessorInterface):
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         top = max(self._colours)
-        ramp, item = QgsColorRampShader(0, top), QgsColorRampShader.ColorRampItem
+        ramp = QgsColorRampShader(0, top)
+        item = QgsColorRampShader.ColorRampItem
         ramp.setColorRampItemList(
             [item(at, QColor(c), f"{at:g}") for at, c in self._colours.items()]
         )
@@ -49,7 +50,8 @@ class ByClass(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         if not isinstance(layer, QgsVectorLayer):
             return
-        categories, codes = [], layer.uniqueValues(layer.fields().lookupField("class"))
+        categories = []
+        codes = layer.uniqueValues(layer.fields().lookupField("class"))
         for code in sorted(code for code in codes if isinstance(code, int)):
             feature = next(layer.getFeatures(f'"class" = {code}'))
             symbol = QgsFillSymbol.createSimple({"color": feature["colour"], "outline_style": "no"})
@@ -71,7 +73,8 @@ class TrueColour(QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         if not isinstance(layer.renderer(), QgsMultiBandColorRenderer):
             return
-        provider, kinds = layer.dataProvider(), Qgis.RasterColorInterpretation
+        provider = layer.dataProvider()
+        kinds = Qgis.RasterColorInterpretation
         bands = {provider.colorInterpretation(n): n for n in range(1, layer.bandCount() + 1)}
         shown = [bands.get(kind) for kind in (kinds.RedBand, kinds.GreenBand, kinds.BlueBand)]
         if all(shown):

@@ -60,7 +60,8 @@ def measure(
     }
     with mock.patch.object(mapping, "findings", wraps=mapping.findings) as seen:
         landweave.mapregion(**inputs, **files, **extra, feedback=landweave.Feedback(len, len))
-    trained, assessment = seen.call_args.args[1], json.loads(files["ASSESSMENT"].read_text())
+    trained = seen.call_args.args[1]
+    assessment = json.loads(files["ASSESSMENT"].read_text())
     bands, labels = trained.table.values[: len(trained.model.bands)].T, trained.samples.labels
     plain = np.empty_like(labels)
     for fold in trained.folds.scored:

@@ -50,10 +50,8 @@ def _more_inputs(folder: Path, side: int) -> None:
         rasterio.open(folder / "reference.tif") as first,
         rasterio.open(folder / "winter.tif") as winter,
     ):
-        classes, band = (
-            first.read(),
-            winter.read(3, out_shape=(side // 4,) * 2, resampling=Resampling.average),
-        )
+        classes = first.read()
+        band = winter.read(3, out_shape=(side // 4,) * 2, resampling=Resampling.average)
     for axis in (1, 2):
         write(folder / f"moved{axis}.tif", np.roll(classes, 2, axis), ("class",))
     write(folder / "thermal.tif", band[None], ("thermal",), TRANSFORM @ Affine.scale(4))
@@ -82,12 +80,12 @@ def cases(side: int, out: Path) -> dict[str, Case]:
         for name in ("summer", "dem", "reference", "moved1", "moved2", "thermal")
     )
     points, lines, zones = (folder / f"{name}.gpkg" for name in ("samples", "lines", "zones"))
-    ours, theirs, model = {"OUTPUT": out / "ours.tif"}, out / "theirs.tif", out / "model.lwmodel"
-    one, samples, packed = (
-        ours | {"INPUT": image},
-        {"SAMPLES": points, "CLASS_FIELD": "class"},
-        f"{theirs}{OTB_FILE}",
-    )
+    ours = {"OUTPUT": out / "ours.tif"}
+    theirs = out / "theirs.tif"
+    model = out / "model.lwmodel"
+    one = ours | {"INPUT": image}
+    samples = {"SAMPLES": points, "CLASS_FIELD": "class"}
+    packed = f"{theirs}{OTB_FILE}"
     forest = (
         "-classifier",
         "rf",

@@ -24,9 +24,11 @@ def seconds(function: Callable[[], object], repeats: int = 1) -> float:
 
 
 def main(large: str, many_classes: str, many_samples: str, samples: str) -> None:
-    plugin, project = utils.plugins["landweave"], QgsProject.instance()
+    plugin = utils.plugins["landweave"]
+    project = QgsProject.instance()
     utils.iface.mapCanvas().setRenderFlag(False)
-    docks, mapped = plugin.desktop.docks, project.addMapLayer(QgsRasterLayer(large))
+    docks = plugin.desktop.docks
+    mapped = project.addMapLayer(QgsRasterLayer(large))
     plugin.provider.warm_up()
     job = {"MAP": mapped, "SAMPLES": samples, "CLASS_FIELD": "class", "DESIGN": "Simple random"}
     ours = seconds(lambda: processing.run("landweave:assess", job), 3)

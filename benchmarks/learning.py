@@ -30,7 +30,8 @@ with rasterio.open(sys.argv[2], "w", **scenes[0].profile | layout) as out:
 
 def learners(out: Path) -> None:
     model, rows, labels, pixels = prepare(out)
-    bins, every = model.bins.apply(pixels), np.arange(len(model.legend))
+    bins = model.bins.apply(pixels)
+    every = np.arange(len(model.legend))
     lesson = Lesson(rows.T.astype(np.uint8), labels, np.arange(len(labels)), len(every), 0)
     levels, gamma = lesson.levels(), 1 / len(bins)
     for count in (1500, len(labels)):

@@ -58,10 +58,8 @@ def segmentation(out: Path) -> None:
     command(["grass", "--tmp-location", image, "--exec", "sh", "-c", script])
     start, end = map(float, (out / "times").read_text().split())
     for peer, seconds in (peers | {"GRASS": end - start}).items():
-        (count, purity), job = (
-            quality(out / f"{peer}.tif", truth),
-            {"INPUT": image, "OUTPUT": out / "ours.tif", "SCALE": 14.0},
-        )
+        count, purity = quality(out / f"{peer}.tif", truth)
+        job = {"INPUT": image, "OUTPUT": out / "ours.tif", "SCALE": 14.0}
         for _ in range(2):  # the number of objects falls nearly with the square of the scale
             job["SCALE"] *= (landweave.segment(**job)["COUNT"] / count) ** 0.52
         report("segment", algorithm("segment", job), peer, seconds)
@@ -115,7 +113,8 @@ def profiles(out: Path) -> None:
         theirs,
     )
     with rasterio.open(image) as file:
-        values, start = file.read(1, window=((0, 1024), (0, 1024))), time.perf_counter()
+        values = file.read(1, window=((0, 1024), (0, 1024)))
+        start = time.perf_counter()
     area_opening(values, 100)
     theirs = (time.perf_counter() - start) * (_SIDE / 1024) ** 2
     ours = algorithm("profiles", job | {"PROFILES": "Attribute"})

@@ -16,7 +16,9 @@ from timing import algorithm
 
 import landweave
 
-_CITY, _CRS, _APART = DATA / "las-palmas", "EPSG:32628", 20_000
+_CITY = DATA / "las-palmas"
+_CRS = "EPSG:32628"
+_APART = 20_000
 
 
 def read(path: Path) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -46,7 +48,8 @@ def copies(source: Path, target: Path, count: int) -> Path:
 def palmas(out: Path) -> None:
     """A test polygon takes the class of the parcel at one point in it."""
     shapes, fields = read(_CITY / "test.gpkg")
-    places, truth = shapely.point_on_surface(shapes), fields["class"]
+    places = shapely.point_on_surface(shapes)
+    truth = fields["class"]
     job = {
         "OSM": _CITY / "city.osm.pbf",
         "SAMPLES": _CITY / "train.gpkg",

@@ -17,7 +17,8 @@ from landweave.core.arrays import Array
 
 ENV = Path(__file__).resolve().parents[1] / ".env"
 NORTH_CAROLINA = ENV / "north-carolina"
-CRS, TRANSFORM = "EPSG:32617", Affine(30, 0, 400_000, 0, -30, 4_200_000)
+CRS = "EPSG:32617"
+TRANSFORM = Affine(30, 0, 400_000, 0, -30, 4_200_000)
 _PATCH = 384
 _WINDOW = Window(50, 30, _PATCH, _PATCH)
 

@@ -39,10 +39,8 @@ def floor(case: Case, out: Path) -> float:
     total = sum(seconds(rasterio.open(path, num_threads=_CORES).read) for path in rasters)
     if result:
         with rasterio.open(result) as written:
-            values, options = (
-                written.read(),
-                written.profile | {"zlevel": 1, "zstd_level": 1, "num_threads": _CORES},
-            )
+            values = written.read()
+            options = written.profile | {"zlevel": 1, "zstd_level": 1, "num_threads": _CORES}
 
         def write() -> None:
             with rasterio.open(out / "floor.tif", "w", **options) as copy:

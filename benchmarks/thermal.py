@@ -49,10 +49,8 @@ def measure(inputs: dict[str, Any], out: Path, **extra: Any) -> dict[str, float]
     for cost in (1, 100):
         plain = np.empty_like(samples.codes)
         for fold in folds.scored:
-            test, machine = (
-                folds.of == fold,
-                make_pipeline(StandardScaler(), SVC(C=cost, gamma="auto")),
-            )
+            test = folds.of == fold
+            machine = make_pipeline(StandardScaler(), SVC(C=cost, gamma="auto"))
             plain[test] = machine.fit(bands[~test], samples.codes[~test]).predict(bands[test])
         found[f"Plain SVM, C={cost}"] = np.mean(plain[held] == samples.codes[held])
     rows = json.loads(files["ASSESSMENT"].read_text())["sections"][0]["rows"]

@@ -117,11 +117,9 @@ def watershed(out: Path) -> None:
     print(f"161 Mpx through qgis_process, two cores: {whole}")
 
     with rasterio.open(out / "map.tif") as written, cores(2):
-        classes, options, start = (
-            written.read(),
-            written.profile | {"zlevel": 1, "num_threads": 2},
-            time.perf_counter(),
-        )
+        classes = written.read()
+        options = written.profile | {"zlevel": 1, "num_threads": 2}
+        start = time.perf_counter()
         for file in (*job["IMAGES"], job["DEM"]):
             with rasterio.open(file, num_threads=2) as image:
                 for row in range(0, _SIDE, 1024):
@@ -161,7 +159,8 @@ def watershed(out: Path) -> None:
 
 def layouts(out: Path) -> None:
     """`indices` on 21 Mpx in each layout, beside reading that file once."""
-    image, halves = scene(SIDE) / "summer.tif", [out / f"half{n}.tif" for n in (0, 1)]
+    image = scene(SIDE) / "summer.tif"
+    halves = [out / f"half{n}.tif" for n in (0, 1)]
     forms = {
         "strips.tif": ["-co", "COMPRESS=DEFLATE"],
         "image.jp2": ["-co", "QUALITY=100", "-co", "REVERSIBLE=YES"],

@@ -57,7 +57,8 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
 def _other_jobs(first: dict[str, Any], folder: Path) -> list[tuple[str, dict[str, Any]]]:
     """Those that have kernels of their own."""
     points, out = first["SAMPLES"], {"OUTPUT": folder / "out.tif"}
-    maps, zones = {"MAPS": [first["OUTPUT"]] * 2}, first["POLYGONS"]
+    maps = {"MAPS": [first["OUTPUT"]] * 2}
+    zones = first["POLYGONS"]
     image = {"INPUT": first["IMAGES"]}
     learning = {"SAMPLES": points, "CLASS_FIELD": "class", "LEARNER": "Logistic regression"}
     return [

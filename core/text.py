@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 UNDEFINED = "–"
@@ -19,3 +20,8 @@ def inert(cell: Any) -> Any:
     """Text that a spreadsheet would take for a formula, marked as text."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if risky else cell
+
+
+def items(text: str | None) -> list[str]:
+    """The entries of a typed list, between commas, semicolons or spaces."""
+    return re.findall(r"[^,;\s]+", text or "")

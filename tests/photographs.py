@@ -26,18 +26,14 @@ def store(tmp_path_factory):
 def photo(path, content=None, place=None, taken=None, heading=None, **options):
     """`content` is a photo to copy, or else it is noise."""
     noise = np.random.default_rng(list(str(path).encode())).integers(256, size=(48, 64, 3))
-    image, exif = (
-        Image.open(content) if content else Image.fromarray(noise.astype("u1")),
-        Image.Exif(),
-    )
+    image = Image.open(content) if content else Image.fromarray(noise.astype("u1"))
+    exif = Image.Exif()
     gps = exif.get_ifd(IFD.GPSInfo)
     for value, tag, sides in zip(
         place or (), (GPS.GPSLongitude, GPS.GPSLatitude), ("EW", "NS"), strict=False
     ):
-        gps[tag], gps[tag - 1] = (
-            (abs(value) // 1, abs(value) * 60 % 60 // 1, abs(value) * 3600 % 60),
-            sides[int(value < 0)],
-        )
+        gps[tag] = (abs(value) // 1, abs(value) * 60 % 60 // 1, abs(value) * 3600 % 60)
+        gps[tag - 1] = sides[int(value < 0)]
     if heading is not None:
         gps[GPS.GPSImgDirection] = heading
     if taken:

@@ -23,10 +23,8 @@ def sentinel(folder, day, values, scl=4, baseline="05.00", tile="33TWK", packed=
     }
     layers |= {("SCL", 20): np.broadcast_to(scl, values[0].shape), ("B02", 20): values[0] * 0 + 7}
     for (band, metres), pixels in layers.items():
-        images, step = (
-            safe / f"GRANULE/L2A_T{tile}_A000001_{stamp}/IMG_DATA/R{metres}m",
-            metres // 10,
-        )
+        images = safe / f"GRANULE/L2A_T{tile}_A000001_{stamp}/IMG_DATA/R{metres}m"
+        step = metres // 10
         images.mkdir(parents=True, exist_ok=True)
         stored = pixels[::step, ::step].astype(np.uint8 if band == "SCL" else np.uint16)
         raster(

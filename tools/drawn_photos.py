@@ -15,7 +15,8 @@ KIND_OF = {1: "town", 3: "forest", 4: "forest", 5: "forest", 6: "lake"}
 
 def drawing(kind: str, random: np.random.Generator) -> Image.Image:
     sky = np.linspace((95, 155, 220), (235, 240, 245), HEIGHT)[:, None].repeat(WIDTH, axis=1)
-    image, horizon = Image.fromarray(sky.astype("u1")), int(random.integers(170, 230))
+    image = Image.fromarray(sky.astype("u1"))
+    horizon = int(random.integers(170, 230))
     pen = ImageDraw.Draw(image)
 
     def shade(*colour: int) -> tuple[int, ...]:
@@ -23,7 +24,8 @@ def drawing(kind: str, random: np.random.Generator) -> Image.Image:
 
     def trees(count: int, lowest: int, size: float) -> None:
         for y in np.sort(random.uniform(horizon, lowest, count)):
-            x, tall = random.uniform(0, WIDTH), size * (1 + (y - horizon) / 90)
+            x = random.uniform(0, WIDTH)
+            tall = size * (1 + (y - horizon) / 90)
             colour = shade(40, 105, 55)
             pen.line((x, y, x, y - tall / 2), (80, 55, 35), int(tall / 16) + 1)
             for top, half in ((0.6, 0.26), (0.8, 0.2), (1, 0.13)):
@@ -54,7 +56,8 @@ def main(strata: Path, folder: Path) -> None:
     """One in eight shows something else than the map does."""
     random = np.random.default_rng(0)
     with rasterio.open(strata) as file:
-        codes, to_degrees = file.read(1), Transformer.from_crs(file.crs, 4326, always_xy=True)
+        codes = file.read(1)
+        to_degrees = Transformer.from_crs(file.crs, 4326, always_xy=True)
         places = [random.permutation(np.argwhere(codes == code))[:12] for code in KIND_OF]
         for number, (row, col) in enumerate(np.concatenate(places)):
             kind = KIND_OF[codes[row, col]] if number % 8 else random.choice(["town", "lake"])

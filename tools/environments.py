@@ -97,7 +97,8 @@ def checks() -> None:
 
 def solve() -> None:
     """Show that the engine's packages exist, and agree, on each platform."""
-    installer, failed = Installer(ENV / "downloads", {}, Feedback()), False
+    installer = Installer(ENV / "downloads", {}, Feedback())
+    failed = False
     for platform in ("linux-64", "win-64", "osx-arm64", "osx-64"):
         for extras in ((), ("photos",)):
             try:

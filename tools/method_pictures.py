@@ -27,7 +27,8 @@ class Studio:
         processing.runAndLoadResults(f"landweave:{algorithm}", given)
 
     def window(self, name: str, crs: str, *bounds: float) -> None:
-        window, canvas = utils.iface.mainWindow(), utils.iface.mapCanvas()
+        window = utils.iface.mainWindow()
+        canvas = utils.iface.mapCanvas()
         dock = utils.plugins["landweave"].desktop.docks.accuracy
         QTest.qWait(500)
         window.resizeDocks([dock], [400], Qt.Orientation.Horizontal)
@@ -73,7 +74,8 @@ def parcels(studio: Studio) -> None:
 
 
 def thermal(studio: Studio) -> None:
-    folder, bounds = SHARED / "chiapas", (462_405, 1_734_315, 469_905, 1_741_815)
+    folder = SHARED / "chiapas"
+    bounds = (462_405, 1_734_315, 469_905, 1_741_815)
     inputs = {"OPTICAL": folder / "optical_1999.tif", "THERMAL": folder / "thermal_1999.tif"}
     inputs |= {"SAMPLES": folder / "samples.gpkg", "CLASS_FIELD": "class"}
     studio.run("mapopticalthermal", inputs, OUTPUT="Land cover.tif", REPORT="report.html")

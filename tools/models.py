@@ -169,17 +169,16 @@ def build(title: str, text: str, inputs: dict[str, str], steps: dict[str, dict[s
     for turn, (name, like) in enumerate(inputs.items()):
         origin, _, label = like.partition(" ")
         step, parameter = origin.split(".")
-        definition, box = (
-            _algorithm(step).parameterDefinition(parameter).clone(),
-            QgsProcessingModelParameter(name),
-        )
+        definition = _algorithm(step).parameterDefinition(parameter).clone()
+        box = QgsProcessingModelParameter(name)
         definition.setName(name)
         definition.setDescription(label or definition.description())
         box.setPosition(QPointF(130, 60 + 90 * turn))
         model.addModelParameter(definition, box)
     model.setParameterOrder(list(inputs))
     for turn, (step, values) in enumerate(steps.items()):
-        child, outputs = QgsProcessingModelChildAlgorithm(_algorithm(step).id()), {}
+        child = QgsProcessingModelChildAlgorithm(_algorithm(step).id())
+        outputs = {}
         child.setChildId(_id(step))
         child.setDescription(_algorithm(step).displayName())
         child.setPosition(QPointF(420 + 110 * turn, 60 + 110 * turn))

@@ -25,7 +25,8 @@ CLASSES = {
 
 
 def main(out: Path, work: Path) -> None:
-    window, docks = utils.iface.mainWindow(), utils.plugins["landweave"].desktop.docks
+    window = utils.iface.mainWindow()
+    docks = utils.plugins["landweave"].desktop.docks
     prepare_window()
     os.environ |= {"LANDWEAVE_ENGINE": str(DATA.parent), "LANDWEAVE_PHOTOS": str(work / "store")}
     (photos := work / "photos").mkdir()

@@ -31,7 +31,8 @@ def save(widget: Any, path: Path) -> None:
 
 def main(out: Path, work: Path) -> None:
     iface, project = utils.iface, QgsProject.instance()
-    window, docks = iface.mainWindow(), utils.plugins["landweave"].desktop.docks
+    window = iface.mainWindow()
+    docks = utils.plugins["landweave"].desktop.docks
     prepare_window()
     image = project.addMapLayer(QgsRasterLayer(str(DATA / "landsat_multiband.tif"), "Landsat"))
     image.renderer().setRedBand(4)

@@ -27,11 +27,10 @@ from .dock import Dock, combo, swatch, tool
 class AccuracyDock(Dock):
     def __init__(self, iface: Any, assessments: Assessments, browse: Callable[[], None]) -> None:
         super().__init__(iface, "accuracy", tr("Accuracy"))
-        self._assessments, self.model = assessments, QStandardItemModel()
-        self.chooser, self.second = (
-            combo(tr("Assessment")),
-            combo(tr("The assessment to set beside it")),
-        )
+        self._assessments = assessments
+        self.model = QStandardItemModel()
+        self.chooser = combo(tr("Assessment"))
+        self.second = combo(tr("The assessment to set beside it"))
         self.beside = QCheckBox(tr("Beside"))
         self.add_row(self.chooser, tool("mActionFileOpen", tr("Open an assessment"), browse))
         self.add_row(self.beside, self.second, wide=1)

@@ -22,7 +22,8 @@ class Assessments(QAbstractListModel):
 
     def open(self, path: str) -> int:
         """Gives the number of entries that the file brought."""
-        assessment, time = read_assessment(Path(path)), f"{datetime.now():%H:%M}"
+        assessment = read_assessment(Path(path))
+        time = f"{datetime.now():%H:%M}"
         added = assessment.get("comparison", {}).get("maps") or [assessment]
         self.beginInsertRows(QModelIndex(), 0, len(added) - 1)
         self._entries[:0] = [(f"{one.get('title')} ({time})", one) for one in added]

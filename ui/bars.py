@@ -20,9 +20,11 @@ class Bars(QStyledItemDelegate):
         return QSize(7 * line, line * len(index.data(ESTIMATES) or [0]) + line // 2)
 
     def paint(self, painter: Any, option: Any, index: Any) -> None:
-        estimates, line = index.data(ESTIMATES) or [], option.fontMetrics.height()
+        estimates = index.data(ESTIMATES) or []
+        line = option.fontMetrics.height()
         ink = option.palette.color(QPalette.ColorRole.Text)
-        cell, words = QRectF(option.rect), option.fontMetrics.horizontalAdvance("100.0% ")
+        cell = QRectF(option.rect)
+        words = option.fontMetrics.horizontalAdvance("100.0% ")
         top = cell.center().y() - line * len(estimates) / 2
         painter.save()
         for (value, low, high), colour in zip(estimates, COLOURS):

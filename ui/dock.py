@@ -48,7 +48,8 @@ class Dock(QgsDockWidget):
         self.setUserVisible(True)
 
     def remove(self) -> None:
-        settings, area = QgsSettings(), self.iface.mainWindow().dockWidgetArea(self)
+        settings = QgsSettings()
+        area = self.iface.mainWindow().dockWidgetArea(self)
         settings.setValue(
             f"{self._key}/area", next((k for k, a in _AREAS.items() if a == area), "")
         )

@@ -21,14 +21,16 @@ class Docks:
         self.accuracy = AccuracyDock(iface, self._assessments, self.browse)
         self.matrix = MatrixDock(iface, self._assessments, self.browse)
         self.review = ReviewDock(iface, self._assessments)
-        window, docks = iface.mainWindow(), (self.accuracy, self.matrix, self.review)
+        window = iface.mainWindow()
+        docks = (self.accuracy, self.matrix, self.review)
         for dock in docks[1:]:  # one above another, they would not fit a laptop's screen
             together = window.dockWidgetArea(dock) == window.dockWidgetArea(self.accuracy)
             if together and not (dock.isFloating() or self.accuracy.isFloating()):
                 window.tabifyDockWidget(self.accuracy, dock)
 
     def browse(self) -> None:
-        window, kinds = self._iface.mainWindow(), tr("Assessments (*.json)")
+        window = self._iface.mainWindow()
+        kinds = tr("Assessments (*.json)")
         for path in QFileDialog.getOpenFileNames(window, tr("Open an assessment"), "", kinds)[0]:
             self.open(path)
 

@@ -25,7 +25,8 @@ def find_layer(record: Mapping[str, Any] | None) -> QgsVectorLayer | None:
     """The layer that an assessment names. If only its file is there, that is added."""
     if not record:
         return None
-    project, source = QgsProject.instance(), record.get("source") or ""
+    project = QgsProject.instance()
+    source = record.get("source") or ""
     if isinstance(layer := project.mapLayer(record.get("id") or ""), QgsVectorLayer):
         return layer
     path = source.partition("|")[0]
@@ -71,7 +72,8 @@ def show_cell(canvas: Any, samples: Mapping[str, Any], mapped: int, reference: i
 
 def zoom_to(canvas: Any, shape: QgsGeometry, crs: Any, *, keep_scale: bool = False) -> None:
     """A single point is centred at the canvas's own scale."""
-    target, moved = canvas.mapSettings().destinationCrs(), QgsGeometry(shape)
+    target = canvas.mapSettings().destinationCrs()
+    moved = QgsGeometry(shape)
     try:
         moved.transform(QgsCoordinateTransform(crs, target, QgsProject.instance()))
     except QgsCsException:

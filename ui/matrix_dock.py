@@ -11,12 +11,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingUtils
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import (
-    QApplication,
-    QFileDialog,
-    QGridLayout,
-    QLabel,
-)
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog, QGridLayout, QLabel
 
 from ..algorithms.language import tr
 from ..core import text as forms
@@ -60,7 +55,8 @@ class MatrixDock(Dock):
 
     def copy(self) -> None:
         if self.model.assessment:
-            rows, text = views.matrix_table(self.model.assessment, self.model.mode), io.StringIO()
+            rows = views.matrix_table(self.model.assessment, self.model.mode)
+            text = io.StringIO()
             csv.writer(text, "excel-tab", lineterminator="\n").writerows(
                 map(forms.inert, r) for r in rows
             )
@@ -89,7 +85,8 @@ class MatrixDock(Dock):
                 self.export(path if Path(path).suffix else path + kind[kind.index("*") + 1 : -1])
 
     def _choose(self, row: int) -> None:
-        assessment, mode = self._assessments.at(row), self.mode.currentText()
+        assessment = self._assessments.at(row)
+        mode = self.mode.currentText()
         self.mode.clear()
         self.mode.addItems(views.modes(assessment) if assessment else [])
         self.mode.setCurrentText(mode)

@@ -55,7 +55,8 @@ class _Outlined(QStyledItemDelegate):
     """The chosen cell gets a frame, because the usual blue would read as "right"."""
 
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
-        plain, selected = QStyleOptionViewItem(option), QStyle.StateFlag.State_Selected
+        plain = QStyleOptionViewItem(option)
+        selected = QStyle.StateFlag.State_Selected
         plain.state &= ~(selected | QStyle.StateFlag.State_HasFocus)
         painter.fillRect(option.rect, option.palette.base())
         super().paint(painter, plain, index)

@@ -56,10 +56,8 @@ class PhotoReview(Review):
         return choice.name
 
     def _changes(self, feature: int, value: Any) -> dict[int, Any]:
-        changes, seen = (
-            super()._changes(feature, value),
-            value or self.fields["class_name"][feature],
-        )
+        changes = super()._changes(feature, value)
+        seen = value or self.fields["class_name"][feature]
         for which in (end for end in _MAPS if f"agreement{end}" in self.fields):
             verdict = AGREES if self.shown(feature, seen, which) == seen else DISAGREES
             index = self.layer.fields().lookupField(f"agreement{which}")

@@ -23,7 +23,8 @@ class Review:
 
     def __init__(self, layer: Any, field: str, ids: list[int] | None = None) -> None:
         """Without `ids`, all features in order, from the first that has no label."""
-        self.layer, self._field = layer, layer.fields().lookupField(field)
+        self.layer = layer
+        self._field = layer.fields().lookupField(field)
         self.values = column(layer, field)
         self.ids = [i for i in (ids if ids is not None else self.values) if i in self.values]
         self.position = next((n for n, i in enumerate(self.ids) if self.values[i] is None), 0)
@@ -42,7 +43,8 @@ class Review:
 
     def label(self, choice: Choice | None) -> None:
         """None takes the label away. A label also moves on."""
-        before, value = self.values[self.current], choice and self._stored(choice)
+        before = self.values[self.current]
+        value = choice and self._stored(choice)
         self._write(self.current, value)
         self._undo.append((self.position, before))
         self.move(choice is not None)

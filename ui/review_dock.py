@@ -28,7 +28,8 @@ _KEYS = tr("Digits label, arrows move, Backspace undoes, Delete clears.")
 class ReviewDock(Dock):
     def __init__(self, iface: Any, assessments: Assessments) -> None:
         super().__init__(iface, "review", tr("Review Samples"))
-        self._assessments, self._spotlight = assessments, Spotlight(iface.mapCanvas())
+        self._assessments = assessments
+        self._spotlight = Spotlight(iface.mapCanvas())
         self.review: Review | None = None
         self._guesses: dict[int, str] = {}
         self._build()
@@ -43,11 +44,9 @@ class ReviewDock(Dock):
         self._suggest(self.layers.currentLayer())
 
     def _build(self) -> None:
-        self.layers, self.field, self.map = (
-            QgsMapLayerComboBox(),
-            QgsFieldComboBox(),
-            QgsMapLayerComboBox(),
-        )
+        self.layers = QgsMapLayerComboBox()
+        self.field = QgsFieldComboBox()
+        self.map = QgsMapLayerComboBox()
         self.layers.setFilters(Qgis.LayerFilter.HasGeometry)
         self.field.setAllowEmptyFieldName(True)  # labels overwrite it, so it is never a guess
         self.map.setFilters(Qgis.LayerFilter.RasterLayer)
@@ -63,10 +62,8 @@ class ReviewDock(Dock):
         self.column.addLayout(form)
         self.blind = QCheckBox(tr("Hide the map's class"))
         self.blind.setChecked(True)
-        self.start_button, self.suspects_button = (
-            QPushButton(tr("Start")),
-            QPushButton(tr("Check suspects")),
-        )
+        self.start_button = QPushButton(tr("Start"))
+        self.suspects_button = QPushButton(tr("Check suspects"))
         self.start_button.clicked.connect(self.start)
         self.suspects_button.clicked.connect(self.check_suspects)
         self.chooser = combo(tr("The run whose photos, or doubtful training samples, are checked"))
@@ -75,7 +72,8 @@ class ReviewDock(Dock):
         self.add_row(self.chooser, self.suspects_button)
         self.photo = PhotoView()
         self.column.addWidget(self.photo, 3)
-        self.status, self.classes = label(tr("Choose a layer of samples, and start.")), ClassList()
+        self.status = label(tr("Choose a layer of samples, and start."))
+        self.classes = ClassList()
         self.add_row(
             self.status,
             tool("mActionArrowLeft", tr("Previous"), lambda: self.classes.moved.emit(-1)),
@@ -87,7 +85,8 @@ class ReviewDock(Dock):
         self.column.addWidget(label(_KEYS))
 
     def start(self) -> None:
-        layer, field = self.layers.currentLayer(), self.field.currentField()
+        layer = self.layers.currentLayer()
+        field = self.field.currentField()
         if not (layer and field):
             self.status.setText(tr("Choose a layer of samples, and the field for their labels."))
             return
@@ -99,7 +98,8 @@ class ReviewDock(Dock):
                 tr("This layer is temporary. Save it to a file, or labels would be lost.")
             )
         elif holds_photos(layer) and field == FIELD:
-            review, known = PhotoReview(layer), _choices(next(iter(verified.values()), {}))
+            review = PhotoReview(layer)
+            known = _choices(next(iter(verified.values()), {}))
             self._begin(review, review.classes(known), {})
         else:
             self._begin(
@@ -190,11 +190,9 @@ class ReviewDock(Dock):
     def _show(self) -> None:
         if not (review := self.review):
             return
-        choices, raster, blind = (
-            self.classes.choices,
-            None if isinstance(review, PhotoReview) else self.map.currentLayer(),
-            self.blind.isChecked(),
-        )
+        choices = self.classes.choices
+        raster = None if isinstance(review, PhotoReview) else self.map.currentLayer()
+        blind = self.blind.isChecked()
         choice = find_choice(choices, review.values[review.current])
         name = choice.name if choice else tr("no label")
         lines = [f"{review.position + 1:,} of {len(review.ids):,}: {name}"]

@@ -20,10 +20,8 @@ def make_permanent(layer: Any, parent: Any) -> bool:
     path = Path(chosen if chosen.lower().endswith(".gpkg") else f"{chosen}.gpkg")
     if path.exists() and str(path) != str(Path(chosen)):  # the dialog asked about another name
         return False
-    options, transforms = (
-        QgsVectorFileWriter.SaveVectorOptions(),
-        QgsProject.instance().transformContext(),
-    )
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    transforms = QgsProject.instance().transformContext()
     error = QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(path), transforms, options)[0]
     if error != QgsVectorFileWriter.WriterError.NoError:
         return False

@@ -28,7 +28,8 @@ class Background:
     def __init__(self, algorithm: str, inputs: dict[str, Any], done: Callable[[str], None]) -> None:
         """`done` gets the error, or "" on success."""
         self.running, self._done = True, done
-        self._context, self._errors = QgsProcessingContext(), _Errors()
+        self._context = QgsProcessingContext()
+        self._errors = _Errors()
         found = QgsApplication.processingRegistry().algorithmById(f"landweave:{algorithm}")
         self._task = QgsProcessingAlgRunnerTask(found, inputs, self._context, self._errors)
         self._task.executed.connect(self._finish)

@@ -33,7 +33,8 @@ class Client:
             spare[1].stop()
 
     def run(self, algorithm: str, inputs: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
-        start, spare = (Engine.find(), self._proxy()), self._take_spare()
+        start = (Engine.find(), self._proxy())
+        spare = self._take_spare()
         if spare and not (spare[0] == start and spare[1].alive):
             spare[1].stop()
             spare = None

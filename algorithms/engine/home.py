@@ -58,7 +58,8 @@ def write_command(
     """A script that runs a command with these variables, and `more` lines for a Unix shell."""
     words = list(map(str, command))
     if os.name == "nt":
-        path, unset = path.with_suffix(".bat"), dict.fromkeys(_UNSET, "")
+        path = path.with_suffix(".bat")
+        unset = dict.fromkeys(_UNSET, "")
         lines = [f'set "{name}={value}"' for name, value in {**unset, **variables}.items()]
         body = "\n".join([*lines, " ".join(f'"{word}"' for word in words)]).replace("%", "%%")
         path.write_text(f"@echo off\nchcp 65001 >nul\nsetlocal\n{body} %*\n", encoding="utf-8")

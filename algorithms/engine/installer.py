@@ -73,7 +73,8 @@ async def _download(records: list[Any], folder: Path, client: Any) -> None:
 async def _build(request: dict[str, Any]) -> dict[str, str]:
     import rattler
 
-    cache, platform = Path(request["cache"]), request.get("platform")
+    cache = Path(request["cache"])
+    platform = request.get("platform")
     system = (
         [
             rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), "0")

@@ -62,7 +62,8 @@ def unpack(source: Path, installer: Installer, work: Path) -> None:
             pack.extractall(work)
     except zipfile.BadZipFile:
         raise _not_a_pack(source) from None
-    installer.tools, installer.channel = work / "tools", (work / "channel").as_uri()
+    installer.tools = work / "tools"
+    installer.channel = (work / "channel").as_uri()
 
 
 def _record(extras: tuple[str, ...]) -> dict[str, object]:

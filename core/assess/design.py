@@ -38,9 +38,11 @@ class Design:
     @classmethod
     def on_map(cls, kind: str, of: Array, drawn: Array, census: Census, legend: Legend) -> Design:
         """With a map's classes as strata. A simple random sample is stratified after the fact."""
-        total, counts = sum(census.hectares.values()), Counter(drawn.tolist())
+        total = sum(census.hectares.values())
+        counts = Counter(drawn.tolist())
         if kind == SIMPLE and any(counts[code] < 2 for code in census.pixels):
-            of, census = np.zeros(len(of), int), census.recoded(dict.fromkeys(census.pixels, 0))
+            of = np.zeros(len(of), int)
+            census = census.recoded(dict.fromkeys(census.pixels, 0))
             counts = Counter({0: len(drawn)})
         return cls(
             kind, of, census, {c.code: c.name for c in legend}, total, counts - Counter(of.tolist())
@@ -58,7 +60,8 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design |
     except (ValueError, TypeError):
         numbers = np.full((5, len(labelled)), np.nan)
     recorded = np.isfinite(numbers).all(axis=0)
-    strata, kinds = np.unique(numbers[:, recorded], axis=1), set(vectors.field(DESIGN)[labelled])
+    strata = np.unique(numbers[:, recorded], axis=1)
+    kinds = set(vectors.field(DESIGN)[labelled])
     if (
         kinds not in ({SIMPLE}, {STRATIFIED})
         or not (recorded[labelled].all() and (strata[1:] > 0).all())
@@ -71,7 +74,8 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design |
             f"copied or added by "
             "hand, so its weights are unknown: keep one sample, or remove the field “design”."
         )
-    codes, (kind,) = np.nan_to_num(numbers[0]).astype(np.int64), kinds
+    codes = np.nan_to_num(numbers[0]).astype(np.int64)
+    (kind,) = kinds
     keys = strata[0].astype(int).tolist()
     hectares, pixels = (Counter(dict(zip(keys, row, strict=True))) for row in strata[1:3])
     names = vectors.field(NAME) if vectors.find_field(NAME) else codes
@@ -97,7 +101,9 @@ def add_estimates(
 ) -> None:
     """As `weighted`, or as `weighted_part` if some of the map had no chance of a sample."""
     drawn = Counter(design.of.tolist()) + design.uncovered
-    codes, census, legend = sorted(drawn), design.census, scored.legend
+    codes = sorted(drawn)
+    census = design.census
+    legend = scored.legend
     # Olofsson and others leave out the correction for a finite population, and Stehman has it.
     olofsson = (
         len(set(zip(design.of, scored.mapped, strict=True))) == len(codes) > 1

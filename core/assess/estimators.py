@@ -42,7 +42,8 @@ def estimate(mapped: Array, reference: Array, classes: int, strata: Strata) -> d
         return np.sqrt(scale @ (squares - sums**2 / drawn).clip(0))
 
     def share(hits: Array, among: Array) -> list[dict[str, Any]]:
-        value, misses = ratio(weights @ hits, weights @ among), among - hits
+        value = ratio(weights @ hits, weights @ among)
+        misses = among - hits
         residuals = hits - value * among, hits * (1 - value) ** 2 + misses * value**2
         return _entries(value, ratio(error(*residuals), weights @ among))
 

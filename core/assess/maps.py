@@ -116,8 +116,6 @@ def cross_tabulate(
     census = tally(grid, pairs, threads, feedback)
     pixels, hectares = np.zeros(size * size, np.int64), np.zeros(size * size)
     cells = list(census.pixels)
-    pixels[cells], hectares[cells] = (
-        list(census.pixels.values()),
-        [census.hectares[c] for c in cells],
-    )
+    pixels[cells] = list(census.pixels.values())
+    hectares[cells] = [census.hectares[c] for c in cells]
     return pixels.reshape(size, size), hectares.reshape(size, size), int(sum(lone))

@@ -21,9 +21,13 @@ def ratio(above: Any, below: Any) -> Array:
 def measures(matrix: Array) -> dict[str, Any]:
     """For counts or for area proportions."""
     shares = matrix / matrix.sum()
-    right, mapped, actual = shares.diagonal(), shares.sum(axis=1), shares.sum(axis=0)
+    right = shares.diagonal()
+    mapped = shares.sum(axis=1)
+    actual = shares.sum(axis=0)
     overall, chance = matrix.trace() / matrix.sum(), mapped @ actual
-    hits, rows, columns = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    hits = matrix.diagonal()
+    rows = matrix.sum(axis=1)
+    columns = matrix.sum(axis=0)
     producers = ratio(hits, columns)
     return {
         "overall_accuracy": overall,

@@ -68,7 +68,8 @@ def draw(
     spare = max(min(_SPARE, _MOST_CANDIDATES // sum(wanted.values())), 1) if distance else 1
 
     def deadline(stratum: int) -> float:
-        enough, pixels = spare * (2 * wanted[stratum] + 50), strata.pixels[stratum]
+        enough = spare * (2 * wanted[stratum] + 50)
+        pixels = strata.pixels[stratum]
         return math.inf if 2 * enough > pixels else enough / (1e4 * strata.hectares[stratum])
 
     deadlines = np.array([deadline(stratum_of[code]) for code in codes])

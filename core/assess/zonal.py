@@ -43,10 +43,8 @@ def zone_areas(
             return near, near[:0], near[:0]
         areas = np.float32(1) if uniform else pixel_areas(grid, tile).astype(np.float32)
         if isinstance(classes, Probabilities):
-            codes, sums = (
-                classes.legend.codes,
-                outlines.sums(near, tile, given * areas, np.zeros(tile.shape, np.uint8), 1),
-            )
+            codes = classes.legend.codes
+            sums = outlines.sums(near, tile, given * areas, np.zeros(tile.shape, np.uint8), 1)
         else:
             if given.dtype == np.uint8:
                 codes, labels = np.arange(int(given.max()) + 1), given

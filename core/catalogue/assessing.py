@@ -155,7 +155,7 @@ SAMPLE = Algorithm(
             "Sample",
             "Points at pixel centres.",
             required=True,
-            extensions=("gpkg", "shp", "geojson"),
+            extensions=shared.LAYER_FILES,
         ),
     ),
     "sampling",

@@ -8,7 +8,7 @@ from . import assessing, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
 PAPER = "Parcels paper"
-_TABLE, _LAYER = ("csv", "xlsx"), ("gpkg", "shp", "geojson")
+_TABLE = ("csv", "xlsx")
 
 _OSM = Parameter(
     "OSM",
@@ -89,7 +89,9 @@ _LEARNER, *_TRAINING = mapping.training(
 
 
 def _polygons(label: str, help: str) -> Parameter:  # noqa: A002
-    return Parameter("OUTPUT", Kind.VECTOR_OUT, label, help, required=True, extensions=_LAYER)
+    return Parameter(
+        "OUTPUT", Kind.VECTOR_OUT, label, help, required=True, extensions=shared.LAYER_FILES
+    )
 
 
 MAPPARCELS = Algorithm(
@@ -256,7 +258,7 @@ VOTE = Algorithm(
                 "With class, class_name, confidence (its share), voted_ha, colour, and a "
                 "share_ field for each class. A name that ends in .tif gives only the raster.",
             ),
-            extensions=(*_LAYER, "tif", "tiff"),
+            extensions=(*shared.LAYER_FILES, "tif", "tiff"),
         ),
         shared.raster_out(
             "The same as a raster", "On the grid of the segments, or else of the map.", "RASTER"

@@ -117,7 +117,7 @@ _POINTS = Parameter(
     "A feature for every file, with path, class_name, confidence, taken and status. One without a "
     "position has no geometry.",
     required=True,
-    extensions=("gpkg", "geojson", "shp"),
+    extensions=shared.LAYER_FILES,
 )
 _DESCRIPTIONS = Parameter(
     "DESCRIPTIONS",
@@ -297,7 +297,7 @@ VERIFY_MAP = Algorithm(
             Kind.VECTOR_OUT,
             "Grid cells",
             "Those with photos: their photos, spots, map classes and agreement.",
-            extensions=("gpkg", "geojson", "shp"),
+            extensions=shared.LAYER_FILES,
         ),
         *shared.REPORTS,
         _DESCRIPTIONS,

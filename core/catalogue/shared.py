@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from .model import Kind, Parameter, Result
 
+LAYER_FILES = ("gpkg", "shp", "geojson")
+
 METHODS, FEATURES, LEARN = "Methods", "Features", "Learn"
 REFINE, ASSESS, SET_UP = "Refine", "Assess", "Set-up"
 
@@ -147,7 +149,7 @@ POLYGONS = Parameter(
     Kind.VECTOR_OUT,
     "The map as polygons",
     "One for each patch, with class, class_name, colour and area_ha.",
-    extensions=("gpkg", "shp"),
+    extensions=LAYER_FILES,
 )
 SEASONS = Parameter(
     "SEASONS",
@@ -188,7 +190,7 @@ REJECTED = Parameter(
     Kind.VECTOR_OUT,
     "Rejected samples",
     "A point for each feature that could not be used, with its layer, its id and the reason.",
-    extensions=("gpkg", "shp"),
+    extensions=LAYER_FILES,
 )
 SCORED = (*REPORTS, REJECTED)
 ACCURACY = (Result("OVERALL_ACCURACY", "Overall accuracy"), Result("KAPPA", "Kappa"))

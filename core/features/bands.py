@@ -144,7 +144,8 @@ def _in_scenes(bands: list[Band], counts: list[int]) -> list[Band]:
 
 def _labelled(bands: list[Band]) -> list[Band]:
     several = len({band.scene for band in bands}) > 1
-    seen, names = Counter[str](), Counter(band.name for band in bands)
+    seen = Counter[str]()
+    names = Counter(band.name for band in bands)
     labelled = []
     for band in bands:
         own = band.role or band.name or (f"band {band.number}" if band.of > 1 else "")

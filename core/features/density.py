@@ -48,7 +48,8 @@ def _in_space(points: Array) -> Array:
 @kernel
 def _sum(points: Floats, weights: Floats, places: Floats) -> Floats:
     xs, ys, zs = places[0], places[1], places[2]
-    out, bump = np.zeros((weights.shape[1], len(xs)), np.float32), np.empty(len(xs), np.float32)
+    out = np.zeros((weights.shape[1], len(xs)), np.float32)
+    bump = np.empty(len(xs), np.float32)
     for point in range(len(points)):
         x, y, z = points[point, 0], points[point, 1], points[point, 2]
         for i in range(len(xs)):

@@ -52,11 +52,10 @@ class Distance:
     def read(self, box: Box) -> Floats:
         """Of shape (1, rows, columns). It is 0 inside a polygon."""
         points = pixels_in_space(self.grid, box)
-        middle, corners = (
-            points[:, box.height // 2, box.width // 2],
-            points[:, [0, 0, -1, -1], [0, -1, 0, -1]],
-        )
-        reach, segments = 2.1 * np.linalg.norm(corners.T - middle, axis=1).max(), self._segments
+        middle = points[:, box.height // 2, box.width // 2]
+        corners = points[:, [0, 0, -1, -1], [0, -1, 0, -1]]
+        reach = 2.1 * np.linalg.norm(corners.T - middle, axis=1).max()
+        segments = self._segments
         if np.isfinite(reach):
             reach += self._tree.query(middle)[0] + self._longest + 1
             segments = segments[self._tree.query_ball_point(middle, reach, return_sorted=False)]
@@ -72,7 +71,8 @@ class Distance:
 def _nearest(points: Array, segments: Array) -> Floats:
     """Quarter the box again and again, each time keeping only the segments that can be nearest."""
     _, height, width = points.shape
-    out, levels = np.empty((height, width), np.float32), int(np.log2(max(height, width))) + 3
+    out = np.empty((height, width), np.float32)
+    levels = int(np.log2(max(height, width))) + 3
     kept, counts = np.empty((levels, len(segments)), np.int32), np.empty(levels, np.int64)
     kept[0], counts[0] = np.arange(len(segments)), len(segments)
     inverse = 1 / np.maximum((segments[:, 3:] ** 2).sum(axis=1), 1e-12)
@@ -80,7 +80,9 @@ def _nearest(points: Array, segments: Array) -> Floats:
     waiting = [(0, height, 0, width, 0)]
     while waiting:
         top, bottom, left, right, level = waiting.pop()
-        row, col, radius = (top + bottom) // 2, (left + right) // 2, 0.0
+        row = (top + bottom) // 2
+        col = (left + right) // 2
+        radius = 0.0
         x, y, z = points[0, row, col], points[1, row, col], points[2, row, col]
         for r in (top, bottom - 1):
             for c in (left, right - 1):
@@ -106,12 +108,10 @@ def _nearest(points: Array, segments: Array) -> Floats:
                         waiting.append((rows[0], rows[1], cols[0], cols[1], level + 1))
             continue
         for r in range(top, bottom):
-            xs, ys, zs, target = (
-                points[0, r, left:],
-                points[1, r, left:],
-                points[2, r, left:],
-                out[r, left:],
-            )
+            xs = points[0, r, left:]
+            ys = points[1, r, left:]
+            zs = points[2, r, left:]
+            target = out[r, left:]
             best[: right - left] = np.inf
             for i in range(count):
                 for c in range(right - left):

@@ -63,12 +63,11 @@ def _grow(keys: Array, values: Floats, steps: Array) -> tuple[Array, Array, Floa
     """Union-find over pixels by their rank (Berger and others 2007), with each flat zone one
     node."""
     count = len(keys)
-    ranks, sets = np.full(len(values), count, np.uint32), np.empty(count, np.uint32)
-    above, tops, sizes = (
-        np.empty(count, np.uint32),
-        np.empty(count, np.uint32),
-        np.zeros(count, np.uint8),
-    )
+    ranks = np.full(len(values), count, np.uint32)
+    sets = np.empty(count, np.uint32)
+    above = np.empty(count, np.uint32)
+    tops = np.empty(count, np.uint32)
+    sizes = np.zeros(count, np.uint8)
     for rank in range(count):
         place = np.int64(keys[rank] & np.uint64(0xFFFFFFFF))
         ranks[place] = sets[rank] = above[rank] = tops[rank] = own = np.uint32(rank)
@@ -94,10 +93,8 @@ def _grow(keys: Array, values: Floats, steps: Array) -> tuple[Array, Array, Floa
             node_of[rank] = node_of[over]
         else:
             node_of[rank] = nodes
-            parents[nodes], levels[nodes] = (
-                node_of[over],
-                values[keys[rank] & np.uint64(0xFFFFFFFF)],
-            )
+            parents[nodes] = node_of[over]
+            levels[nodes] = values[keys[rank] & np.uint64(0xFFFFFFFF)]
             nodes += 1
     for pixel in range(len(values)):
         ranks[pixel] = nodes if ranks[pixel] == count else nodes - 1 - node_of[ranks[pixel]]

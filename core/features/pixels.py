@@ -14,7 +14,8 @@ def features_at(
     stack: Stack, features: Features, rows: Array, cols: Array, threads: int, feedback: Feedback
 ) -> Floats:
     """Of shape (features, pixels), and NaN for those beyond the grid."""
-    values, grid = np.full((len(features.names), len(rows)), np.nan, np.float32), stack.grid
+    values = np.full((len(features.names), len(rows)), np.nan, np.float32)
+    grid = stack.grid
     inside = np.flatnonzero((rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width))
     tiles = [inside[chosen] for chosen in by_cell(rows[inside], cols[inside], TILE)]
 
@@ -35,17 +36,21 @@ def features_around(
     """The distinct pixels' features, which of them have data, and the centres and patches."""
     reach = radius + features.halo
     side = 2 * reach + 1
-    box, bounded = Box.around(rows, cols), all(recipe.bounded for recipe in features.recipes)
+    box = Box.around(rows, cols)
+    bounded = all(recipe.bounded for recipe in features.recipes)
     if not bounded:  # then the values depend on the window, so take the one that the map will have
         box = Box(box.row // TILE * TILE, box.col // TILE * TILE, TILE, TILE).clip(stack.grid.box)
     box = box.pad(reach)
-    block, rows, cols = stack.read(box), rows - box.row, cols - box.col
+    block = stack.read(box)
+    rows = rows - box.row
+    cols = cols - box.col
     if (
         bounded and len(rows) * side**2 < box.size
     ):  # far apart, so compute only the squares around them
         block = block.patches(rows, cols, reach)
         rows, cols = np.arange(len(rows)) * side + reach, np.full(len(rows), reach)
-    width, offsets = block.mappable.shape[1], np.arange(-radius, radius + 1)
+    width = block.mappable.shape[1]
+    offsets = np.arange(-radius, radius + 1)
     centres = rows * width + cols
     patches = centres[scored, None, None] + offsets[:, None] * width + offsets
     pixels = np.union1d(centres, patches)

@@ -67,7 +67,8 @@ class Components(Recipe):
         variances, vectors = np.linalg.eigh(covariance / np.outer(spread, spread))
         vectors = vectors.T[::-1][: len(outputs)]
         vectors *= np.where(vectors.sum(axis=1, keepdims=True) < 0, -1, 1)  # bright is high
-        means, weights = values.mean(axis=1, dtype=float), (vectors / spread).astype(np.float32)
+        means = values.mean(axis=1, dtype=float)
+        weights = (vectors / spread).astype(np.float32)
         shares = variances[::-1][: len(outputs)] / (variances.sum() or 1)
         return cls(inputs, outputs, means.tolist(), weights.tolist()), shares
 

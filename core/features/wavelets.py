@@ -55,7 +55,8 @@ def _add_squares(first: Floats, second: Floats, energies: Floats) -> None:
     for row in range(height):
         below = min(row + 1, height - 1)
         for half in range(2):
-            sign, out = np.float32(1 - 2 * half), energies[4 * half :, row]
+            sign = np.float32(1 - 2 * half)
+            out = energies[4 * half :, row]
             for col in range(width):
                 upper[col] = first[row, col] + sign * second[row, col]
                 lower[col] = first[below, col] + sign * second[below, col]

@@ -31,7 +31,8 @@ class Factor(Protocol):
 
 class RasterFactor:
     def __init__(self, raster: Raster, grid: Grid) -> None:
-        self._aligned, described = Aligned(raster, grid), raster.dataset.descriptions
+        self._aligned = Aligned(raster, grid)
+        described = raster.dataset.descriptions
         bands = [f"{raster.name}, {described[band - 1] or f'band {band}'}" for band in raster.bands]
         self.names = bands if len(bands) > 1 else [raster.name]
 
@@ -43,10 +44,8 @@ def factor_values(
     factor: Factor, rows: Array, cols: Array, threads: int, feedback: Feedback
 ) -> Floats:
     """At single pixels, of shape (names, pixels)."""
-    groups, values = (
-        by_cell(rows, cols, _NEAR),
-        np.empty((len(factor.names), len(rows)), np.float32),
-    )
+    groups = by_cell(rows, cols, _NEAR)
+    values = np.empty((len(factor.names), len(rows)), np.float32)
 
     def read(chosen: Array) -> Floats:
         box = Box.around(rows[chosen], cols[chosen])

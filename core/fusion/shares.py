@@ -34,7 +34,8 @@ _CHUNK = 1024
 
 def fill_shares(window: Window, scales: Sequence[Scale], out: Bytes) -> None:
     """`out` has a row for each scale and label, and a column for each place. Nodata gives 0."""
-    labels, known = len(out) // len(scales), window.nearest() != NONE
+    labels = len(out) // len(scales)
+    known = window.nearest() != NONE
     lanes = np.ones((-(-labels // _LANES), 256), np.uint64)
     lanes[:, NONE] = 0
     for label in range(labels):
@@ -95,11 +96,9 @@ def _spread(
     out: Bytes,
 ) -> None:
     width, whole, one = np.uint64(counts.shape[2]), np.uint64(steps), np.uint64(1)
-    corner, down, across = (
-        np.empty(_CHUNK, np.int32),
-        np.empty(_CHUNK, np.int32),
-        np.empty(_CHUNK, np.int32),
-    )
+    corner = np.empty(_CHUNK, np.int32)
+    down = np.empty(_CHUNK, np.int32)
+    across = np.empty(_CHUNK, np.int32)
     mixed, scale = np.empty(_CHUNK, np.uint64), np.empty(_CHUNK, np.float32)
     base, halves = np.empty(_CHUNK, np.float32), np.empty((2, _CHUNK), np.int32)
     for first in range(0, len(rows), _CHUNK):
@@ -109,10 +108,8 @@ def _spread(
             y, x = (ys[i] - origin[0]) * per_pixel, (xs[i] - origin[1]) * per_pixel
             row, col = np.int32(y), np.int32(x)
             corner[i] = row * np.int32(width) + col
-            down[i], across[i] = (
-                np.int32((y - row) * steps + 0.5),
-                np.int32((x - col) * steps + 0.5),
-            )
+            down[i] = np.int32((y - row) * steps + 0.5)
+            across[i] = np.int32((x - col) * steps + 0.5)
         for group in range(len(counts)):
             sums = counts[group].ravel()
             if steps == 1:

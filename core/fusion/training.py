@@ -91,10 +91,8 @@ class Fused(Validated):
     @property
     def contributions(self) -> Array:
         """Of each map, and then of each band of the factors."""
-        falls, families = (
-            np.ma.masked_invalid(self.held_out.importance),
-            np.asarray(self.table.families),
-        )
+        falls = np.ma.masked_invalid(self.held_out.importance)
+        families = np.asarray(self.table.families)
         return np.array([falls[families == family].mean() for family in np.unique(families)])
 
 
@@ -112,7 +110,8 @@ def train_fusion(
     gaps: bool = True,
 ) -> Fused:
     """It learns from each sample's own place, and is scored on its pixel, as the map will be."""
-    centres, seed = grid.xy(samples.rows + 0.5, samples.cols + 0.5), plan.learner.seed
+    centres = grid.xy(samples.rows + 0.5, samples.cols + 0.5)
+    seed = plan.learner.seed
     variants = sorted({pair for own in shifts.values() for pair in enumerate(own)})
     x, y = np.r_[samples.x, centres[0]], np.r_[samples.y, centres[1]]
     blocks = list(
@@ -141,7 +140,8 @@ def train_fusion(
     def choice(learner: Learner, fold: int | None) -> Choice:
         used = [variants.index(pair) for pair in enumerate(shifts[fold])]
         features = np.flatnonzero(np.isin(block_of, used) | factors)
-        inner, own = Inner.without(fold, table, folds, seed), table.only(features)
+        inner = Inner.without(fold, table, folds, seed)
+        own = table.only(features)
         if plan.challenger and learner is plan.learner:
             learner = inner.better(own.without_gaps(), learner, plan.challenger)
         if plan.trials:

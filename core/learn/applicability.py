@@ -38,7 +38,8 @@ class Applicability:
             features
         ].astype(np.float32)
         chosen = np.random.default_rng(0).permutation(values.shape[1])[:_REFERENCES]
-        points, folds = _scaled(values[features][:, chosen], means, scales), folds[chosen]
+        points = _scaled(values[features][:, chosen], means, scales)
+        folds = folds[chosen]
         distances = [
             _nearest(points[:, folds == f], points[:, folds != f]) for f in np.unique(folds)
         ]

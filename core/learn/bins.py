@@ -59,7 +59,8 @@ def _fit(values: Floats) -> tuple[tuple[float, float], Array]:
     # A few wild values must not squeeze all the others into one cell.
     lower, upper = np.quantile(known, [0.02, 0.98])
     reach = 4 * (upper - lower) or np.inf
-    low, high = max(known[0], lower - reach), min(known[-1], upper + reach)
+    low = max(known[0], lower - reach)
+    high = min(known[-1], upper + reach)
     per_unit = (CELLS - 2) / (high - low)
     cells = np.clip((known - low) * per_unit + 0.5, 0, CELLS - 2).astype(np.int64)
     used, counts = np.unique(cells, return_counts=True)

@@ -45,7 +45,8 @@ class Fitted:
     @classmethod
     def fit(cls, table: Table, choice: Choice, train: Array, totals: Totals | None) -> Fitted:
         """`table` has only the chosen features."""
-        samples, final = table.samples, len(train) == len(table.samples)
+        samples = table.samples
+        final = len(train) == len(table.samples)
         predictors = {-1: table.fit(choice.learner, train, final=final)}
         for region in np.setdiff1d(table.regions[train], [-1]).tolist():
             own = train[table.regions[train] == region]
@@ -57,7 +58,8 @@ class Fitted:
         shares = totals.shares
         if shares is None:
             shares = np.bincount(samples.labels[train], totals.weights[train], classes)
-        shares, pixels = shares / shares.sum(), totals.pixels.only(choice.features)
+        shares = shares / shares.sum()
+        pixels = totals.pixels.only(choice.features)
         on_map = fitted.predict(pixels, np.flatnonzero(pixels.scored))
         offsets = fit_offsets(on_map, shares)
         labels = (on_map.argmax(axis=0), (on_map * np.exp(offsets)[:, None]).argmax(axis=0))

@@ -30,11 +30,9 @@ class WithGaps:
         require(self.partial.reach == self.reach)
 
     def probabilities(self, bins: Bytes) -> Floats:
-        gaps, shares, rim = (
-            lacks_scene(bins, self.scenes),
-            self.whole.probabilities(bins),
-            self.reach,
-        )
+        gaps = lacks_scene(bins, self.scenes)
+        shares = self.whole.probabilities(bins)
+        rim = self.reach
         if gaps.any() and rim:
             return np.where(gaps[..., rim:-rim, rim:-rim], self.partial.probabilities(bins), shares)
         if gaps.any():

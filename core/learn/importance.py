@@ -16,7 +16,8 @@ def importance(table: Table, predictor: Predictor, tested: Array, seed: int) -> 
     """
     rng = np.random.default_rng(seed)
     tested = rng.permutation(tested)[: _MOST_SAMPLES // (1 + 3 * predictor.reach)]
-    bins, labels = table.inputs(tested, predictor.reach), table.samples.labels[tested]
+    bins = table.inputs(tested, predictor.reach)
+    labels = table.samples.labels[tested]
     others = table.inputs(rng.choice(np.flatnonzero(table.scored), len(tested)), predictor.reach)
 
     def support(values: Bytes) -> float:

@@ -179,11 +179,9 @@ def run(
         split = union = add = source = np.uint64(0)
         for stretch in range(len(ends)):
             while split < ends[stretch, 0]:
-                here, left, right = (
-                    load(reach, splits[split, 0]),
-                    splits[split, 1],
-                    splits[split, 2],
-                )
+                here = load(reach, splits[split, 0])
+                left = splits[split, 1]
+                right = splits[split, 2]
                 above = here & load(at_least, splits[split, 3])
                 store(reach, left, here ^ above)
                 store(reach, right, above)
@@ -193,7 +191,8 @@ def run(
                 union, source = union + one, source + unions[union, 1]
             carry = load(reach, NOBODY)
             while add < ends[stretch, 2]:
-                target, bit = adds[add, 0], _any_of(reach, slots, source, adds[add, 1])
+                target = adds[add, 0]
+                bit = _any_of(reach, slots, source, adds[add, 1])
                 add, source = add + one, source + adds[add, 1]
                 old = load(total, target)
                 odd = old ^ bit

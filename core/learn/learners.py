@@ -32,7 +32,8 @@ class Learner:
     def parse(cls, name: str, options: str | None, seed: int) -> Learner:
         """From the LEARNER and LEARNER_OPTIONS parameters. What cannot train is refused here."""
         learner = cls(name, _parse_options(options or ""), seed)
-        allowed, side = learner.library.allowed, 2 * learner.library.reach + 1
+        allowed = learner.library.allowed
+        side = 2 * learner.library.reach + 1
         for option in learner.options.keys() - set(allowed):
             close = difflib.get_close_matches(option, allowed, 1)
             remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(allowed)}."

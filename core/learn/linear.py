@@ -51,7 +51,8 @@ def fit_linear(lesson: Lesson, options: Options) -> Linear:
     trained = LogisticRegression(**options).fit(
         rows, lesson.compact, 1 / np.bincount(groups)[groups]
     )
-    weights, bias = np.zeros((len(means), lesson.classes)), np.full(lesson.classes, -1000.0)
+    weights = np.zeros((len(means), lesson.classes))
+    bias = np.full(lesson.classes, -1000.0)
     bias[lesson.present] = 0
     scored = lesson.present[-len(trained.coef_) :]  # of two classes, only the second has weights
     weights[:, scored] = trained.coef_.T / (BINS - 2)
@@ -70,7 +71,9 @@ def _scores(bins: Bytes, weights: Floats, bias: Floats, means: Floats) -> Floats
         for label in range(classes):
             sums[label] = bias[label]
         for feature in range(len(bins)):
-            row, mean, other = bins[feature, first:], means[feature], np.uint8(0)
+            row = bins[feature, first:]
+            mean = means[feature]
+            other = np.uint8(0)
             for i in range(size):
                 other = np.uint8(other | (row[i] ^ np.uint8(1)))
             if not other:

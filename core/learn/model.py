@@ -55,7 +55,8 @@ class Model:
         if not valid.any():
             return Support(probabilities[:, *box.within(wide)], valid, more)
 
-        bins, kept = np.empty((len(self.features.names), *seen.shape), np.uint8), {}
+        bins = np.empty((len(self.features.names), *seen.shape), np.uint8)
+        kept = {}
         for position, values in self.features.compute(block):
             self.bins.fill(position, values, bins[position], self.features.halo)
             if applicability and self.applicability and position in self.applicability.features:
@@ -80,7 +81,8 @@ class Model:
 
 def probabilities_where(predictor: Predictor, bins: Bytes, wanted: Mask) -> Floats:
     """Probabilities where they are wanted, and zeros elsewhere. `bins` may have a rim."""
-    rim, flat = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.reach, wanted.ravel()
+    rim = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.reach
+    flat = wanted.ravel()
     bins = bins[:, rim:-rim, rim:-rim] if rim else bins
     if predictor.reach:
         return predictor.probabilities(bins) * wanted

@@ -170,7 +170,9 @@ def _is_sound(band: Band) -> bool:
 
 def _check(model: Model) -> None:
     """The kernels trust their arrays, so nothing inconsistent may reach them."""
-    count, codes, bins = len(model.features.names), model.legend.codes, model.bins
+    count = len(model.features.names)
+    codes = model.legend.codes
+    bins = model.bins
     if not (
         2 <= len(codes) <= MAX_CLASSES
         and (np.diff(codes) > 0).all()

@@ -61,7 +61,9 @@ class Network:
 
     def probabilities(self, bins: Bytes) -> Floats:
         """Rows are laid end to end, so that a neighbour is a fixed step along."""
-        flat, width, rim = bins.reshape(len(bins), -1), bins.shape[-1], 2 * self.reach
+        flat = bins.reshape(len(bins), -1)
+        width = bins.shape[-1]
+        rim = 2 * self.reach
         span = rim * (width + 1)
         out = np.zeros((len(self.biases[-1]), flat.shape[1]), np.float32)
         for first in range(0, flat.shape[1] - span, _CHUNK):
@@ -85,7 +87,8 @@ def fit_dense(lesson: Lesson, options: Options) -> Network:
     settings = {**options, "batch_size": min(options.get("batch_size", _BATCH), len(lesson.labels))}
     trained = MLPClassifier(**settings, random_state=lesson.seed)
     trained.fit(look_up(levels, lesson.bins).T, lesson.compact)
-    weights, biases = [w.T[None, None] for w in trained.coefs_], list(trained.intercepts_)
+    weights = [w.T[None, None] for w in trained.coefs_]
+    biases = list(trained.intercepts_)
     if len(lesson.present) == 2:  # scikit-learn then has one output, the second class's log odds
         weights[-1] = np.concatenate([0 * weights[-1], weights[-1]], axis=2)
         biases[-1] = np.r_[0, biases[-1]]
@@ -105,7 +108,9 @@ def fit_convolutional(lesson: Lesson, options: Options) -> Network:
 
     torch.set_num_threads(1)
     # All chance comes from here, because torch's own generator is shared between threads.
-    rng, levels, width = np.random.default_rng(lesson.seed), lesson.levels(), options["channels"]
+    rng = np.random.default_rng(lesson.seed)
+    levels = lesson.levels()
+    width = options["channels"]
     shapes = [
         (width, len(levels), 1, 1),
         *[(width, width, 3, 3)] * CNN_REACH,
@@ -113,9 +118,7 @@ def fit_convolutional(lesson: Lesson, options: Options) -> Network:
     ]
     weights = [
         torch.tensor(
-            rng.normal(0, np.sqrt(2 / np.prod(s[1:])), s),
-            dtype=torch.float32,
-            requires_grad=True,
+            rng.normal(0, np.sqrt(2 / np.prod(s[1:])), s), dtype=torch.float32, requires_grad=True
         )
         for s in shapes
     ]

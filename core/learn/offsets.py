@@ -12,7 +12,8 @@ def fit_offsets(probabilities: Floats, shares: Array) -> Floats:
 
     Each class in turn gets the offset that gives it exactly its share, until they settle.
     """
-    scores, offsets = np.log(probabilities.astype(float) + 1e-9), np.zeros(len(shares))
+    scores = np.log(probabilities.astype(float) + 1e-9)
+    offsets = np.zeros(len(shares))
     for _ in range(30):
         before = offsets.copy()
         for label, share in enumerate(shares):

@@ -75,7 +75,8 @@ class Lesson:
         )
         known = np.ma.masked_where(flat == 0, np.take_along_axis(centres, flat, axis=1))
         least = np.maximum(np.ptp(centres[:, 1:], axis=1) / (BINS - 2), 1e-30)
-        mean, spread = known.mean(axis=1).filled(0), np.maximum(known.std(axis=1).filled(0), least)
+        mean = known.mean(axis=1).filled(0)
+        spread = np.maximum(known.std(axis=1).filled(0), least)
         scores = (centres - mean[:, None]) * (weights / spread)[:, None]
         scores[:, 0] = 0
         return scores.astype(np.float32)

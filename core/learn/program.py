@@ -76,13 +76,16 @@ def _flatten(
     sources = [_list() for _ in range(classes * planes)]  # the slots that go into each plane
     top = np.full(1, everybody + 1)
     for root in roots:
-        free, held, in_use = list(range(top[0] - 1, everybody, -1)), _list(), _list()
+        free = list(range(top[0] - 1, everybody, -1))
+        held = _list()
+        in_use = _list()
         merged, largest = np.zeros(classes * planes, np.int64), np.zeros(classes, np.int64)
         stack = [(np.int64(root), everybody, 0)]
         while stack:
             node, slot, level = stack.pop()
             if nodes[node, 0] >= 0:
-                left, right = slot if level else _new_slot(free, top), _new_slot(free, top)
+                left = slot if level else _new_slot(free, top)
+                right = _new_slot(free, top)
                 splits.extend([slot, left, right, masks[node], level])
                 stack.append((np.int64(nodes[node, 3]), right, level + 1))
                 stack.append((np.int64(nodes[node, 2]), left, level + 1))

@@ -53,7 +53,8 @@ def choose(
     """
     if len(candidates) == len(radii) == 1 or folds.count < 3:
         return dict.fromkeys([None, *folds.scored], Pick(0, radii[-1]))
-    samples, used = candidates[0].samples, inner_samples(candidates[0], seed)
+    samples = candidates[0].samples
+    used = inner_samples(candidates[0], seed)
     labels, learner = samples.labels, quick_learner(seed)
     fold_of = folds.of[used]
     left_out: list[tuple[int, ...]] = [(fold,) for fold in range(folds.count)]
@@ -90,7 +91,8 @@ def loss(probabilities: Array, labels: Array) -> Array:
 
 def _best(losses: Array, groups: Array, labels: Array) -> tuple[int, int]:
     """From losses of shape (candidates, radii, samples). Each polygon or point counts once."""
-    groups, classes = np.unique(groups, return_inverse=True)[1], np.unique(labels)
+    groups = np.unique(groups, return_inverse=True)[1]
+    classes = np.unique(labels)
     # Smoothing can win on the whole and erase a class of small patches, such as ponds.
     found = np.stack([1 - losses[:, :, labels == label].mean(axis=2) for label in classes], axis=2)
     erases = ((found[:, :1] > _FOUND) & (found < found[:, :1] / 2)).any(axis=2)

@@ -52,7 +52,8 @@ class Svm:
         return cls(levels, next(parts), next(parts), next(parts), present.astype(np.int64), classes)
 
     def check(self, features: int, classes: int) -> None:
-        present, pairs = self.present, len(self.present) * (len(self.present) - 1) // 2
+        present = self.present
+        pairs = len(self.present) * (len(self.present) - 1) // 2
         require(self.classes == classes and present.dtype == np.int64 and pairs > 0)
         require(present.ndim == 1 and present.min() >= 0 and present.max() < classes)
         require_floats(self.levels, features, BINS)

@@ -59,9 +59,12 @@ class Table:
     ) -> Table:
         """Without patches. A model learns from the samples' `own` bins, and is scored on
         `mapped`."""
-        each, bins = np.arange(len(samples)), np.concatenate([own, mapped], axis=1)
-        patches, mappable = each.reshape(-1, 1, 1) + len(each), np.ones(bins.shape[1], bool)
-        values, regions = np.empty((0, len(each)), np.float32), np.full(len(each), -1)
+        each = np.arange(len(samples))
+        bins = np.concatenate([own, mapped], axis=1)
+        patches = each.reshape(-1, 1, 1) + len(each)
+        mappable = np.ones(bins.shape[1], bool)
+        values = np.empty((0, len(each)), np.float32)
+        regions = np.full(len(each), -1)
         return cls(
             samples, bins, mappable, each, patches, each, scenes, images, values, regions, families
         )
@@ -90,7 +93,8 @@ class Table:
         parts = list(each(read, tiles, threads, feedback))
         bins = bins or Bins.fit(np.concatenate([v[:, c[m[c]]] for v, m, c, _ in parts], axis=1))
         starts = np.cumsum([0, *(len(part[1]) for part in parts)])
-        centres, patch_of = np.empty(len(samples), np.int64), np.full(len(samples), -1)
+        centres = np.empty(len(samples), np.int64)
+        patch_of = np.full(len(samples), -1)
         order = np.concatenate(tiles)
         centres[order] = np.concatenate([p[2] + s for p, s in zip(parts, starts, strict=False)])
         patch_of[order[scored[order]]] = np.arange(scored.sum())

@@ -109,7 +109,8 @@ def train_model(
     picked = choose(tables, plan.radii, folds, seed, threads, feedback.stage(0.2, 0.45))
 
     def choice(learner: Learner, fold: int | None) -> Choice:
-        (candidate, radius), inner = picked[fold], Inner.without(fold, table, folds, seed)
+        candidate, radius = picked[fold]
+        inner = Inner.without(fold, table, folds, seed)
         features = positions[candidate]
         if plan.top:
             features = features[inner.top_features(tables[candidate], plan.top, seed)]

@@ -49,7 +49,10 @@ class Trees:
         """Round boosted scores, or a forest's class shares, to whole numbers of one unit."""
         unit = _BOOSTED_UNIT if softmax else _FOREST_UNIT
         base = np.array(base, np.float64)
-        nodes, roots, leaves, start = [np.empty((0, 4))], [], [np.empty((0, 3))], 0
+        nodes = [np.empty((0, 4))]
+        roots = []
+        leaves = [np.empty((0, 3))]
+        start = 0
         for tree in trees:
             leaf = tree.left < 0
             rows = np.c_[tree.feature, tree.last_left_bin, tree.left + start, tree.right + start]

@@ -139,11 +139,10 @@ def cross_validate(
         choice = choose(fold)
         own, start = table.only(choice.features), time.thread_time()
         fitted = Fitted.fit(own, choice, np.flatnonzero(folds.of != fold), totals)
-        seconds, tested = (
-            time.thread_time() - start,
-            np.flatnonzero((folds.of == fold) & own.scored),
-        )
-        shares, falls = fitted.predict(own, tested), np.full(len(table.bins), np.nan)
+        seconds = time.thread_time() - start
+        tested = np.flatnonzero((folds.of == fold) & own.scored)
+        shares = fitted.predict(own, tested)
+        falls = np.full(len(table.bins), np.nan)
         if len(tested):
             falls[choice.features] = importance(
                 own, fitted.predictors[-1], tested, choice.learner.seed

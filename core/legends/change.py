@@ -35,7 +35,9 @@ def _coding(legend: Legend, hectares: Array, own: Array) -> Coding:
     codes = parts[:, None] * 10 ** max(len(str(parts.max())), 2) + parts
     names, colours = {}, {}
     for turn, (a, b) in enumerate(np.argwhere(own)):
-        before, after, code = legend.categories[a], legend.categories[b], int(codes[a, b])
+        before = legend.categories[a]
+        after = legend.categories[b]
+        code = int(codes[a, b])
         names[code] = f"Stable {before.name}" if a == b else f"{before.name} → {after.name}"
         colours[code] = faded(before.colour) if a == b else spare_colour(turn)
     other = int(codes.max()) + 1

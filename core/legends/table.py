@@ -63,7 +63,8 @@ class Crosswalk:
 
     def links(self, target: Legend) -> dict[int, int]:
         """The class of `target` that each of its classes plainly is, where there is one."""
-        by_name, links = {name_key(c.name): c.code for c in target}, {}
+        by_name = {name_key(c.name): c.code for c in target}
+        links = {}
         for own in self.legend:
             alike = [c.code for c in target if theme(c.name) == theme(own.name) != ""]
             same_code = [c for c in target if c.code == own.code]
@@ -79,7 +80,8 @@ class Crosswalk:
         """In the codes and names of `target`, if that has names to go by."""
         if not (links := self.links(target)):
             return self
-        theirs, spare = {c.code: c.name for c in target}, itertools.count(target.codes.max() + 1)
+        theirs = {c.code: c.name for c in target}
+        spare = itertools.count(target.codes.max() + 1)
         new = {c.code: links[c.code] if c.code in links else int(next(spare)) for c in self.legend}
         pairs = (f"{c.name} is {theirs.get(new[c.code], 'unmatched')}" for c in self.legend)
         feedback.info(f"In “{self.name}”, {'; '.join(pairs)}.")
@@ -128,7 +130,10 @@ def rows_by_code(rows: Iterable[Row]) -> dict[int, Row]:
 
 def _classes(rows: dict[int, Row]) -> tuple[dict[int, int], Legend]:
     numbered = any(re.fullmatch(r"[+−-]?\d[\d.,eE+]*", row["class"]) for row in rows.values())
-    code_of, names, colours, lowest = {}, dict[int, str](), dict[int, str](), dict[str, int]()
+    code_of = {}
+    names = dict[int, str]()
+    colours = dict[int, str]()
+    lowest = dict[str, int]()
     for code, row in sorted(rows.items()):
         name = row["name"] if numbered else row["class"] or row["name"]
         if not (numbered or name):

@@ -74,7 +74,8 @@ def _drift(job: Job, model: Model, stack: Stack, feedback: Feedback) -> float | 
     if model.profile is None:
         return None
     now = drift.profile(Survey.take(stack, job.threads, feedback, _DRIFT_WINDOWS), model.bands)
-    distances, middle = drift.drift(model.profile, now), drift.STEPS // 2
+    distances = drift.drift(model.profile, now)
+    middle = drift.STEPS // 2
     if moved := [band for band in np.argsort(-distances) if distances[band] > drift.LIMIT]:
         examples = "; ".join(
             f"{model.bands[b].label} has the median {now[b, middle]:.4g}, not "

@@ -27,7 +27,8 @@ def assess(job: Job) -> dict[str, Any]:
     references = References.read(job) if job["SAMPLES"] else None
     truth = open_source(job, job["REFERENCE"]) if job["REFERENCE"] else None
     grid = common_grid([source, truth] if truth else [source])
-    mapped, notes = counted(job, source, job.feedback.stage(0, 0.3 if truth else 0.9)), list[str]()
+    mapped = counted(job, source, job.feedback.stage(0, 0.3 if truth else 0.9))
+    notes = list[str]()
     if crosswalk:
         theirs = references.classes.legend if references else truth.known if truth else None
         if theirs and crosswalk.is_common:

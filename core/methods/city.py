@@ -19,6 +19,7 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import describe_extent, parse_crs, reprojected
 from ..raster.region import covering
 from ..raster.source import NotRasterError
+from ..text import items
 from ..vector.layer import Vectors, repaired, single_parts
 from ..vector.osm import read_osm
 from ..vector.writing import write_vectors
@@ -37,23 +38,21 @@ def parcels(job: Job) -> dict[str, int]:
 def read_city(job: Job, given: Vectors | None, feedback: Feedback, *, places: bool = True) -> City:
     """In the CRS of the `given` parcels, or else of the roads. A layer replaces that part of
     OSM."""
-    widths, rules, field = (
-        tags.read_widths(job["WIDTHS"]),
-        tags.read_rules(job["CATEGORIES"]),
-        job["ROAD_FIELD"],
-    )
+    widths = tags.read_widths(job["WIDTHS"])
+    rules = tags.read_rules(job["CATEGORIES"])
+    field = job["ROAD_FIELD"]
     roads = _filled(job, "ROADS")
     if field and roads and not any(one.find_field(field) for one in roads):
         roads[0].field(field)
     parts = ["lines"] * (not roads) + ["multipolygons"] + ["points"] * (places and not job["POIS"])
     osm = read_osm(job["OSM"], parts, job["EXTENT"], job.threads, feedback) if job["OSM"] else {}
     first = given or (roads or [osm["lines"]])[0]
-    bounds = [shapely.total_bounds(one.geometries) for one in (first,) if len(one.ids)]
-    if not (bounds and np.isfinite(bounds).all()):
+    if not (len(first.ids) and np.isfinite(bounds := shapely.total_bounds(first.geometries)).all()):
         raise _no_roads(job)
-    city = City(metric_crs(first.crs, bounds[0]))
+    city = City(metric_crs(first.crs, bounds))
     for layer in roads or ([osm["lines"]] if osm else []):
-        classes, own = tags.line_classes(layer, field), bool(field and layer.find_field(field))
+        classes = tags.line_classes(layer, field)
+        own = bool(field and layer.find_field(field))
         city.add_lines(
             layer,
             classes,
@@ -171,7 +170,7 @@ def _given_land(job: Job, city: City) -> Array:
         raster = job.open(layer)
     except NotRasterError:
         return single_parts(Vectors.read(layer).polygons(city.crs))[0]
-    texts = re.split(r"[,;\s]+", job["BUILT_UP_CODES"].strip()) if job["BUILT_UP_CODES"] else []
+    texts = items(job["BUILT_UP_CODES"])
     if not all(re.fullmatch(r"-?\d+", text) for text in texts):
         raise LandweaveError("BUILT_UP_CODES must be whole numbers: give them as in 50 or 111,112.")
     codes = list(map(int, texts)) or [

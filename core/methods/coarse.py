@@ -38,14 +38,16 @@ def register(
 ) -> tuple[float, float]:
     """Move the thermal image if it is clearly off. Gives the metres, east and north."""
     stack = _both(fine, optical, thermal)
-    survey, grid = Survey.take(stack, job.threads, feedback.stage(0, 0.5)), stack.grid
+    survey = Survey.take(stack, job.threads, feedback.stage(0, 0.5))
+    grid = stack.grid
     down, across = find_shift(stack, survey, job.threads, feedback.stage(0.5, 1))
     rows, cols = np.array(
         [[grid.height / 2 + down, grid.height / 2], [grid.width / 2 + across, grid.width / 2]]
     )
     x, y = project(*grid.xy(rows, cols), grid.crs, thermal.grid.crs)
     moved = Affine.translation(x[1] - x[0], y[1] - y[0]) @ thermal.grid.transform
-    thermal.grid, steps = replace(thermal.grid, transform=moved), grid.steps[:, grid.height // 2]
+    thermal.grid = replace(thermal.grid, transform=moved)
+    steps = grid.steps[:, grid.height // 2]
     return -across * steps[0], down * steps[1]
 
 
@@ -60,11 +62,10 @@ def reduce(
 ) -> tuple[Stack, Offer]:
     """Each sensor's bands, and its wavelet energy in each object, are written once on the coarse
     grid."""
-    given, folder = _both(segments.grid, optical, thermal), job.outputs.scratch()
-    survey, region = (
-        Survey.take(given, job.threads, feedback.stage(0, 0.1)),
-        Region.select(given.grid),
-    )
+    given = _both(segments.grid, optical, thermal)
+    folder = job.outputs.scratch()
+    survey = Survey.take(given, job.threads, feedback.stage(0, 0.1))
+    region = Region.select(given.grid)
     recipes, bands, energies = list[Recipe](), {}, {}
     for sensor, own in zip(SENSORS, given.scenes.values(), strict=True):
         labels = bands[sensor] = [band.label for band in own]

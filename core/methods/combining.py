@@ -24,7 +24,8 @@ from .sources import agreement_output, require_common_classes, shared_region, wr
 def combine(job: Job) -> None:
     require_several(job["MAPS"])
     opened = [open_map_or_probabilities(job, layer) for layer in job["MAPS"]]
-    region, feedback = shared_region(job, opened), job.feedback.stage(0.2, 1)
+    region = shared_region(job, opened)
+    feedback = job.feedback.stage(0.2, 1)
     soft = [
         (one.name, Probabilities(one, region.grid)) for one in opened if isinstance(one, Raster)
     ]
@@ -69,8 +70,6 @@ def combine(job: Job) -> None:
         ]
         return Support(sums, sums.any(axis=0), agreement_output(job, np.array(labels)))
 
-    size, more = (
-        4 * len(legend) * (len(opened) + 5) + 120,
-        {"AGREEMENT": agreement_bands(len(opened))},
-    )
+    size = 4 * len(legend) * (len(opened) + 5) + 120
+    more = {"AGREEMENT": agreement_bands(len(opened))}
     write_map(job, region, legend, support, size, feedback, more=more)

@@ -59,10 +59,8 @@ def log_dropped(job: Job, vectors: Vectors, samples: Samples) -> None:
     """Say what was left out. REJECTED gets each feature that gave no sample at all."""
     log_left_out(job, vectors.name, samples.dropped)
     if job["REJECTED"]:
-        lost, path = (
-            np.setdiff1d(np.fromiter(samples.reasons, int), samples.features),
-            job.draft("REJECTED"),
-        )
+        lost = np.setdiff1d(np.fromiter(samples.reasons, int), samples.features)
+        path = job.draft("REJECTED")
         crs = Vectors.read(Layer.at(str(path)), empty=True).crs if path.exists() else vectors.crs
         fields = {
             "layer": np.full(len(lost), vectors.name, object),

@@ -32,7 +32,8 @@ def compare(job: Job) -> dict[str, Any]:
     references = References.read(job) if job["SAMPLES"] else None
     maps, legend, grid = open_together(job, job["MAPS"], job.feedback.stage(0, 0.3))
     names = distinct_names([one.source for one in maps])
-    indices, numbers = list(combinations(range(len(maps)), 2)), {"BEST": None, "P_VALUE": None}
+    indices = list(combinations(range(len(maps)), 2))
+    numbers = {"BEST": None, "P_VALUE": None}
     pairs: list[dict[str, Any]] = [{"first": names[a], "second": names[b]} for a, b in indices]
     if references:
         scored, each = zip(*score_maps(job, references, maps, legend, grid), strict=True)
@@ -43,11 +44,12 @@ def compare(job: Job) -> dict[str, Any]:
         each = tuple(plain(one) | {"title": name} for one, name in zip(each, names, strict=True))
         ranked = np.argsort([-(headline(one).estimate.value or 0) for one in each], kind="stable")
         best = pairs[indices.index((min(ranked[:2]), max(ranked[:2])))]
-        numbers, assessment = {"BEST": names[ranked[0]], "P_VALUE": best["p_value"]}, dict(each[0])
+        numbers = {"BEST": names[ranked[0]], "P_VALUE": best["p_value"]}
+        assessment = dict(each[0])
     else:
-        each, assessment = (
-            (),
-            _without_samples(job, maps, legend, grid, dict(zip(indices, pairs, strict=True))),
+        each = ()
+        assessment = _without_samples(
+            job, maps, legend, grid, dict(zip(indices, pairs, strict=True))
         )
     assessment["notes"] = list(
         dict.fromkeys(n for one in each or [assessment] for n in one["notes"])
@@ -85,7 +87,8 @@ def _write_agreement(job: Job, maps: Sequence[Map], legend: Legend, grid: Grid) 
         )
         return {"AGREEMENT": agreement(labels, valid) * valid.all(axis=0)}
 
-    outputs, feedback = {"AGREEMENT": agreement_bands(len(maps))}, job.feedback.stage(0.7, 1)
+    outputs = {"AGREEMENT": agreement_bands(len(maps))}
+    feedback = job.feedback.stage(0.7, 1)
     write_rasters(job, Region.select(grid), outputs, compute, 16 * len(maps), feedback)
 
 
@@ -102,7 +105,8 @@ def change(job: Job) -> dict[str, float]:
         )
     if lone:
         job.feedback.warn(f"{lone:,} pixels have data in only one of the maps, and are nodata.")
-    fine, coarse = from_to(legend, hectares), strata(legend, hectares)
+    fine = from_to(legend, hectares)
+    coarse = strata(legend, hectares)
 
     def compute(box: Box) -> dict[str, Array]:
         (a, has_a), (b, has_b) = (one.labels(grid, box, legend) for one in (before, after))
@@ -112,10 +116,8 @@ def change(job: Job) -> dict[str, float]:
     outputs = {"OUTPUT": Bands(["from-to"], fine[0]), "STRATA": Bands(["stratum"], coarse[0])}
     write_rasters(job, Region.select(grid), outputs, compute, 40, job.feedback.stage(0.5, 1))
     if job["TABLE"]:
-        header, named = (
-            ["code", "from", "from_name", "to", "to_name", "pixels", "area_ha"],
-            legend.categories,
-        )
+        header = ["code", "from", "from_name", "to", "to_name", "pixels", "area_ha"]
+        named = legend.categories
         rows = [
             [
                 int(fine[1][a * len(legend) + b]),

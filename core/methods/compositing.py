@@ -46,7 +46,8 @@ def write_composite(
     whole: bool,
 ) -> None:
     """If `whole`, EXTENT and MASK are not applied."""
-    seasons, open_raster = parse_seasons(job["SEASONS"] or "halves"), cache(job.open)
+    seasons = parse_seasons(job["SEASONS"] or "halves")
+    open_raster = cache(job.open)
     main = by_season(_usable(job, given, job["CLOUD_MASKS"] or [], open_raster), seasons)
     spare = (
         by_season(_usable(job, job["FALLBACK"], [], open_raster), seasons)

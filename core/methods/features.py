@@ -43,7 +43,8 @@ def indices(job: Job) -> None:
 def components(job: Job) -> None:
     image = job.open(job["INPUT"])
     stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
-    region, labels = job_region(job, stack.grid), tuple(band.label for band in stack.bands)
+    region = job_region(job, stack.grid)
+    labels = tuple(band.label for band in stack.bands)
     names = tuple(f"PC{number + 1}" for number in range(min(job["COMPONENTS"], len(labels))))
     values = _survey(job, stack).values(labels)
     recipe, shares = Components.fit(labels, names, values, standardise=job["STANDARDISE"])
@@ -58,7 +59,9 @@ def texture(job: Job) -> None:
     image.check_band(job["BAND"])
     band = describe_bands([image], None)[job["BAND"] - 1]
     stack = Stack(job_grid(job, [image]), [(band, image, band.number)])
-    region, low, high = job_region(job, stack.grid), job["MINIMUM"], job["MAXIMUM"]
+    region = job_region(job, stack.grid)
+    low = job["MINIMUM"]
+    high = job["MAXIMUM"]
     if low is None or high is None:
         found = grey_range(_survey(job, stack).values((band.label,)))
         low, high = found[0] if low is None else low, found[1] if high is None else high

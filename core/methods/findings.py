@@ -47,7 +47,8 @@ def findings(
 
 def trust(job: Job, tested: Tested, vectors: Vectors) -> Assessment:
     """How far the confidence, and the samples themselves, can be trusted."""
-    top, folds = tested.probabilities.max(axis=0), tested.folds.of[tested.held]
+    top = tested.probabilities.max(axis=0)
+    folds = tested.folds.of[tested.held]
     return {
         "suspects": _suspects(job, tested, vectors),
         "calibration": held_out_reliability(top, tested.right, folds),
@@ -55,8 +56,10 @@ def trust(job: Job, tested: Tested, vectors: Vectors) -> Assessment:
 
 
 def _learner(trained: Validated, name: str, truth: Array) -> dict[str, Any]:
-    held_out, classes = trained.rivals[name], len(trained.samples.legend)
-    mapped, units = held_out.probabilities.argmax(axis=0), trained.folds.units[held_out.samples]
+    held_out = trained.rivals[name]
+    classes = len(trained.samples.legend)
+    mapped = held_out.probabilities.argmax(axis=0)
+    units = trained.folds.units[held_out.samples]
     return {
         "name": name,
         "overall_accuracy": np.mean(mapped == truth),
@@ -94,10 +97,8 @@ def _regions(
 ) -> list[dict[str, Any]]:
     held_out, rows = trained.held_out, []
     for region, name in [*enumerate(names), (-1, "Outside the regions")]:
-        own, count = (
-            trained.table.regions[held_out.samples] == region,
-            (trained.table.regions == region).sum(),
-        )
+        own = trained.table.regions[held_out.samples] == region
+        count = (trained.table.regions == region).sum()
         has_model = region >= 0 and region in trained.fitted.predictors
         if count or region >= 0:
             rows.append(
@@ -127,10 +128,12 @@ def _regions(
 
 def _suspects(job: Job, tested: Tested, vectors: Vectors) -> dict[str, Any]:
     """The training features that held-out models most firmly put in another class."""
-    samples, legend = tested.samples.take(tested.held), tested.samples.legend
+    samples = tested.samples.take(tested.held)
+    legend = tested.samples.legend
     features, first, index = np.unique(samples.features, return_index=True, return_inverse=True)
     sums = [np.bincount(index, row) for row in tested.probabilities]
-    shares, labels = np.array(sums) / np.bincount(index), samples.labels[first]
+    shares = np.array(sums) / np.bincount(index)
+    labels = samples.labels[first]
     doubt = shares.max(axis=0) - shares[labels, np.arange(len(labels))]
     doubt[np.isin(labels, stranded_classes(tested.folds, tested.samples.labels))] = 0
     worst = np.argsort(-doubt, kind="stable")[: min(int((doubt > 0.5).sum()), _MOST_SUSPECTS)]

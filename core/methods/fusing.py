@@ -111,10 +111,8 @@ def _learn(job: Job, sources: list[Source], region: Region, feedback: Feedback) 
     if job["ALIGN"] and not paper:
         shifts = find_shifts(maps, samples, folds, job.threads, feedback.stage(0.05, 0.1))
     given = measured, samples, grid, folds
-    fused, network = (
-        train_fusion(maps, shifts, *given, plan, job.threads, feedback.stage(0.1, 0.2)),
-        None,
-    )
+    fused = train_fusion(maps, shifts, *given, plan, job.threads, feedback.stage(0.1, 0.2))
+    network = None
     if not paper and wants_details(job):
         maps = [meaning.shares(paper=True) for meaning in meanings]
         plan = Plan(Learner(_NETWORK, {}, job["SEED"], learner_defaults(samples)[_NETWORK]))
@@ -184,8 +182,6 @@ def _write(
             return Support(np.zeros((len(samples.legend), *box.shape), np.float32), valid, more)
         return Support(probabilities_where(predictor, bins, valid), valid, more)
 
-    size, more = (
-        2 * len(fused.inputs) + 8 * len(samples.legend) + 150,
-        {"AGREEMENT": agreement_bands(len(meanings))},
-    )
+    size = 2 * len(fused.inputs) + 8 * len(samples.legend) + 150
+    more = {"AGREEMENT": agreement_bands(len(meanings))}
     write_map(job, region, samples.legend, support, size, feedback, fused.tested.calibration, more)

@@ -53,7 +53,8 @@ def report_fusion(
     validation: Labelled | None,
     delivered: Map,
 ) -> dict[str, Any]:
-    fused, names = compared.fused, [source.name for source in compared.sources]
+    fused = compared.fused
+    names = [source.name for source in compared.sources]
     scored, assessment = score_model(
         job, fused.tested, grid, training, validation, map_reader(delivered, grid), delivered
     )
@@ -119,13 +120,12 @@ def _alone(
     )
     covered = own != NONE
     for fold in np.unique(folds):
-        train, tested = np.flatnonzero(compared.fused.folds.of != fold), folds == fold
+        train = np.flatnonzero(compared.fused.folds.of != fold)
+        tested = folds == fold
         for index, meaning in enumerate(compared.meanings):
             table = meaning.table(trained, train)
-            own[index, tested], around[index, tested] = (
-                table[own[index, tested]],
-                table[around[index, tested]],
-            )
+            own[index, tested] = table[own[index, tested]]
+            around[index, tested] = table[around[index, tested]]
     voted = majority(around.reshape(len(own), -1, 3))[::3, 0]
     codes = np.r_[trained.legend.codes, np.full(256, NO_CLASS)]
     mapped = {
@@ -135,7 +135,8 @@ def _alone(
 
 
 def _predicted(job: Job, fused: Fused, samples: Samples, grid: Grid) -> Array:
-    centres, quiet = grid.xy(samples.rows + 0.5, samples.cols + 0.5), job.feedback.stage(1, 1)
+    centres = grid.xy(samples.rows + 0.5, samples.cols + 0.5)
+    quiet = job.feedback.stage(1, 1)
     bins = [shares.at(*centres) for shares in fused.inputs.maps]
     for factor, own in fused.inputs.factors:
         bins.append(
@@ -193,10 +194,8 @@ def _sources(
     ):
         own = shares.placed.own
         (down, across), steps = shares.placed.shift, own.steps[:, own.height // 2]
-        east, north = (
-            -across * steps[0] * np.sign(own.transform.a),
-            -down * steps[1] * np.sign(own.transform.e),
-        )
+        east = -across * steps[0] * np.sign(own.transform.a)
+        north = -down * steps[1] * np.sign(own.transform.e)
         if moved := in_words(east, north):
             job.feedback.info(f"“{source.name}” is out of register, and was moved {moved}.")
         rows.append(
@@ -235,10 +234,8 @@ def _sources(
 def _source_hectares(compared: Compared) -> dict[str, Counter[int]]:
     samples, found = compared.fused.samples, {}
     for source, meaning in zip(compared.sources, compared.meanings, strict=True):
-        table, codes = (
-            meaning.table(samples, np.arange(len(samples))),
-            dict(enumerate(samples.legend.codes.tolist())),
-        )
+        table = meaning.table(samples, np.arange(len(samples)))
+        codes = dict(enumerate(samples.legend.codes.tolist()))
         code_of = {
             code: codes.get(label, NO_CLASS)
             for code, label in zip(meaning.codes, table.tolist(), strict=False)
@@ -270,7 +267,9 @@ def report_vote(
     job: Job, maps: Mapping[str, Map], region: Region, notes: list[str], feedback: Feedback
 ) -> dict[str, Any]:
     """Without samples there is no accuracy, only how far the maps agree with their vote."""
-    delivered, grid, box = written_map(job, feedback), region.grid, region.box
+    delivered = written_map(job, feedback)
+    grid = region.grid
+    box = region.box
     legend = delivered.legend
     for one in maps.values():
         legend = legend.including(one.legend)
@@ -279,10 +278,10 @@ def report_vote(
         box.row : box.row + box.height : step, box.col : box.col + box.width : step
     ].reshape(2, -1)
     x, y = grid.xy(rows + 0.5, cols + 0.5)
-    (voted, *given), matrices = (
-        (Placed.of(one, grid, legend).labels_at(x, y) for one in (delivered, *maps.values())),
-        {},
+    voted, *given = (
+        Placed.of(one, grid, legend).labels_at(x, y) for one in (delivered, *maps.values())
     )
+    matrices = {}
     for name, labels in zip(maps, given, strict=True):
         both = (voted != NONE) & (labels != NONE)
         matrices[name] = confusion(voted[both], labels[both], len(legend))

@@ -1,6 +1,7 @@
 """The last step of every class map: from probabilities to the files."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from ..legends.legend import Legend
 from ..legends.stored import legend_tags
 from ..objects.patches import gdal_bindings, merge_small, write_polygons
 from ..objects.smoothing import Support, label, normalised
-from ..raster.grid import Box
+from ..raster.grid import Box, Grid
 from ..raster.region import Region
 from ..raster.writer import Bands
 from ..work.tiles import write_tiles
+from .common import write_rasters
 
 
 def write_map(
@@ -61,23 +63,24 @@ def write_map(
 
     write_tiles(region, outputs, compute, bytes_per_pixel, job.workers, feedback.stage(0, 0.95))
     if job["MIN_AREA"]:
-        feedback.info(f"Merging patches under {job['MIN_AREA']:g} ha.")
-        unmerged = outputs["OUTPUT"][0]
-        merge_small(
-            unmerged, path := unmerged.with_name("merged.tif"), region.output, job["MIN_AREA"]
-        )
-        merged, codes = (
-            job.open(Layer.at(str(path))),
-            np.r_[legend.nodata, legend.codes].astype(legend.dtype),
-        )
-        write_tiles(
-            Region.select(region.output),
-            {"OUTPUT": (job.draft("OUTPUT"), bands["OUTPUT"])},
-            lambda box: {"OUTPUT": codes.take(merged.read_stored(box, 1)[0])},
-            16,
-            job.workers,
-            feedback.stage(0.95, 1),
-        )
+        _write_merged(job, outputs["OUTPUT"][0], region.output, legend, feedback.stage(0.95, 1))
     if job["POLYGONS"]:
         feedback.info("Tracing the polygons.")
         write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)
+
+
+def _write_merged(job: Job, unmerged: Path, grid: Grid, legend: Legend, feedback: Feedback) -> None:
+    """From a map of positions in the legend, counted from 1."""
+    feedback.info(f"Merging patches under {job['MIN_AREA']:g} ha.")
+    path = unmerged.with_name("merged.tif")
+    merge_small(unmerged, path, grid, job["MIN_AREA"])
+    merged = job.open(Layer.at(str(path)))
+    codes = np.r_[legend.nodata, legend.codes].astype(legend.dtype)
+    write_rasters(
+        job,
+        Region.select(grid),
+        {"OUTPUT": Bands(["class"], legend)},
+        lambda box: {"OUTPUT": codes.take(merged.read_stored(box, 1)[0])},
+        16,
+        feedback,
+    )

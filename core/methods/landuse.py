@@ -15,14 +15,13 @@ from ..features.stack import Stack
 from ..features.survey import Survey
 from ..job import Job
 from ..learn.training import make_folds, require_two_classes
-from ..legends.legend import Legend
 from ..parcels import tags
 from ..parcels.city import City
 from ..parcels.describing import Family, all_families, paper_families
 from ..parcels.imagery import image_family
 from ..parcels.labels import Labels, label_parcels
 from ..parcels.learning import Voters, teach
-from ..parcels.levels import Levels
+from ..parcels.levels import levelled
 from ..parcels.points import interior_points
 from ..raster.grid import Grid
 from ..raster.region import choose_grid, require_overlap
@@ -43,17 +42,11 @@ _DEFAULTS = {"Random forest": {"min_samples_leaf": 5, "class_weight": "balanced"
 def mapparcels(job: Job) -> dict[str, Any]:
     if not (job["OSM"] or job["ROADS"] or job["PARCELS"]):
         raise LandweaveError("There are no parcels to map: give an OSM file, ROADS or PARCELS.")
-    vectors, paper = Vectors.read(job["SAMPLES"]), job["RECIPE"] == PAPER
+    vectors = Vectors.read(job["SAMPLES"])
+    paper = job["RECIPE"] == PAPER
     classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, job["NAME_FIELD"])
-    levels = Levels.of(classes.legend, job["LEGEND"], by_name=classes.from_text)
-    if classes.numbered and len(set(levels.codes.values())) == len(classes.legend):
-        listed = Legend.named({levels.codes[c.code]: c.name for c in classes.legend})
-        classes = classes.recoded(levels.codes, listed)
-        levels = Levels.of(classes.legend, job["LEGEND"], by_name=True)
-    classes, plan = (
-        replace(classes, legend=levels.legend),
-        read_plan(job, defaults=None if paper else _DEFAULTS),
-    )
+    classes, levels = levelled(classes, job["LEGEND"])
+    plan = read_plan(job, defaults=None if paper else _DEFAULTS)
     other = _validation(job, classes) if job["VALIDATION"] else None
 
     given = Vectors.read(job["PARCELS"]) if job["PARCELS"] else None
@@ -64,7 +57,8 @@ def mapparcels(job: Job) -> dict[str, Any]:
     )
     shapes = usable_polygons(layer, city.crs, job.feedback)
     usable = ~shapely.is_missing(shapes)
-    parcels, grid = shapes[usable], _metre_grid(city, shapes[usable])
+    parcels = shapes[usable]
+    grid = _metre_grid(city, shapes[usable])
     training = _reference(job, vectors, classes, parcels, grid)
     samples = require_two_classes(training.labels.samples, vectors.name)
     training = replace(training, labels=replace(training.labels, samples=samples))
@@ -87,11 +81,10 @@ def mapparcels(job: Job) -> dict[str, Any]:
         np.ones(len(parcels), bool), taught.predict, job.threads, job.feedback.stage(0.6, 0.85)
     )
 
-    every, confidence = np.zeros((len(shares), len(shapes))), np.full(len(shapes), np.nan)
-    every[:, usable], confidence[usable] = (
-        shares,
-        taught.parcels.tested.calibration.confidence(shares.max(axis=0)),
-    )
+    every = np.zeros((len(shares), len(shapes)))
+    confidence = np.full(len(shapes), np.nan)
+    every[:, usable] = shares
+    confidence[usable] = taught.parcels.tested.calibration.confidence(shares.max(axis=0))
     more = {"confidence": confidence}
     if levels.coarse:
         codes = levels.coarsened(samples.legend.codes[every.argmax(axis=0)])

@@ -100,7 +100,8 @@ def _tables(
     holders, theirs = _holders(tested, parcels, mapped.grid)
     if validation:
         fair = ~np.isin(holders, training.labels.parcels)
-        every, fold_of = np.union1d(asked, holders[fair & (holders >= 0)]), None
+        every = np.union1d(asked, holders[fair & (holders >= 0)])
+        fold_of = None
         voted = found.samples.legend.codes[mapped.shares.argmax(axis=0)[every]]
     else:
         fair = np.isin(holders, asked) | (holders < 0)
@@ -168,7 +169,8 @@ def _tables(
 
 
 def _notes(training: Reference, mapped: LandUse) -> list[str]:
-    labels, areas = training.labels, shapely.area(mapped.voters.parcels)
+    labels = training.labels
+    areas = shapely.area(mapped.voters.parcels)
     notes = [
         f"{len(labels.parcels) / len(areas):.0%} of the parcels have a label. Unless those are "
         f"a random "

@@ -53,10 +53,12 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     if start:  # compositing is long, so a mistake in the samples or the learner must show first
         read_classes(Vectors.read(job["SAMPLES"]), job["CLASS_FIELD"], Feedback(len, len))
         read_plan(job)
-    stack, feedback = _stack(job, job.feedback.stage(0, start)), job.feedback.stage(start, 1)
+    stack = _stack(job, job.feedback.stage(0, start))
+    feedback = job.feedback.stage(start, 1)
     region = job_region(job, stack.grid)
     training, validation = read_samples(job, region, "the images")
-    request, pixels = read_request(job, training, stack.grid), region.box.size * mapping
+    request = read_request(job, training, stack.grid)
+    pixels = region.box.size * mapping
     sizes = len(training.samples), len(stack.bands)
     whole, learning = (estimate_seconds(request, *sizes, n, job.threads) for n in (pixels, 0))
     feedback.info(
@@ -103,7 +105,8 @@ def _stack(job: Job, feedback: Feedback) -> Stack:
 def _train(
     job: Job, stack: Stack, training: Labelled, request: Request, feedback: Feedback
 ) -> Trained:
-    survey, name = Survey.take(stack, job.threads, feedback.stage(0, 0.05)), training.vectors.name
+    survey = Survey.take(stack, job.threads, feedback.stage(0, 0.05))
+    name = training.vectors.name
     for bands in stack.scenes.values():
         if (lacking := np.isnan(survey.layers[bands[0].label]).mean()) > 0.005:
             feedback.warn(
@@ -114,7 +117,8 @@ def _train(
     trained = train_model(
         stack, survey, training.samples, name, plan, job.threads, feedback.stage(0.05, 1)
     )
-    model, families = trained.model, dict.fromkeys(["Bands", *request.ladder[trained.candidate]])
+    model = trained.model
+    families = dict.fromkeys(["Bands", *request.ladder[trained.candidate]])
     used = ", ".join(f.lower() for f in families if f != TERRAIN or ELEVATION in stack.bands)
     model.about["features"] = f"the most important of {used}" if plan.top else used
     log_dropped(job, training.vectors, trained.samples)
@@ -135,7 +139,8 @@ def _deliver(job: Job, trained: Trained, stack: Stack, region: Region, feedback:
 def _predict_at(job: Job, model: Model, stack: Stack, samples: Samples) -> tuple[Array, Mask]:
     """What the map would show, from small boxes around the samples."""
     rows, cols = samples.rows, samples.cols
-    groups, labels = by_cell(rows, cols, _NEAR), np.empty(len(rows), int)
+    groups = by_cell(rows, cols, _NEAR)
+    labels = np.empty(len(rows), int)
 
     def predict(chosen: Array) -> Array:
         box = Box.around(rows[chosen], cols[chosen])

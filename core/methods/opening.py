@@ -90,7 +90,8 @@ def recoded(mapped: Map, crosswalk: Crosswalk, taken: Legend | None = None) -> t
     extra = Legend.named({new: f"code {old} (not in the legend)" for old, new in spare.items()})
     legend = crosswalk.legend.including(extra)
     check_size(legend, mapped.name)
-    return mapped.recoded(crosswalk.code_of | spare, legend), ", ".join(lacking.values())
+    listed = ", ".join(f"{lacking[old]} as class {new}" for old, new in spare.items())
+    return mapped.recoded(crosswalk.code_of | spare, legend), listed
 
 
 def distinct_names(maps: Sequence[Gridded]) -> list[str]:

@@ -118,7 +118,8 @@ class Labeller:
         for photo, label, sure in zip(
             [p for p in photos if p.used], labels, confidence, strict=True
         ):
-            photo.label, photo.confidence = int(label), round(float(sure), 4)
+            photo.label = int(label)
+            photo.confidence = round(float(sure), 4)
 
     def _trained(self, model: Classifier, vectors: Floats) -> tuple[Array, Floats]:
         if vectors.shape[1] != model.layers[0][0].shape[1]:

@@ -172,7 +172,8 @@ class Verification:
 
     def _sources(self) -> list[dict[str, Any]]:
         """The largest, each as if it were alone."""
-        sizes, found = Counter(one.photo.source for one in self.sure), []
+        sizes = Counter(one.photo.source for one in self.sure)
+        found = []
         for name, _ in sizes.most_common(_MOST_SOURCES if len(sizes) > 1 else 0):
             own = one_per_spot([one for one in self.sure if one.photo.source == name])
             mapped, seen = self._sides(0, own)
@@ -204,7 +205,8 @@ class Verification:
 
     def _by_year(self) -> Section:
         years = np.array([(one.photo.taken or "")[:4] or "no date" for one in self.counted])
-        columns, text = {"name": ("Year", "text"), **_SHARE}, f"With “{self.maps[0].name}”."
+        columns = {"name": ("Year", "text"), **_SHARE}
+        text = f"With “{self.maps[0].name}”."
         return section(
             "by_year", "Agreement by the photos' year", text, columns, self._grouped(years)
         )

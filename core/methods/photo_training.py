@@ -105,10 +105,8 @@ def _probe(
     folds = deal(examples.units(photos, job["SPOT"]), labels, random).of
     found = out_of_fold(vectors, labels, len(legend), folds)
     top, guesses = found.max(axis=1), found.argmax(axis=1)
-    layers, calibration = (
-        fit_probe(vectors, labels, len(legend)),
-        Calibration.fit(top, guesses == labels),
-    )
+    layers = fit_probe(vectors, labels, len(legend))
+    calibration = Calibration.fit(top, guesses == labels)
     model = Classifier(legend, backbone.name, backbone.fingerprint, layers, calibration)
     what = f"A probe on {backbone.name}, trained on {len(photos):,} photos"
     if testing:
@@ -135,7 +133,8 @@ def _fine_tune(
     list(each(is_whole, _used([*training, *testing])[0], job.threads, step))
     _require_enough(job, training, testing, legend)
     photos, labels = _used(training)
-    units, random = examples.units(photos, job["SPOT"]), np.random.default_rng(job["SEED"])
+    units = examples.units(photos, job["SPOT"])
+    random = np.random.default_rng(job["SEED"])
     tenths = deal(units, labels, random, count=_TENTHS).of
 
     def part(chosen: Array) -> Lesson:
@@ -159,7 +158,8 @@ def _fine_tune(
 
 
 def _assessment(job: Job, trained: Trained, files: Sequence[Photo]) -> Assessment:
-    legend, (tested, truth) = trained.model.legend, _used(trained.tested)
+    legend = trained.model.legend
+    tested, truth = _used(trained.tested)
     labels, confidence, names = trained.labels, trained.confidence, legend.names
     basis = f"{trained.basis} Here “map” is the model's class, and “reference” the photo's folder."
     matrix = confusion(labels, truth, len(legend))

@@ -90,7 +90,8 @@ def _usual_classes(job: Job, crosswalks: Sequence[Crosswalk]) -> Descriptions:
 def _take_checks(job: Job, photos: Sequence[Photo], legend: Legend) -> None:
     if not job["CHECKED"]:
         return
-    checks, layer = read_checked(job["CHECKED"]), job["CHECKED"].name
+    checks = read_checked(job["CHECKED"])
+    layer = job["CHECKED"].name
     known = {name_key(name): name for name in (*legend.names, NO_COVER)}
     if strange := [label for label in checks.values() if name_key(label) not in known]:
         raise LandweaveError(
@@ -157,7 +158,8 @@ def _fields(
     photos: Sequence[Photo], sightings: Sequence[Sighting], legend: Legend
 ) -> dict[str, Array]:
     """`agreement` is filled only for the photos that are counted."""
-    names, of = legend.names, {id(one.photo): one for one in sightings}
+    names = legend.names
+    of = {id(one.photo): one for one in sightings}
     own = [of.get(id(photo)) for photo in photos]
     fields = {}
     for which, suffix in enumerate(("", "2")[: len(sightings[0].mapped)]):

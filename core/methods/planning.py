@@ -43,10 +43,8 @@ _LADDER = (
     (INDICES, TERRAIN, NEIGHBOURHOOD, TEXTURE),
 )
 _RADII = [0, 2, 4]
-_PAPER_FEATURES, _PAPER_LEARNERS = (
-    (INDICES, TEXTURE, TERRAIN),
-    ("Random forest", "LightGBM", "Stacking"),
-)
+_PAPER_FEATURES = (INDICES, TEXTURE, TERRAIN)
+_PAPER_LEARNERS = ("Random forest", "LightGBM", "Stacking")
 _SHARE_COLUMNS = {
     "class": ("class name", "name", "code", "class code"),
     "share": ("percent", "proportion", "area", "area ha", "hectares", "ha", "share percent"),
@@ -157,7 +155,8 @@ def estimate_seconds(
     request: Request, samples: int, bands: int, pixels: int, threads: int
 ) -> float:
     """From rough costs on one core. Writing the map later gives a measured estimate."""
-    plan, size = request.plan, max(samples / 1000, 0.5) * (0.5 + bands / 16)
+    plan = request.plan
+    size = max(samples / 1000, 0.5) * (0.5 + bands / 16)
     fits = 6 * (1 + 2 * plan.trials) * (1 + bool(plan.regions))
     training = (
         sum(learner.library.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits

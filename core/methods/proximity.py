@@ -13,6 +13,7 @@ from ..errors import LandweaveError
 from ..features.density import Density
 from ..features.distance import Distance
 from ..job import Job
+from ..legends.legend import name_key
 from ..parcels.city import City
 from ..parcels.tags import categories, read_rules
 from ..raster.grid import Box, Grid, parse_crs
@@ -52,14 +53,15 @@ def density(job: Job) -> None:
         )
     else:
         layers = [Vectors.read(layer)]
-    region, radius = _region(job, layers[0], job["RADIUS"]), job["RADIUS"]
+    region = _region(job, layers[0], job["RADIUS"])
+    radius = job["RADIUS"]
     grid, places = region.grid, City(region.grid.crs)
     for one in layers:
         places.add_places(
             one, categories(one, rules) if len(layers) > 1 else place_categories(job, one, rules)
         )
     points = in_space(grid, *grid.rowcol(*places.places.T))
-    names = sorted(set(places.categories), key=str.casefold)
+    names = sorted(set(places.categories), key=name_key)
     if not names:
         raise LandweaveError(
             f"“{layer.name}” has no point with a category here: check its coordinate system."
@@ -71,7 +73,8 @@ def density(job: Job) -> None:
         scale = 1 / (kernel.at(points) * members.T).max(axis=1)
 
     def compute(box: Box) -> dict[str, Array]:
-        centres, out = pixels_in_space(grid, box), np.empty((len(names), *box.shape), np.float32)
+        centres = pixels_in_space(grid, box)
+        out = np.empty((len(names), *box.shape), np.float32)
         for part in box.split(int(np.clip(radius / grid.metres, 32, 128))):
             at = part.within(box)
             out[:, *at] = kernel.near(centres[:, *at].reshape(3, -1).T).reshape(-1, *part.shape)
@@ -91,7 +94,8 @@ def _region(job: Job, vectors: Vectors, reach: float = 0) -> Region:
     """That of SNAP_TO; else round pixels over EXTENT, or over the layer with a margin."""
     if job["SNAP_TO"]:
         return job_region(job, job_grid(job, [job.open(job["SNAP_TO"])]))
-    crs, extent = parse_crs(job["CRS"]) if job["CRS"] else vectors.crs, job["EXTENT"]
+    crs = parse_crs(job["CRS"]) if job["CRS"] else vectors.crs
+    extent = job["EXTENT"]
     if extent:
         own = parse_crs(extent.crs) if extent.crs else crs
         west, south, east, north = transform_bounds(own, crs, *extent.bounds)
@@ -108,7 +112,8 @@ def _region(job: Job, vectors: Vectors, reach: float = 0) -> Region:
         n * power for n in (1, 2, 5, 10) if n * power >= span / _PIXELS
     )
     margin = 0 if extent else span / 20
-    left, top = math.floor((west - margin) / size), math.ceil((north + margin) / size)
+    left = math.floor((west - margin) / size)
+    top = math.ceil((north + margin) / size)
     shape = top - math.floor((south - margin) / size), math.ceil((east + margin) / size) - left
     frame = _Frame(
         vectors.name, Grid(crs, Affine(size, 0, left * size, 0, -size, top * size), *shape)

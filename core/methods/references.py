@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
 from ..assess.design import Design, add_estimates, recorded_design
 from ..assess.maps import Map
@@ -41,7 +41,8 @@ def score_maps(
     job: Job, references: References, maps: Sequence[Map], legend: Legend, grid: Grid
 ) -> list[tuple[Scored, Assessment]]:
     """Each map on the same samples: those that all of them cover."""
-    vectors, called = references.vectors, f"“{maps[0].name}”" if len(maps) == 1 else "the maps"
+    vectors = references.vectors
+    called = f"“{maps[0].name}”" if len(maps) == 1 else "the maps"
     classes = link(references.classes, legend, vectors.name, called, job.feedback)
     strata = maps[0]
     if job["STRATA"]:
@@ -50,12 +51,12 @@ def score_maps(
     on_strata = job["STRATA"] and (shapely.get_dimensions(vectors.geometries) < 1).all()
     grid = strata.source.grid if on_strata else grid
     samples = sample_pixels(vectors, classes, grid, called, total=MAX_SAMPLE)
-    codes: list[Array] = []  # as in the files, for the strata and then for each map
-    for one in [strata, *maps][not job["STRATA"] :]:
-        own, valid = one.source.at_places(samples.x, samples.y, grid.crs)
-        if not codes:
-            drawn = own[valid]
-        samples, codes = samples.drop(~valid, _gap(one)), [found[valid] for found in (*codes, own)]
+    samples, drawn, _ = _on_map(samples, strata, grid)
+    codes = {strata.source: drawn}
+    for one in maps:
+        if one.source not in codes:
+            samples, own, kept = _on_map(samples, one, grid)
+            codes = {source: found[kept] for source, found in codes.items()} | {one.source: own}
     if not len(samples):
         raise LandweaveError(
             f"All of “{vectors.name}” lies on nodata in {called}: check the nodata value and the "
@@ -67,7 +68,9 @@ def score_maps(
         legend = legend.including(
             Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
         )
-    design, why_not = sample_design(job, vectors, classes, samples, strata, codes[0], drawn)
+    design, why_not = sample_design(
+        job, vectors, classes, samples, strata, codes[strata.source], drawn
+    )
     polygons = len(np.unique(samples.groups[samples.in_polygon]))
     what = f"pixels in {polygons:,} polygons" if polygons else "points"
     basis = f"Measured on {len(samples):,} {what} of “{vectors.name}”"
@@ -75,8 +78,8 @@ def score_maps(
     basis += f", a {design.kind.lower()} sample." if design else "."
 
     results = []
-    for one, own in zip(maps, codes[-len(maps) :], strict=True):
-        mapped = one.translate(own)
+    for one in maps:
+        mapped = one.translate(codes[one.source])
         used = {*one.census.pixels, *samples.codes.tolist()} if len(maps) == 1 else legend.codes
         shown = Legend(tuple(category for category in legend if category.code in used))
         scored = Scored(samples, mapped, shown, grid, vectors, samples.groups)
@@ -87,6 +90,12 @@ def score_maps(
             assessment["notes"] += [why_not, *_unsampled(one, scored)]
         results.append((scored, assessment))
     return results
+
+
+def _on_map(samples: Samples, one: Map, grid: Grid) -> tuple[Samples, Array, Mask]:
+    """The samples that it covers, its file's code at each, and which of the given ones they are."""
+    codes, valid = one.source.at_places(samples.x, samples.y, grid.crs)
+    return samples.drop(~valid, _gap(one)), codes[valid], valid
 
 
 def _gap(one: Map) -> str:

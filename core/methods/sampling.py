@@ -16,19 +16,20 @@ from ..catalogue.parsing import as_list
 from ..errors import LandweaveError
 from ..job import Job
 from ..raster.classmap import ClassMap
-from ..vector.classes import texts_of
-from ..vector.layer import Vectors
+from ..vector.layer import Vectors, texts_of
 from ..vector.writing import write_vectors
 from .opening import counted, open_source
 
 
 def sample(job: Job) -> dict[str, int]:
     _refuse_labelled(job["OUTPUT"])
-    source, stratified = open_source(job, job["MAP"], job["BAND"]), job["DESIGN"] == STRATIFIED
+    source = open_source(job, job["MAP"], job["BAND"])
+    stratified = job["DESIGN"] == STRATIFIED
     if not isinstance(source, ClassMap):
         raise LandweaveError(f"“{source.name}” is a vector layer: rasterise it first.")
     mapped = counted(job, source, job.feedback.stage(0, 0.3))
-    codes, hectares = mapped.legend.codes.tolist(), mapped.own.hectares
+    codes = mapped.legend.codes.tolist()
+    hectares = mapped.own.hectares
     total = sum(hectares.values())
     shares = np.array([hectares[code] / total for code in codes])
     size = job["SIZE"] or size_for(
@@ -53,10 +54,8 @@ def sample(job: Job) -> dict[str, int]:
         source, stratum_of, strata, wanted, job["MIN_DISTANCE"], job["SEED"], job.threads, step
     )
     of = [stratum_of[code] for code in found[:, 2].tolist()]
-    drawn, names = (
-        Counter(of),
-        {c.code: c.name for c in mapped.legend} if stratified else {0: "all"},
-    )
+    drawn = Counter(of)
+    names = {c.code: c.name for c in mapped.legend} if stratified else {0: "all"}
     job.feedback.info(f"Points: {', '.join(f'{drawn[key]:,} in {names[key]}' for key in keys)}.")
     if short := [names[key] for key in keys if drawn[key] < wanted[key]]:
         job.feedback.warn(

@@ -153,7 +153,8 @@ def _on_validation(
     job: Job, legend: Legend, grid: Grid, validation: Labelled, label_at: LabelAt
 ) -> Scored:
     mapped, valid = label_at(validation.samples)
-    samples, mapped = validation.samples.drop(~valid, "on nodata in the images"), mapped[valid]
+    samples = validation.samples.drop(~valid, "on nodata in the images")
+    mapped = mapped[valid]
     if not len(samples):
         raise LandweaveError(
             f"All of “{validation.vectors.name}” lies on nodata: choose other validation samples."
@@ -164,7 +165,9 @@ def _on_validation(
 
 
 def _basis(tested: Tested, what: str) -> str:
-    folds, samples, scored = tested.folds, tested.samples, len(tested.held)
+    folds = tested.folds
+    samples = tested.samples
+    scored = len(tested.held)
     if len(folds.scored) < folds.count:
         return (
             f"Measured on a random 30% ({scored:,}) of the {what}. This "

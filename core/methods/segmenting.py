@@ -28,7 +28,8 @@ _MOST_OBJECTS = 2**31 - 2
 def segment(job: Job) -> dict[str, float]:
     image = job.open(job["INPUT"])
     stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
-    region, path = job_region(job, stack.grid), job.draft("OUTPUT")
+    region = job_region(job, stack.grid)
+    path = job.draft("OUTPUT")
     survey = Survey.take(stack, job.threads, job.feedback.stage(0, 0.02))
     found = write_segments(
         job,
@@ -67,7 +68,8 @@ def write_segments(
     scale = job["SCALE"]
     criterion = Criterion(scale or 0, job["SHAPE"], job["COMPACTNESS"])
     trial = try_out(colours, survey, criterion, voters, job.threads, feedback.stage(0, 0.05))
-    criterion, folder = criterion._replace(scale=trial.scale), job.outputs.scratch()
+    criterion = criterion._replace(scale=trial.scale)
+    folder = job.outputs.scratch()
     objects = Segmentation.run(
         colours, region, criterion, trial.reach, folder, job.workers, feedback.stage(0.05, 0.9)
     )

@@ -21,6 +21,7 @@ from ..objects.smoothing import Support
 from ..raster.classmap import ClassMap
 from ..raster.grid import Box
 from ..raster.region import Gridded, Region, require_overlap
+from ..text import items
 from ..vector.polygonmap import PolygonMap
 from .common import job_grid, job_region
 from .labelling import write_map
@@ -40,14 +41,14 @@ class Source:
 def open_sources(job: Job, feedback: Feedback) -> tuple[list[Source], Region]:
     layers = job["MAPS"]
     require_several(layers)
-    bands = re.split(r"[,;\s]+", job["MAP_BANDS"].strip()) if job["MAP_BANDS"] else None
+    bands = items(job["MAP_BANDS"])
     for name, given in (("LEGENDS", job["LEGENDS"]), ("MAP_BANDS", bands)):
         if given and len(given) != len(layers):
             raise LandweaveError(
                 f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
                 "their order, with a dash for a map that needs none."
             )
-    if odd := [band for band in bands or [] if not re.fullmatch(r"-|[1-9]\d*", band)]:
+    if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
         raise LandweaveError(f"MAP_BANDS cannot hold “{odd[0]}”: give numbers, such as 1,4,1.")
     numbers = [None if band == "-" else int(band) for band in bands or "-" * len(layers)]
     crosswalks = [file and read_crosswalk(file) for file in job["LEGENDS"] or [None] * len(layers)]
@@ -112,10 +113,8 @@ def write_vote(
         )
         return Support(votes, winners != NONE, agreement_output(job, own), winners)
 
-    more, size = (
-        {"AGREEMENT": agreement_bands(len(voters))},
-        12 * len(legend) + 4 * len(voters) + 120,
-    )
+    more = {"AGREEMENT": agreement_bands(len(voters))}
+    size = 12 * len(legend) + 4 * len(voters) + 120
     write_map(job, region, legend, support, size, feedback, more=more)
 
 

@@ -23,6 +23,7 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import Box
 from ..raster.region import Region, require_overlap
 from ..raster.writer import Bands
+from ..text import items
 from .common import job_grid, job_region, write_rasters
 from .features import feature_tiles, require_odd_window
 
@@ -36,7 +37,8 @@ def profiles(job: Job) -> None:
         raise LandweaveError(
             f"DISKS cannot be “{job['DISKS']}”: give whole numbers up to {MAX_DISK}."
         )
-    image, kinds = job.open(job["INPUT"]), job["PROFILES"] or KINDS
+    image = job.open(job["INPUT"])
+    kinds = job["PROFILES"] or KINDS
     if job["BAND"]:
         image.check_band(job["BAND"])
     held = [
@@ -45,26 +47,26 @@ def profiles(job: Job) -> None:
         if job["BAND"] in (None, band.number)
     ]
     stack = Stack(job_grid(job, [image]), held)
-    region, layers = job_region(job, stack.grid), tuple(band.label for band in stack.bands)
+    region = job_region(job, stack.grid)
+    layers = tuple(band.label for band in stack.bands)
     values = Survey.take(stack, job.threads, job.feedback.stage(0, 0.05)).values(layers)
-    recipes, names, whole = list[Recipe](), list[str](), max(stack.grid.box.shape) <= _WHOLE
+    recipes = list[Recipe]()
+    names = list[str]()
+    whole = max(stack.grid.box.shape) <= _WHOLE
     if len(layers) > 1:
         components = tuple(
             f"PC{number + 1}" for number in range(min(job["COMPONENTS"], len(layers)))
         )
         recipes.append(Components.fit(layers, components, values, standardise=False)[0])
-        layers, values = components, np.array(list(recipes[0].compute(list(values), values[:0])))
+        layers = components
+        values = np.array(list(recipes[0].compute(list(values), values[:0])))
     for layer, own in zip(layers, values, strict=True):
-        prefix, reach, (low, high) = (
-            f"{layer} " * bool(len(held) > 1),
-            0 if whole else _REACH,
-            grey_range(own),
-        )
+        prefix = f"{layer} " * bool(len(held) > 1)
+        reach = 0 if whole else _REACH
+        low, high = grey_range(own)
         opened = Morphology.of(layer, prefix, reach, list(map(int, disks)))
-        thinned, half = (
-            Attributes.of(layer, prefix, reach, high - low, areas, deviations),
-            2 * len(disks),
-        )
+        thinned = Attributes.of(layer, prefix, reach, high - low, areas, deviations)
+        half = 2 * len(disks)
         offered = {
             EXTENDED: opened.outputs[:half],
             DIFFERENTIAL: opened.outputs[half:],
@@ -144,8 +146,8 @@ def object_means(
 
 
 def _sizes(job: Job, name: str) -> list[float]:
-    texts = re.split(r"[,;\s]+", job[name].strip())
-    if len(texts) > _MOST_SIZES or not all(
+    texts = items(job[name])
+    if not 0 < len(texts) <= _MOST_SIZES or not all(
         re.fullmatch(r"\d+(\.\d+)?", text) and float(text) for text in texts
     ):
         raise LandweaveError(

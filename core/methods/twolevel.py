@@ -55,13 +55,16 @@ from .twolevel_report import FUSED, WITHOUT, rungs
 
 
 def mapopticalthermal(job: Job) -> dict[str, Any]:
-    optical, thermal, paper = (
-        job.open(job["OPTICAL"]),
-        job.open(job["THERMAL"]),
-        job["RECIPE"] == PAPER,
-    )
+    optical = job.open(job["OPTICAL"])
+    thermal = job.open(job["THERMAL"])
+    paper = job["RECIPE"] == PAPER
     require_overlap(thermal.name, thermal.grid, optical.grid, f"“{optical.name}”")
     grid, feedback = job_grid(job, [optical]), job.feedback
+    if thermal.grid.metres < optical.grid.metres / 1.1:
+        feedback.warn(
+            f"“{thermal.name}” has finer pixels than “{optical.name}”, and the map gets the "
+            "coarser ones: see whether OPTICAL and THERMAL are swapped."
+        )
     region = job_region(job, grid)
     training, validation = read_samples(job, region, "the optical image")
     plan = read_plan(job, defaults={"SVM": {"C": 100.0}})
@@ -87,10 +90,8 @@ def mapopticalthermal(job: Job) -> dict[str, Any]:
         segments, stack.grid, rows, cols, job.threads, feedback.stage(0.55, 0.57)
     )
 
-    teams, folds = (
-        _teams(job, offer, paper=paper),
-        make_folds(grid, samples, survey.rows, survey.cols, plan),
-    )
+    teams = _teams(job, offer, paper=paper)
+    folds = make_folds(grid, samples, survey.rows, survey.cols, plan)
     members = list(
         dict.fromkeys(member for team in teams.values() for own in team for member in own)
     )
@@ -166,7 +167,8 @@ def _on_image(samples: Samples, segments: ClassMap) -> Samples:
 
 def _teams(job: Job, offer: Offer, *, paper: bool) -> dict[str, Team]:
     """The one that maps, and for a report, the other rungs of the ladder."""
-    strategy, sensors = job["STRATEGY"], [s for s in SENSORS if s in (job["SENSORS"] or SENSORS)]
+    strategy = job["STRATEGY"]
+    sensors = [s for s in SENSORS if s in (job["SENSORS"] or SENSORS)]
     families = list(
         dict.fromkeys(job["SPATIAL_FEATURES"] or (FAMILIES if strategy == MULTIPLE else [GLCM]))
     )
@@ -195,11 +197,9 @@ def _write(
     tested: Tested,
     feedback: Feedback,
 ) -> None:
-    legend, coarse, path = (
-        tested.samples.legend,
-        levels.stack.grid,
-        job.outputs.scratch() / "ballots.tif",
-    )
+    legend = tested.samples.legend
+    coarse = levels.stack.grid
+    path = job.outputs.scratch() / "ballots.tif"
     size = len(levels.features.names) + 8 * len(legend) + 200
     outputs = {"OUTPUT": (path, Bands(legend.names, scratch=True))}
     write_tiles(

@@ -12,7 +12,7 @@ from ..fusion.placed import Placed
 from ..job import Job
 from ..legends.legend import Legend
 from ..objects.patches import traced
-from ..objects.voting import Tally, segment_tally
+from ..objects.voting import Tally, segment_tally, winners
 from ..raster.classmap import ClassMap
 from ..raster.grid import Box
 from ..raster.probabilities import Probabilities
@@ -42,11 +42,11 @@ def vote(job: Job) -> None:
         legend, sums, labels = _in_polygons(job, source, layer, feedback)
     else:
         legend, tally = _in_segments(job, source, segments, feedback)
-        grid, sums, labels = (
-            segments.grid,
-            tally.sums,
-            lambda box: tally.labels(*segments.read(box)),
-        )
+        grid, sums = segments.grid, tally.sums
+
+        def labels(box: Box) -> Array:
+            return tally.labels(*segments.read(box))
+
         if not as_raster:
             outlines, ids = (
                 np.concatenate(part) for part in zip(*traced(segments.raster.dataset), strict=True)
@@ -89,13 +89,9 @@ def _in_polygons(
         len(legend), len(zones)
     )
     placed = Zones(zones, grid.crs)
+    leaders = np.r_[winners(sums), len(legend)]  # the last is for pixels in no zone
 
-    def labels(box: Box) -> Array:
-        return np.r_[np.where(sums.any(axis=0), sums.argmax(axis=0), len(legend)), len(legend)][
-            placed.on(grid, box)
-        ]
-
-    return legend, sums, labels
+    return legend, sums, lambda box: leaders[placed.on(grid, box)]
 
 
 def _in_segments(

@@ -19,15 +19,14 @@ class Colours:
     twice."""
 
     def __init__(self, stack: Stack, survey: Survey) -> None:
-        self.stack, self._labels = stack, tuple(band.label for band in stack.bands)
+        self.stack = stack
+        self._labels = tuple(band.label for band in stack.bands)
         values = survey.values(self._labels)
         values = values if values.shape[1] > 1 else np.zeros((len(values), 2), np.float32)
         low, high = np.quantile(values, [0.01, 0.99], axis=1)
         spans = np.where(high > low, high - low, np.ptp(values, axis=1))
-        self._low, self._gain = (
-            low.astype(np.float32),
-            (255 / np.where(spans > 0, spans, 1)).astype(np.float32),
-        )
+        self._low = low.astype(np.float32)
+        self._gain = (255 / np.where(spans > 0, spans, 1)).astype(np.float32)
         values = np.array(self._stretched(list(values)))
         fitted = Components.fit(
             self._labels, self._labels[:_COMPONENTS], values, standardise=False
@@ -59,8 +58,12 @@ class Colours:
 @kernel
 def _denoised(values: Floats, per_noise: np.float32) -> Floats:
     """Without the rim. A neighbour counts the less the more it differs, so edges stay sharp."""
-    bands, height, width = values.shape[0], values.shape[1] - 2, values.shape[2] - 2
-    out, one, zero = np.zeros((bands, height, width), np.float32), np.float32(1), np.float32(0)
+    bands = values.shape[0]
+    height = values.shape[1] - 2
+    width = values.shape[2] - 2
+    out = np.zeros((bands, height, width), np.float32)
+    one = np.float32(1)
+    zero = np.float32(0)
     weights, total = np.empty(width, np.float32), np.empty(width, np.float32)
     for row in range(height):
         total[:] = 0

@@ -39,7 +39,9 @@ def majority(labels: Bytes) -> Bytes:
 
     A tie goes to the class with most votes in the 3 by 3 pixels around, then to the earlier map.
     """
-    maps, height, width = labels.shape[0], labels.shape[1] - 2, labels.shape[2] - 2
+    maps = labels.shape[0]
+    height = labels.shape[1] - 2
+    width = labels.shape[2] - 2
     out, votes = np.empty((height, width), np.uint8), np.empty(width, np.uint8)
     best, around = np.empty(width, np.uint16), np.empty(width, np.uint8)
     for row in range(height):
@@ -61,5 +63,6 @@ def majority(labels: Bytes) -> Bytes:
             for col in range(width):
                 score = np.uint16((np.uint16(votes[col]) << 8 | around[col]) * (own[col] != 255))
                 ahead, label, held = score > best[col], own[col], target[col]
-                target[col], best[col] = label if ahead else held, max(score, best[col])
+                target[col] = label if ahead else held
+                best[col] = max(score, best[col])
     return out

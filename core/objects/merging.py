@@ -48,11 +48,10 @@ class Graph:
 
 @kernel
 def _pixel_graph(values: Floats, free: Mask, top: int, left: int) -> tuple[Floats, Array]:
-    (bands, height, width), count = values.shape, np.count_nonzero(free)
-    regions, edges = (
-        np.zeros((count, COLOUR + 2 * bands), np.float32),
-        np.empty((2 * count, 3), np.int32),
-    )
+    bands, height, width = values.shape
+    count = np.count_nonzero(free)
+    regions = np.zeros((count, COLOUR + 2 * bands), np.float32)
+    edges = np.empty((2 * count, 3), np.int32)
     last, region, edge = np.full(width + 1, -1, np.int32), 0, 0
     for row in range(height):
         for col in range(width):
@@ -61,12 +60,10 @@ def _pixel_graph(values: Floats, free: Mask, top: int, left: int) -> tuple[Float
                 continue
             own = regions[region]
             own[PIXELS], own[PERIMETER] = 1, 4
-            own[TOP], own[LEFT], own[BOTTOM], own[RIGHT] = (
-                top + row,
-                left + col,
-                top + row + 1,
-                left + col + 1,
-            )
+            own[TOP] = top + row
+            own[LEFT] = left + col
+            own[BOTTOM] = top + row + 1
+            own[RIGHT] = left + col + 1
             for band in range(bands):
                 own[COLOUR + band] = values[band, row, col]
             for neighbour in (last[col], last[col + 1]):
@@ -89,7 +86,8 @@ def _merge(
         shape * compactness,
         shape - shape * compactness,
     )
-    parents, costs = np.arange(len(regions)).astype(np.int32), np.empty(count, np.float32)
+    parents = np.arange(len(regions)).astype(np.int32)
+    costs = np.empty(count, np.float32)
     for region in range(len(regions)):
         own = regions[region]
         spread = (
@@ -99,14 +97,15 @@ def _merge(
         own[_OWN] = _heterogeneity(spread, own[PIXELS], own[PERIMETER], around, weights)
     for edge in range(count):
         costs[edge] = _cost(regions, edges[edge, 0], edges[edge, 1], edges[edge, 2], weights)
-    bits, limit, never = costs.view(np.uint32), scale * scale, np.uint64(2**64 - 1)
-    best, changed = np.full(len(regions), never), np.zeros(len(regions), np.bool_)
+    bits = costs.view(np.uint32)
+    limit = scale * scale
+    never = np.uint64(2**64 - 1)
+    best = np.full(len(regions), never)
+    changed = np.zeros(len(regions), np.bool_)
     heads, marks = np.full(len(regions), -1, np.int32), np.full(len(regions), -1, np.int32)
-    chain, open_edges, keys = (
-        np.empty(count, np.int32),
-        np.empty(count, np.int32),
-        np.empty(count, np.uint64),
-    )
+    chain = np.empty(count, np.int32)
+    open_edges = np.empty(count, np.int32)
+    keys = np.empty(count, np.uint64)
     winners = np.empty(len(regions) // 2 + 1, np.int32)
     while True:
         # Equal costs are ranked by a scramble of the edge's number, which favours no direction.
@@ -169,11 +168,9 @@ def _rewire(
     """Point the edges at the merged regions, join those that now coincide, and price them anew."""
     kept = 0
     for edge in range(count):
-        a, b, length = (
-            parents[np.uint32(edges[edge, 0])],
-            parents[np.uint32(edges[edge, 1])],
-            edges[edge, 2],
-        )
+        a = parents[np.uint32(edges[edge, 0])]
+        b = parents[np.uint32(edges[edge, 1])]
+        length = edges[edge, 2]
         if a == b or not length:
             continue
         a, b = min(a, b), max(a, b)
@@ -208,11 +205,9 @@ def _rewire(
 def _cost(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> Any:
     bands = (regions.shape[1] - COLOUR) // 2
     a, b = np.uint32(a), np.uint32(b)
-    pixels, pairs, spread = (
-        regions[a, PIXELS] + regions[b, PIXELS],
-        regions[a, PIXELS] * regions[b, PIXELS],
-        np.float32(0),
-    )
+    pixels = regions[a, PIXELS] + regions[b, PIXELS]
+    pairs = regions[a, PIXELS] * regions[b, PIXELS]
+    spread = np.float32(0)
     for band in range(COLOUR, COLOUR + bands):
         mean, squares = np.uint32(band), np.uint32(band + bands)
         gap = regions[a, mean] - regions[b, mean]
@@ -231,7 +226,8 @@ def _cost(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> Any:
 @inlined
 def _join(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> None:
     bands = (regions.shape[1] - COLOUR) // 2
-    pixels, spread = regions[a, PIXELS] + regions[b, PIXELS], np.float32(0)
+    pixels = regions[a, PIXELS] + regions[b, PIXELS]
+    spread = np.float32(0)
     share = regions[b, PIXELS] / pixels
     for band in range(COLOUR, COLOUR + bands):
         gap = regions[b, band] - regions[a, band]
@@ -256,11 +252,7 @@ def _join(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> None:
 
 @inlined
 def _heterogeneity(
-    spread: Any,
-    pixels: float,
-    perimeter: float,
-    around: float,
-    weights: Any,
+    spread: Any, pixels: float, perimeter: float, around: float, weights: Any
 ) -> float:
     """`around` is half the perimeter of the bounding box."""
     return weights[0] * spread + perimeter * (

@@ -41,7 +41,8 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
     gdal = gdal_bindings()
     with gdal.Open(str(source)) as labels:
         layout = ["COMPRESS=ZSTD", "ZSTD_LEVEL=1", "BIGTIFF=IF_SAFER"]
-        band, size = labels.GetRasterBand(1), (grid.width, grid.height, 1)
+        band = labels.GetRasterBand(1)
+        size = (grid.width, grid.height, 1)
         with gdal.GetDriverByName("GTiff").Create(str(target), *size, band.DataType, layout) as out:
             out.SetGeoTransform(labels.GetGeoTransform())
             out.SetProjection(labels.GetProjection())

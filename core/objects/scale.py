@@ -38,7 +38,8 @@ def try_out(
     For a vote it is halved, since an object that joins two covers costs more than one that
     splits a cover. But an object must hold a few of the `voters`, which are that many pixels wide.
     """
-    grid, scales = colours.stack.grid, [criterion.scale] if criterion.scale else _SCALES
+    grid = colours.stack.grid
+    scales = [criterion.scale] if criterion.scale else _SCALES
     cells = dict.fromkeys(zip(*(at // _SIDE * _SIDE for at in survey.some(1000)), strict=True))
     boxes = [Box(int(row), int(col), _SIDE, _SIDE).clip(grid.box) for row, col in cells][:_WINDOWS]
 
@@ -86,6 +87,7 @@ def _score(graph: Graph) -> float:
     means, squares = np.split(graph.regions[:, COLOUR:].astype(float), 2, axis=1)
     within = squares.sum(axis=0)
     total = within + pixels @ (means - np.average(means, 0, pixels)) ** 2
-    centred, edges = means - means.mean(axis=0), graph.edges[graph.edges[:, 2] > 0]
+    centred = means - means.mean(axis=0)
+    edges = graph.edges[graph.edges[:, 2] > 0]
     alike = (centred[edges[:, 0]] * centred[edges[:, 1]]).sum(axis=0) / max(len(edges), 1)
     return float(np.mean(within / (total + 1e-9) + (alike / (centred.var(axis=0) + 1e-9) + 1) / 2))

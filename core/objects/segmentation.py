@@ -76,10 +76,8 @@ class Segmentation:
         for turn, step in enumerate(feedback.stages(4)):
             keys = [key for key in cells if key[0] % 2 * 2 + key[1] % 2 == turn]
             numbers = dict(zip(keys, range(len(kept), len(kept) + len(keys)), strict=True))
-            doing, threads = (
-                f"Segmenting, round {turn + 1} of 4",
-                max(min(workers.threads, _MEMORY // size), 1),
-            )
+            doing = f"Segmenting, round {turn + 1} of 4"
+            threads = max(min(workers.threads, _MEMORY // size), 1)
             for found in workers.each(
                 partial(made._segment, colours, criterion),
                 list(numbers.items()),
@@ -110,7 +108,8 @@ class Segmentation:
     ) -> dict[str, Array]:
         key, number = item
         window, whole = self._window(key), self.region.box
-        around, (values, valid) = self._ids(window.pad(1)), colours.read(window)
+        around = self._ids(window.pad(1))
+        values, valid = colours.read(window)
         free = valid & (around[1:-1, 1:-1] == 0) & self.region.inside(window)
         graph, objects = Graph.of_pixels(
             values, free, (window.row - whole.row, window.col - whole.col)
@@ -142,7 +141,8 @@ class Segmentation:
         cut = np.isin(ids, self._cut)
         if not cut.any():
             return np.empty((0, 3), np.int64)
-        around, pairs = (ids * cut).repeat(lengths).reshape(around.shape), []
+        around = (ids * cut).repeat(lengths).reshape(around.shape)
+        pairs = []
         for beside in (around[:-2, 1:-1], around[2:, 1:-1], around[1:-1, :-2], around[1:-1, 2:]):
             touching = (beside > 0) & (labels > 0)
             pairs.append(np.c_[beside[touching], labels[touching].astype(np.int64) + first])
@@ -178,17 +178,16 @@ class Segmentation:
 
     def _ids(self, box: Box) -> Array:
         """Of the windows that are done."""
-        ids, near = np.zeros(box.shape, np.int64), box.pad(self.margin)
+        ids = np.zeros(box.shape, np.int64)
+        near = box.pad(self.margin)
         for key in (
             [(c.row // CELL, c.col // CELL) for c in near.split(CELL)]
             if len(self.cells) > 1
             else self.cells
         ):
             if key in self._done and (part := self._window(key).clip(box)).size:
-                window, (own, lengths) = (
-                    self._window(key),
-                    np.load(self.folder / f"{self._done[key]}.npy"),
-                )
+                window = self._window(key)
+                own, lengths = np.load(self.folder / f"{self._done[key]}.npy")
                 rows, cols = part.within(window)
                 ends = np.cumsum(lengths).clip(rows.start * window.width, rows.stop * window.width)
                 own = np.where(own > 0, own + np.int64(self._done[key] * _PER_WINDOW), 0)

@@ -60,11 +60,9 @@ def smooth_patches(probabilities: Floats, patches: Array, radius: int) -> Floats
 
 @kernel
 def _likeliest(sums: Floats, valid: Mask) -> Bytes:
-    labels, best, leader = (
-        np.empty(len(valid), np.uint8),
-        np.empty(_CHUNK, sums.dtype),
-        np.empty(_CHUNK, np.int32),
-    )
+    labels = np.empty(len(valid), np.uint8)
+    best = np.empty(_CHUNK, sums.dtype)
+    leader = np.empty(_CHUNK, np.int32)
     for first in range(0, len(labels), _CHUNK):
         size = min(_CHUNK, len(labels) - first)
         best[:], leader[:] = -np.inf, 0

@@ -16,6 +16,11 @@ from ..raster.ground import pixel_areas, uniform_area
 from ..raster.region import Region
 
 
+def winners(sums: Array) -> Array:
+    """The leading class of each column, or the position after the last where none has a vote."""
+    return np.where(sums.any(axis=0), sums.argmax(axis=0), len(sums))
+
+
 @dataclass(frozen=True)
 class Tally:
     ids: Array
@@ -38,7 +43,7 @@ class Tally:
 
     @cached_property
     def _winners(self) -> Array:
-        return np.where(self.sums.any(axis=0), self.sums.argmax(axis=0), len(self.sums))
+        return winners(self.sums)
 
     def _find(self, ids: Array) -> tuple[Array, Mask]:
         at = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)

@@ -28,7 +28,8 @@ def cut(
 
     `land` is valid polygons. If it is part of a `derived` area, that one's empty rim is no block.
     """
-    pieces, fate = _pieces(city, land, threads, feedback), Counter[str]()
+    pieces = _pieces(city, land, threads, feedback)
+    fate = Counter[str]()
     pieces = pieces[shapely.area(pieces) > _SPECK]
     tree = shapely.STRtree(pieces)
     unwanted = _at_sea(city, tree)
@@ -36,10 +37,8 @@ def cut(
     if derived is not None:
         empty = _on_the_edge(derived, tree) & ~unwanted
         empty[empty] = _counts(pieces[empty], city.anchors) == 0
-        fate["empty, on the edge of the built-up area"], unwanted = (
-            int(empty.sum()),
-            unwanted | empty,
-        )
+        fate["empty, on the edge of the built-up area"] = int(empty.sum())
+        unwanted = unwanted | empty
     blocks = _without_slivers(pieces[~unwanted], smallest, fate)
     west, _, _, north = shapely.bounds(blocks).T
     return blocks[np.lexsort((west, -north))], +fate
@@ -47,10 +46,8 @@ def cut(
 
 def _pieces(city: City, land: Array, threads: int, feedback: Feedback) -> Array:
     cutting = city.widths > 0
-    lines, halves = (
-        shapely.simplify(city.lines[cutting], 0.2, preserve_topology=False),
-        city.widths[cutting] / 2,
-    )
+    lines = shapely.simplify(city.lines[cutting], 0.2, preserve_topology=False)
+    halves = city.widths[cutting] / 2
     by_line, by_land, by_water = map(shapely.STRtree, (lines, land, city.water))
 
     def in_tile(corner: tuple[int, int]) -> Array:
@@ -99,7 +96,8 @@ def _at_sea(city: City, tree: shapely.STRtree) -> Mask:
     xy, owners = shapely.get_coordinates(
         shapely.segmentize(city.lines[coast], 20), return_index=True
     )
-    along, joined = np.diff(xy, axis=0), (np.diff(owners) == 0) & np.diff(xy, axis=0).any(axis=1)
+    along = np.diff(xy, axis=0)
+    joined = (np.diff(owners) == 0) & np.diff(xy, axis=0).any(axis=1)
     middles, along = (xy[:-1] + along / 2)[joined], along[joined]
     right = (
         along[:, ::-1]
@@ -128,10 +126,8 @@ def _without_slivers(pieces: Array, smallest: float, fate: Counter[str]) -> Arra
     sliver, block = tree.query_nearest(
         shapely.point_on_surface(slivers), _MERGE_REACH, all_matches=False
     )
-    fate["slivers merged with a block"], fate["slivers left to the street"] = (
-        len(sliver),
-        len(slivers) - len(sliver),
-    )
+    fate["slivers merged with a block"] = len(sliver)
+    fate["slivers left to the street"] = len(slivers) - len(sliver)
     parts, owners = np.r_[blocks, slivers[sliver]], np.r_[np.arange(len(blocks)), block]
     order = np.argsort(owners, kind="stable")
     return shapely.multipolygons(parts[order], indices=owners[order])

@@ -32,7 +32,8 @@ def describe(families: list[Family], xy: Array, parcels: Array) -> Floats:
 
 def paper_families(city: City) -> list[Family]:
     """The density of each kind of place, and the distance to transport."""
-    kinds, stops = [k for k in _kinds(city) if k != _TRANSPORT], city.categories == _TRANSPORT
+    kinds = [k for k in _kinds(city) if k != _TRANSPORT]
+    stops = city.categories == _TRANSPORT
     return [
         *([_places(city, kinds, _PAPER_RADIUS)] if kinds else []),
         *([_nearest(_TRANSPORT, city.places[stops])] if stops.any() else []),
@@ -54,10 +55,8 @@ def all_families(city: City, parcels: Array) -> list[Family]:
                 _nearest(name, shapely.get_coordinates(shapely.segmentize(city.lines[chosen], 10)))
             )
     if len(city.buildings):
-        centres, areas = (
-            shapely.get_coordinates(shapely.centroid(city.buildings)),
-            shapely.area(city.buildings),
-        )
+        centres = shapely.get_coordinates(shapely.centroid(city.buildings))
+        areas = shapely.area(city.buildings)
         families += [_buildings(centres, areas, radius) for radius in _BUILDING_RADII]
         families.append(_nearest_building(city.buildings, areas))
     return families
@@ -102,7 +101,8 @@ def _nearest_building(buildings: Array, areas: Array) -> Family:
 
 
 def _of_parcels(city: City, parcels: Array) -> Family:
-    areas, lengths = shapely.area(parcels), shapely.length(parcels)
+    areas = shapely.area(parcels)
+    lengths = shapely.length(parcels)
     own = {
         "area": np.log(areas),
         "width": np.log(2 * areas / lengths),
@@ -113,7 +113,8 @@ def _of_parcels(city: City, parcels: Array) -> Family:
             parcels, "contains"
         )
         sizes = shapely.area(city.buildings[building])
-        built, largest = np.bincount(parcel, sizes, len(parcels)), np.zeros(len(parcels))
+        built = np.bincount(parcel, sizes, len(parcels))
+        largest = np.zeros(len(parcels))
         np.maximum.at(largest, parcel, sizes)
         own["building cover"] = np.minimum(built / areas, 1)
         own["mean building"] = np.log1p(

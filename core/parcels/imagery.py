@@ -25,13 +25,12 @@ def image_family(stack: Stack, survey: Survey, crs: CRS, *, paper: bool) -> Fami
     """The texture of every band, and each index as a mean of the dates. Ours adds the bands."""
     recipes: list[Recipe] = []
     for label in (band.label for band in stack.bands):
-        measures, grey = (
-            tuple(f"{label}, GLCM {m}" for m in MEASURES),
-            grey_range(survey.values((label,))),
-        )
+        measures = tuple(f"{label}, GLCM {m}" for m in MEASURES)
+        grey = grey_range(survey.values((label,)))
         recipes.append(Texture((label,), measures, _WINDOW, _LEVELS, *grey, tuple(STEPS)))
         recipes += [] if paper else [Mean((label,), (f"{label}, mean",), 3)]
-    names, dates = [name for recipe in recipes for name in recipe.outputs], defaultdict(list)
+    names = [name for recipe in recipes for name in recipe.outputs]
+    dates = defaultdict(list)
     position = len(names)
     for scene, bands in stack.scenes.items():
         for name, index in named_indices(bands, f"scene {scene} ").items():
@@ -39,10 +38,8 @@ def image_family(stack: Stack, survey: Survey, crs: CRS, *, paper: bool) -> Fami
                 dates[f"mean {name}"].append(position)
                 recipes.append(index)
                 position += 1
-    features, grid = (
-        Features(tuple(name for r in recipes for name in r.outputs), tuple(recipes)),
-        stack.grid,
-    )
+    features = Features(tuple(name for r in recipes for name in r.outputs), tuple(recipes))
+    grid = stack.grid
 
     def compute(xy: Array, _: Array) -> Array:
         at = np.array(grid.rowcol(*project(xy[:, 0], xy[:, 1], crs, grid.crs)))

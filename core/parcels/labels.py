@@ -34,12 +34,14 @@ def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
     """A parcel takes the class that covers most of it. A point speaks for its whole parcel."""
     shapes = only(vectors.projected(grid.crs), classes.known)
     feature, parcel, ground = _overlaps(shapes, parcels)
-    count, labels = len(classes.legend), classes.legend.positions(classes.codes[feature])
+    count = len(classes.legend)
+    labels = classes.legend.positions(classes.codes[feature])
     used, parcel = np.unique(parcel, return_inverse=True)
     areas = shapely.area(ground)
     support = np.bincount(parcel * count + labels, areas, len(used) * count).reshape(-1, count)
     clear = np.isclose(support, support.max(axis=1, keepdims=True)).sum(axis=1) == 1
-    wins, every = clear[parcel] & (labels == support.argmax(axis=1)[parcel]), np.arange(len(shapes))
+    wins = clear[parcel] & (labels == support.argmax(axis=1)[parcel])
+    every = np.arange(len(shapes))
     reasons = by_feature(
         {
             "tied with or outweighed by another class in their parcel": ~np.isin(
@@ -80,7 +82,8 @@ def parcels_at(tree: shapely.STRtree, points: Array) -> Array:
 
 def _overlaps(shapes: Array, parcels: Array) -> tuple[Array, Array, Array]:
     """Pairs of a sample and a parcel, with the ground that they share."""
-    tree, dimensions = shapely.STRtree(parcels), shapely.get_dimensions(shapes)
+    tree = shapely.STRtree(parcels)
+    dimensions = shapely.get_dimensions(shapes)
     points, owners = single_parts(only(shapes, dimensions == 0))
     point, around = parcels_at(tree, points)
     polygons = repaired(only(shapes, dimensions == 2))

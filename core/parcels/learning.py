@@ -107,10 +107,8 @@ def teach(
     )
     values = np.concatenate(list(described), axis=1)
     bins = Bins.fit(values)
-    table, dealt = (
-        _table(voters, labels, owners, bins.apply(values)),
-        replace(folds, of=folds.of[owners], units=folds.units[owners]),
-    )
+    table = _table(voters, labels, owners, bins.apply(values))
+    dealt = replace(folds, of=folds.of[owners], units=folds.units[owners])
 
     def choice(learner: Learner, fold: int | None) -> Choice:
         if plan.trials:
@@ -160,20 +158,16 @@ def without_votes(
     def middles(shapes: Array, parcels: Array) -> Bytes:
         return taught.bins.apply(describe(voters.families, interior_points(shapes), parcels))
 
-    samples, folds, learner = (
-        labels.samples,
-        taught.parcels.folds,
-        taught.points.fitted.choice.learner,
-    )
+    samples = labels.samples
+    folds = taught.parcels.folds
+    learner = taught.points.fitted.choice.learner
     table = _table(voters, labels, np.arange(len(samples)), middles(labels.known, labels.parcels))
     turns = np.unique(fold_of).tolist()
     fitted = each(
         lambda fold: table.fit(learner, np.flatnonzero(folds.of != fold)), turns, threads, feedback
     )
-    many, bins = (
-        taught.points.held_out.predictors | taught.points.fitted.predictors,
-        middles(voters.parcels[asked], asked),
-    )
+    many = taught.points.held_out.predictors | taught.points.fitted.predictors
+    bins = middles(voters.parcels[asked], asked)
     for predictors in (dict(zip(turns, fitted, strict=True)), many):
         yield by_fold(predictors, bins, fold_of, len(samples.legend)).argmax(axis=0)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..errors import LandweaveError
 from ..legends.legend import Legend, name_key
 from ..legends.table import colour_in, rows_by_code
 from ..tables.reading import Row, read_table
+from ..vector.classes import Classes
 from .tags import shipped
 
 _COLUMNS = {
@@ -28,52 +29,63 @@ _COLUMNS = {
 class Levels:
     legend: Legend
     """The samples' classes, under their own codes."""
-    codes: dict[int, int]
-    """The table's code for each of those. It is empty if no table serves."""
     coarse: Legend | None = None
     parents: Array | None = None
     """The coarse code of each class."""
-
-    @classmethod
-    def of(cls, classes: Legend, file: Layer | None, *, by_name: bool) -> Levels:
-        """Without a file, EULUC serves if every class is plainly one of its own."""
-        built_in = not file or (name_key(file.name) == "euluc" and not exists(file.path))
-        table = file if file and not built_in else shipped("euluc")
-        rows = rows_by_code(read_table(table, _COLUMNS, ["code", "name"]))
-        found = {}
-        for code, name, _ in classes:
-            named = [
-                r
-                for r in rows.values()
-                if f"{name_key(r['name'])} ".startswith(f"{name_key(name)} ")
-            ]
-            exact = [r for r in named if name_key(r["name"]) == name_key(name)]
-            if not by_name and code in rows and (file or code > 100 or rows[code] in named):
-                found[code] = rows[code]
-            elif named:
-                found[code] = (exact or named)[0]
-        if lacking := [c.name for c in classes if c.code not in found]:
-            if file:
-                raise LandweaveError(
-                    f"The legend “{file.name}” lacks the classes {', '.join(lacking[:10])}: add "
-                    "them, or leave LEGEND empty."
-                )
-            return cls(classes, {})
-        names = {c.code: c.name if c.is_named else found[c.code]["name"] for c in classes}
-        legend = Legend.named(
-            names, {code: colour_in(row) for code, row in found.items() if row["colour"]}
-        )
-        codes = {code: row.integer("code") for code, row in found.items()}
-        return cls(legend, codes, *_coarse([found[code] for code in names], rows))
 
     def coarsened(self, codes: Array) -> Array:
         return np.asarray(self.parents)[self.legend.positions(codes)]
 
 
+def levelled(classes: Classes, file: Layer | None) -> tuple[Classes, Levels]:
+    """The classes with the table's names and colours, and its codes if they had none.
+
+    Without a file, EULUC serves if every class is plainly one of its own.
+    """
+    built_in = not file or (name_key(file.name) == "euluc" and not exists(file.path))
+    table = file if file and not built_in else shipped("euluc")
+    rows = rows_by_code(read_table(table, _COLUMNS, ["code", "name"]))
+    found = {}
+    for code, name, _ in classes.legend:
+        named = _named(rows, name)
+        if not classes.from_text and code in rows and (file or code > 100 or code in named):
+            found[code] = code
+        elif named:
+            found[code] = named[0]
+    if lacking := [c.name for c in classes.legend if c.code not in found]:
+        if file:
+            raise LandweaveError(
+                f"The legend “{file.name}” lacks the classes {', '.join(lacking[:10])}: add "
+                "them, or leave LEGEND empty."
+            )
+        return classes, Levels(classes.legend)
+    renumber = classes.numbered and len(set(found.values())) == len(found)
+    code_of = found if renumber else {code: code for code in found}
+    own = {code_of[code]: rows[listed] for code, listed in found.items()}
+    legend = Legend.named(
+        {
+            code_of[c.code]: c.name if c.is_named else rows[found[c.code]]["name"]
+            for c in classes.legend
+        },
+        {code: colour_in(row) for code, row in own.items() if row["colour"]},
+    )
+    classes = classes.recoded(code_of, legend) if renumber else replace(classes, legend=legend)
+    return classes, Levels(legend, *_coarse([own[c.code] for c in legend], rows))
+
+
+def _named(rows: dict[int, Row], name: str) -> list[int]:
+    """The codes of the rows with this name, and then of those whose name begins with its words."""
+    key, keys = name_key(name), {code: name_key(row["name"]) for code, row in rows.items()}
+    alike = [code for code, own in keys.items() if f"{own} ".startswith(f"{key} ")]
+    return sorted(alike, key=lambda code: keys[code] != key)
+
+
 def _coarse(own: list[Row], rows: dict[int, Row]) -> tuple[Legend | None, Array | None]:
     """The first level is another row's code, or a name. A class without one stands for itself."""
     given = [row["level1"] or row["code"] for row in own]
-    spare, code_of, names = itertools.count(max(rows) + 1), dict[str, int](), {}
+    spare = itertools.count(max(rows) + 1)
+    code_of = dict[str, int]()
+    names = {}
     for text in given:
         if name_key(text) not in code_of:
             code = code_of[name_key(text)] = int(text) if text.isdecimal() else next(spare)

@@ -11,7 +11,9 @@ _MOST_TRIES = 50
 
 def scatter(polygons: Array, counts: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Coordinates and their owners, by rising owner. Too thin a polygon repeats one point."""
-    bounds, missing, found = shapely.bounds(polygons), counts.copy(), []
+    bounds = shapely.bounds(polygons)
+    missing = counts.copy()
+    found = []
     corners, sizes = bounds[:, :2], bounds[:, 2:] - bounds[:, :2]
     tries = np.minimum(
         1.2 * sizes.prod(axis=1) / np.maximum(shapely.area(polygons), 1e-9), _MOST_TRIES

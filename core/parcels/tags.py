@@ -16,8 +16,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import name_key
 from ..tables.reading import read_table
-from ..vector.classes import texts_of
-from ..vector.layer import Vectors
+from ..vector.layer import Vectors, texts_of
 
 ANY = "*"
 MAX_WIDTH = 1000
@@ -45,10 +44,8 @@ def tag(vectors: Vectors, key: str) -> Array:
             ],
             object,
         )
-    values, pattern = (
-        np.full(len(vectors.ids), "", object),
-        re.compile(rf'"{re.escape(key)}"=>"([^"]*)"'),
-    )
+    values = np.full(len(vectors.ids), "", object)
+    pattern = re.compile(rf'"{re.escape(key)}"=>"([^"]*)"')
     for index, others in enumerate(vectors.fields.get("other_tags", ())):
         if others and (match := pattern.search(others)):
             values[index] = match[1].casefold()
@@ -70,10 +67,8 @@ def read_widths(file: Layer | None) -> dict[str, float]:
         "class": ("highway", "fclass", "type", "road class"),
         "width": ("width m", "metres", "meters"),
     }
-    widths, own = (
-        read_widths(shipped("widths")) if file and file != shipped("widths") else {},
-        set(),
-    )
+    widths = read_widths(shipped("widths")) if file and file != shipped("widths") else {}
+    own = set()
     for row in read_table(file or shipped("widths"), columns, ["class", "width"]):
         if (name := name_key(row["class"])) in own or not name:
             raise row.error(

@@ -92,7 +92,8 @@ def fitted_line(x: Array, y: Array) -> dict[str, Any] | None:
         return None
     slope, intercept = np.polyfit(x, y, 1)
     variance = ((y - intercept - slope * x) ** 2).sum() / (len(x) - 2)
-    reach, at = stdtrit(len(x) - 2, 0.975) * np.sqrt(variance), np.linspace(x.min(), x.max(), 21)
+    reach = stdtrit(len(x) - 2, 0.975) * np.sqrt(variance)
+    at = np.linspace(x.min(), x.max(), 21)
     line, half = intercept + slope * at, reach * np.sqrt(1 / len(x) + (at - x.mean()) ** 2 / spread)
     return {
         "intercept": intercept,

@@ -57,7 +57,8 @@ def cached_vectors(
             del new[0]
         if new:
             encoder, start = load(), time.monotonic()
-            batches, threads = list(batched(new, _BATCH)), min(threads, _MOST_THREADS)
+            batches = list(batched(new, _BATCH))
+            threads = min(threads, _MOST_THREADS)
             results = each(lambda batch: encode(batch, encoder), batches, threads, feedback)
             for done, vectors in enumerate(results, 1):
                 cache.put(vectors)

@@ -44,7 +44,8 @@ class FineTuning:
 
     def __init__(self, backbone: Backbone, threads: int, seed: int, feedback: Feedback) -> None:
         self._encoder, self._architecture = tunable_encoder(backbone)
-        self._threads, self._feedback = 1 if GPU else min(threads, _BATCH // _PIECE), feedback
+        self._threads = 1 if GPU else min(threads, _BATCH // _PIECE)
+        self._feedback = feedback
         self._quiet = Feedback(cancelled=feedback.cancelled)
         self._random = np.random.default_rng(seed)
         torch.manual_seed(seed)
@@ -62,7 +63,9 @@ class FineTuning:
         self, training: Lesson, stopping: Lesson, classes: int, epochs: int, rate: float
     ) -> tuple[Tuned, Layers, list[dict[str, Any]]]:
         """The epoch that does best on `stopping`, and the history. Epoch 0 trains the top only."""
-        network, history, stale = self._encoder.network, list[dict[str, Any]](), 0
+        network = self._encoder.network
+        history = list[dict[str, Any]]()
+        stale = 0
         self._warm_up(training, classes)
         best = (-1.0, 0.0)
         for epoch in range(epochs + 1):
@@ -82,12 +85,10 @@ class FineTuning:
             )
             stale = 0 if accuracy > best[0] else stale + 1
             if (accuracy, -loss) > best:
-                best, weights, layers, kept = (
-                    (accuracy, -loss),
-                    arrays_of(network),
-                    self._layers(),
-                    epoch,
-                )
+                best = (accuracy, -loss)
+                weights = arrays_of(network)
+                layers = self._layers()
+                kept = epoch
             if stale == _PATIENCE:
                 break
         network.load_state_dict({key: torch.from_numpy(array) for key, array in weights.items()})
@@ -121,7 +122,8 @@ class FineTuning:
     def _epoch(self, training: Lesson, rate: float, feedback: Feedback) -> None:
         """Plain gradient descent. Half of the photos are mirrored."""
         weights = [*self._encoder.network.parameters(), *self._top.parameters()]
-        optimiser, count = torch.optim.SGD(weights, rate), len(training.labels)
+        optimiser = torch.optim.SGD(weights, rate)
+        count = len(training.labels)
         mirrored = self._random.random(count) < 0.5
 
         def gradients(piece: Sequence[int]) -> Any:

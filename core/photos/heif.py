@@ -70,7 +70,8 @@ def _cut_short(content: bytes) -> bool:
     """A file is a row of boxes, each of which starts with its length."""
     end, kind = 0, b""
     while kind != b"mdat" and end < len(content):
-        length, kind = int.from_bytes(content[end : end + 4]), content[end + 4 : end + 8]
+        length = int.from_bytes(content[end : end + 4])
+        kind = content[end + 4 : end + 8]
         end += (int.from_bytes(content[end + 8 : end + 16]) if length == 1 else length) or (
             len(content) - end
         )

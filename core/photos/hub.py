@@ -45,7 +45,8 @@ class Backbone:
     def fingerprint(self) -> str:
         """The same for the same network wherever it lies, from 256 pieces of its weights."""
         configuration, weights = self.files
-        digest, size = hashlib.sha256(configuration.read_bytes()), weights.stat().st_size
+        digest = hashlib.sha256(configuration.read_bytes())
+        size = weights.stat().st_size
         with weights.open("rb") as file:
             for piece in range(256):
                 file.seek(size * piece // 256)

@@ -113,7 +113,8 @@ def photo_encoder(backbone: Backbone) -> Encoder:
         if not backbone.reads_text:
             return _timm_encoder(backbone, lambda body: body)[0]
         model, configuration = _open_clip(backbone)
-        colours, side = configuration["preprocess_cfg"], np.max(model.visual.image_size)
+        colours = configuration["preprocess_cfg"]
+        side = np.max(model.visual.image_size)
         if not GPU and can_quantise(configuration["model_cfg"]):
             quantise(model.visual)
         return Encoder(model.visual.to(DEVICE), int(side), colours["mean"], colours["std"])
@@ -129,7 +130,8 @@ def sentence_vectors(backbone: Backbone, sentences: Sequence[str]) -> Floats:
         options = configuration["model_cfg"]["text_cfg"].get("tokenizer_kwargs", {})
         clean = get_clean_fn(options.get("clean", "lower"))
         words, settings = ((backbone.folder / name).read_text("utf-8") for name in TOKENIZER)
-        tokenizer, filler = Tokenizer.from_str(words), json.loads(settings)["pad_token"]
+        tokenizer = Tokenizer.from_str(words)
+        filler = json.loads(settings)["pad_token"]
         filler = filler if isinstance(filler, str) else filler["content"]
         tokenizer.enable_truncation(model.context_length)
         tokenizer.enable_padding(pad_id=tokenizer.token_to_id(filler), length=model.context_length)
@@ -146,7 +148,8 @@ def tunable_encoder(backbone: Backbone) -> tuple[Encoder, str]:
 
 def _timm_encoder(backbone: Backbone, wrap: Callable[[Any], Any]) -> tuple[Encoder, str]:
     configuration = json.loads(backbone.files[0].read_bytes())
-    architecture, trained = _known(configuration["architecture"]), configuration["pretrained_cfg"]
+    architecture = _known(configuration["architecture"])
+    trained = configuration["pretrained_cfg"]
     body = timm.create_model(
         architecture,
         pretrained=True,

@@ -12,8 +12,7 @@ from ..arrays import Array
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..legends.legend import Legend
-from ..vector.classes import texts_of
-from ..vector.layer import Vectors
+from ..vector.layer import Vectors, texts_of
 from ..vector.writing import write_vectors
 from .photo import Photo
 from .table import WGS84

@@ -11,7 +11,8 @@ _LOOSENESS = 10  # scikit-learn's C, for vectors at a mean distance of 1 from th
 
 def fit_probe(vectors: Floats, labels: Array, classes: int) -> Layers:
     """A class that has no photo here is never chosen."""
-    weights, biases = np.zeros((classes, vectors.shape[1])), np.full(classes, -1000.0)
+    weights = np.zeros((classes, vectors.shape[1]))
+    biases = np.full(classes, -1000.0)
     present = np.unique(labels)
     biases[present] = 0
     if len(present) > 1:

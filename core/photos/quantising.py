@@ -38,7 +38,8 @@ class _Linear:
 
     def __call__(self, tokens: Any) -> Any:
         rows = tokens.flatten(0, -2)
-        low, high = rows.amin(1, keepdim=True), rows.amax(1, keepdim=True)
+        low = rows.amin(1, keepdim=True)
+        high = rows.amax(1, keepdim=True)
         step = ((high - low) / _STEPS).clamp(1e-12)
         zero = (-low / step).round()
         whole = (rows * (1 / step)).add_(zero + 0.5).to(torch.int8).view(torch.uint8)
@@ -53,7 +54,8 @@ class _Block(torch.nn.Module):
     def __init__(self, block: Any, last: bool) -> None:
         super().__init__()
         attention, up, down = block.attn, block.mlp.c_fc, block.mlp.c_proj
-        self._norms, self._heads = (block.ln_1, block.ln_2), attention.num_heads
+        self._norms = (block.ln_1, block.ln_2)
+        self._heads = attention.num_heads
         self._kept = slice(1 if last else None)  # in the end, only the first token is read
         self._into = _Linear(attention.in_proj_weight, attention.in_proj_bias)
         self._out = _Linear(attention.out_proj.weight, attention.out_proj.bias)

@@ -13,8 +13,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import name_key
 from ..tables.reading import Row, read_table
-from ..vector.classes import texts_of
-from ..vector.layer import Vectors
+from ..vector.layer import Vectors, texts_of
 from .dates import column_order, readings
 from .photo import Photo, place_at
 

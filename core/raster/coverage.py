@@ -12,7 +12,8 @@ class Outlines:
     """Valid polygons, or None, whose coordinates are columns and rows."""
 
     def __init__(self, polygons: Array) -> None:
-        self._tree, self._bounds = shapely.STRtree(polygons), shapely.bounds(polygons)
+        self._tree = shapely.STRtree(polygons)
+        self._bounds = shapely.bounds(polygons)
         parts, owners = shapely.get_parts(shapely.orient_polygons(polygons), return_index=True)
         rings, part = shapely.get_rings(parts, return_index=True)
         self._xy, self._rings = shapely.get_coordinates(rings, return_index=True)

@@ -37,14 +37,16 @@ def pixels_in_space(grid: Grid, box: Box) -> Array:
 @kernel
 def _between(knots: Array, top: int, left: int, height: int, width: int) -> Array:
     out = np.empty((len(knots), height, width))
-    line, shares = np.empty((knots.shape[2] - 1) * _STEP), np.arange(_STEP) / _STEP
+    line = np.empty((knots.shape[2] - 1) * _STEP)
+    shares = np.arange(_STEP) / _STEP
     for value in range(len(knots)):
         for row in range(height):
             above, share = (row + top) // _STEP, (row + top) % _STEP / _STEP
             upper, lower = knots[value, above], knots[value, above + 1]
             end = upper[0] + (lower[0] - upper[0]) * share
             for knot in range(1, len(upper)):
-                start, end = end, upper[knot] + (lower[knot] - upper[knot]) * share
+                start = end
+                end = upper[knot] + (lower[knot] - upper[knot]) * share
                 part = line[(knot - 1) * _STEP :]
                 for col in range(_STEP):
                     part[col] = start + (end - start) * shares[col]

@@ -16,7 +16,8 @@ class Probabilities:
 
     def __init__(self, raster: Raster, grid: Grid) -> None:
         self._raster, self._aligned = raster, Aligned(raster, grid)
-        legend, names = tagged_legend(raster.dataset), raster.dataset.descriptions
+        legend = tagged_legend(raster.dataset)
+        names = raster.dataset.descriptions
         if not legend or len(legend) != len(raster.bands):
             legend = Legend.named({band: names[band - 1] or str(band) for band in raster.bands})
         check_size(legend, raster.name)

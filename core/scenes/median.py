@@ -40,7 +40,8 @@ def _network(size: int) -> Array:
 
 @kernel
 def _median(views: Floats, swaps: Array, out: Floats) -> None:
-    rows, counts = np.zeros((len(views), _RUN), np.float32), np.empty(_RUN, np.int32)
+    rows = np.zeros((len(views), _RUN), np.float32)
+    counts = np.empty(_RUN, np.int32)
     for first in range(0, len(out), _RUN):
         target = out[first : first + _RUN]
         counts[:] = 0

@@ -86,16 +86,16 @@ class Teacher:
     """Of the distance between two pixels. If None, every feature weighs the same."""
 
     def fit(self, member: Member, seen: Seen, labels: Array, groups: Array) -> Predictor | None:
-        usable, own = (
-            seen.thermal if member.thermal else seen.optical,
-            [self.positions[name] for name in member.features],
-        )
+        usable = seen.thermal if member.thermal else seen.optical
+        own = [self.positions[name] for name in member.features]
         if len(np.unique(labels[usable])) < min(2, len(np.unique(labels))):
             return None
-        weights, sizes = np.ones(len(own)), np.array([len(member.spectral), len(member.spatial)])
+        weights = np.ones(len(own))
+        sizes = np.array([len(member.spectral), len(member.spatial)])
         if self.spatial_share and member.spatial:
             weights = np.sqrt(
                 np.array([1 - self.spatial_share, self.spatial_share]) * len(own) / sizes
             ).repeat(sizes)
-        bins, metric = seen.bins[own].compress(usable, axis=1), Metric(self.centres[own], weights)
+        bins = seen.bins[own].compress(usable, axis=1)
+        metric = Metric(self.centres[own], weights)
         return self.learner.fit(bins, labels[usable], self.classes, groups[usable], metric)

@@ -64,10 +64,8 @@ class Electorate:
         feedback: Feedback,
     ) -> Electorate:
         """Where the objects are very many and large, a random part of each stands for it."""
-        fine, (ids, objects) = (
-            segments.grid,
-            np.unique(segments.at(rows, cols)[0], return_inverse=True),
-        )
+        fine = segments.grid
+        ids, objects = np.unique(segments.at(rows, cols)[0], return_inverse=True)
         most = max(_MOST_VOTERS // len(ids), 8)
 
         def overlaps(tile: Box) -> Array:
@@ -88,10 +86,8 @@ class Electorate:
         )
         order = np.random.default_rng(0).permutation(len(pairs))
         order = order[rank_within(pairs[order] // coarse.box.size) < most]
-        (owners, cells), under = (
-            np.divmod(pairs[order], coarse.box.size),
-            coarse_pixels(fine, coarse, rows, cols),
-        )
+        owners, cells = np.divmod(pairs[order], coarse.box.size)
+        under = coarse_pixels(fine, coarse, rows, cols)
         cells, index = np.unique(
             np.r_[cells, under[0] * coarse.width + under[1]], return_inverse=True
         )

@@ -26,7 +26,9 @@ from ..features.recipe import Features, Recipe
 from ..features.spatial import Texture
 from ..features.survey import Survey
 
-_WINDOWS, _MEASURES, _LEVELS = (3, 5, 7, 9), ("contrast", "homogeneity"), 32
+_WINDOWS = (3, 5, 7, 9)
+_MEASURES = ("contrast", "homogeneity")
+_LEVELS = 32
 _REACH = 96
 
 
@@ -62,7 +64,8 @@ class Offer:
         components: list[str],
         energies: dict[str, list[str]],
     ) -> Offer:
-        recipes, spatial = list[Recipe](), dict[tuple[str, str], list[str]]()
+        recipes = list[Recipe]()
+        spatial = dict[tuple[str, str], list[str]]()
         for sensor in SENSORS:
             prefix = f"{sensor.lower()} "
             first, (low, high) = grey_layer(tuple(bands[sensor]), f"{prefix}grey", survey)

@@ -60,11 +60,13 @@ def find_shift(
     if fits.shape[1] < _FEWEST_BLOCKS:
         return 0, 0
     means = fits.mean(axis=1)
-    best, gain = shifts[means.argmax()], fits[means.argmax()] - fits[len(shifts) // 2]
+    best = shifts[means.argmax()]
+    gain = fits[means.argmax()] - fits[len(shifts) // 2]
     clear = gain.mean() > _CLEARLY * gain.std(ddof=1) / np.sqrt(len(gain))
     if not clear or abs(best).max() > MAX_SHIFT:
         return 0, 0
-    (row, col), means = best + _REACH, means.reshape(2 * _REACH + 1, -1)
+    row, col = best + _REACH
+    means = means.reshape(2 * _REACH + 1, -1)
     return best[0] + _peak(means[row - 1 : row + 2, col]), best[1] + _peak(
         means[row, col - 1 : col + 2]
     )

@@ -82,10 +82,8 @@ class TwoLevels:
         )
         bins = Bins.fit(values.reshape(len(values), *rows.shape)[:, own, rim, rim])
         seen = Seen.of(bins.apply(values).reshape(len(values), *rows.shape[: 3 if rim else 1]), rim)
-        positions, classes = (
-            {name: at for at, name in enumerate(features.names)},
-            len(samples.legend),
-        )
+        positions = {name: at for at, name in enumerate(features.names)}
+        classes = len(samples.legend)
         lessons = {
             fold: _lesson(own, samples, np.flatnonzero(folds.of != fold), learner.seed)
             for fold in [-1, *folds.scored]
@@ -131,12 +129,11 @@ class TwoLevels:
 
         def turn(fold: int) -> None:
             ensemble, tested = self.ensembles[fold], folds == fold
-            weights, own = (
-                everyone.weights[everyone.objects[asked[tested]]],
-                everyone.own[asked[tested]],
-            )
+            weights = everyone.weights[everyone.objects[asked[tested]]]
+            own = everyone.own[asked[tested]]
             needed = np.union1d(weights.indices, own)
-            seen, own = self.seen.take(needed), np.searchsorted(needed, own)
+            seen = self.seen.take(needed)
+            own = np.searchsorted(needed, own)
             opinions = ensemble.opinions(seen)
             for member in opinions.keys() & found.members.keys():
                 found.members[member][:, tested] = opinions[member][:, own]

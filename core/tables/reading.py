@@ -45,19 +45,26 @@ class Row:
 
     def amount(self, column: str) -> float:
         """A number of 0 or more. 12,5 and 12.5% and 1 234.5 are clear, but 1,234 is not."""
-        text = re.sub(r"[\s%']", "", self[column])
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        number = self.decimal(column, "%", unclear=r"[1-9]\d{0,2},\d{3}")
+        if number < 0:
+            raise self.error(f"has “{self[column]}” as its {column}: write a number of 0 or more")
+        return number / (100 if "%" in self[column] else 1)
+
+    def decimal(self, column: str, unit: str, unclear: str | None = None) -> float:
+        """In any usual spelling. A lone comma marks decimals, unless the digits are `unclear`."""
+        text = re.sub(rf"[\s'{unit}]", "", self[column]).replace("−", "-")
+        if unclear and re.fullmatch(f"-?{unclear}", text):
             raise self.error(
                 f"has “{self[column]}”, whose comma may mark decimals or thousands: write it "
-                f"without"
+                "without"
             )
-        if re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", text) and not text.startswith("0"):
-            text = text.replace(",", "")
-        elif re.fullmatch(r"\d{1,3}(\.\d{3})+,\d+", text):
-            text = text.replace(".", "")
-        if not re.fullmatch(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
-            raise self.error(f"has “{self[column]}” as its {column}: write a plain number")
-        return float(text.replace(",", ".")) / (100 if "%" in self[column] else 1)
+        for mark, point in ((",", r"\."), (".", ",")):
+            thousands = rf"(\{mark}\d{{3}})"
+            if re.fullmatch(rf"-?[1-9]\d{{0,2}}({thousands}+{point}\d*|{thousands}{{2,}})", text):
+                text = text.replace(mark, "")
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
+            raise self.error(f"has “{self[column]}” as its {column}: write a plain decimal number")
+        return float(text.replace(",", "."))
 
 
 def read_table(

@@ -46,7 +46,8 @@ def write_classed(
         "colour": np.array([category.colour for category in legend], object)[labels],
         **{f"share_{code}": own.round(4) for code, own in zip(legend.codes, shares, strict=True)},
     }
-    fields, taken = {}, {name.casefold() for name in (*ours, *layer.fields)}
+    fields = {}
+    taken = {name.casefold() for name in (*ours, *layer.fields)}
     for name, values in layer.typed_fields().items():
         kept = name
         while kept.casefold() in ours or (kept != name and kept.casefold() in taken):
@@ -62,5 +63,6 @@ def write_classed(
 
 def _multipolygons(shapes: Array) -> Array:
     parts, owners = single_parts(repaired(shapes))
-    areas, out = shapely.get_dimensions(parts) == 2, np.full(len(shapes), None)
+    areas = shapely.get_dimensions(parts) == 2
+    out = np.full(len(shapes), None)
     return shapely.multipolygons(parts[areas], indices=owners[areas], out=out)

@@ -13,7 +13,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
 from ..legends.linking import by_name
-from .layer import Vectors
+from .layer import Vectors, texts_of
 
 _PLACEHOLDERS = ("?", "-", "n/a", "na", "nan", "null", "none", "#n/a")
 
@@ -68,10 +68,8 @@ def read_classes(
     known = np.array([bool(text) for text in texts])
     own = _companion_codes(vectors, field, codes, known) if from_text else {}
     if own:
-        codes, names = (
-            np.array([own.get(code, 0) for code in codes]),
-            {own[c]: n for c, n in names.items()},
-        )
+        codes = np.array([own.get(code, 0) for code in codes])
+        names = {own[c]: n for c, n in names.items()}
     elif not from_text:
         names |= _companion_names(vectors, field, name_field, codes, known)
     return Classes(Legend.named(names), codes, known, from_text, from_text and not own)
@@ -87,14 +85,6 @@ def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Fe
         )
     code_of, own = by_name(classes.legend, legend, layer, feedback, always=classes.from_text)
     return classes.recoded(code_of, own)
-
-
-def texts_of(values: Array) -> list[str]:
-    """Values as text, with "" for those that are missing."""
-    if values.dtype == bool:
-        values = values.astype(int)
-    texts = ("" if value is None or value != value else str(value) for value in values.tolist())
-    return [text if text.strip() else "" for text in texts]
 
 
 def _number(text: str) -> float | None:

@@ -29,6 +29,9 @@ from .table import COLUMNS, PAIRS, table_points
 MAX_FEATURES = 2_000_000
 # The quicker index needs nodes by rising id, which not every file has.
 _OSM = {"USE_CUSTOM_INDEXING": "NO"}
+# Else GDAL takes text such as 08:30 for a time of day, a type that pyogrio leaves out.
+_GEOJSON = {"DATE_AS_STRING": "YES"}
+_OPEN_OPTIONS = {".pbf": _OSM, ".osm": _OSM, ".geojson": _GEOJSON, ".json": _GEOJSON}
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,7 @@ class Vectors:
                 f"“{layer.name}” has no features: add some, or clear its filter or selection."
             )
         if shapes is None:
-            cells = zip(
-                *(["" if v is None or v != v else str(v) for v in c.tolist()] for c in columns),
-                strict=True,
-            )
+            cells = zip(*map(texts_of, columns), strict=True)
             table = [list(meta["fields"]), *map(list, cells)]
             return cls._of_rows(
                 layer,
@@ -82,10 +82,8 @@ class Vectors:
         geometries = shapely.from_wkb(shapes, on_invalid="fix")
         geometries[shapely.is_empty(geometries)] = None
         fields = dict(zip(meta["fields"], columns, strict=True))
-        ids, kinds = (
-            fields.pop(SOURCE_ID, ids),
-            dict(zip(meta["fields"], meta["dtypes"], strict=True)),
-        )
+        ids = fields.pop(SOURCE_ID, ids)
+        kinds = dict(zip(meta["fields"], meta["dtypes"], strict=True))
         return cls(layer, CRS.from_user_input(crs), geometries, ids, fields, kinds)
 
     @classmethod
@@ -174,6 +172,14 @@ class Vectors:
         return describe_extent(tuple(shapely.total_bounds(self.geometries)), self.crs)
 
 
+def texts_of(values: Array) -> list[str]:
+    """Values as text, with "" for those that are missing."""
+    if values.dtype == bool:
+        values = values.astype(int)
+    texts = ("" if value is None or value != value else str(value) for value in values.tolist())
+    return [text if text.strip() else "" for text in texts]
+
+
 def only(shapes: Array, kept: Mask) -> Array:
     """With None in place of the others."""
     return np.where(kept, shapes, np.array(None))
@@ -226,7 +232,7 @@ def _read(
                 return_fids=True,
                 max_features=MAX_FEATURES + 1,
                 datetime_as_string=True,
-                **(_OSM if is_osm(path) else {}),
+                **_OPEN_OPTIONS.get(Path(path).suffix.lower(), {}),
             )
             meta, ids, shapes, columns = read()
             for at, (field, kind) in enumerate(zip(meta["fields"], meta["dtypes"], strict=True)):

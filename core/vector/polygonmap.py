@@ -80,7 +80,8 @@ class PolygonMap:
 
     def visible(self) -> Array:
         """Each polygon, less what later ones cover."""
-        tree, shapes = shapely.STRtree(self.shapes), self.shapes.copy()
+        tree = shapely.STRtree(self.shapes)
+        shapes = self.shapes.copy()
         lower, upper = tree.query(shapes, "intersects")
         lower, upper = lower[lower < upper], upper[lower < upper]
         covered = shapely.relate_pattern(shapes[lower], shapes[upper], "2********")

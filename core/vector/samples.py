@@ -42,7 +42,8 @@ class Samples:
     @classmethod
     def unlabelled(cls, rows: Array, cols: Array, grid: Grid, legend: Legend) -> Samples:
         """Pixels to predict. They all stand in as the first class."""
-        each, codes = np.arange(len(rows)), np.full(len(rows), legend.codes[0])
+        each = np.arange(len(rows))
+        codes = np.full(len(rows), legend.codes[0])
         return cls(
             rows,
             cols,

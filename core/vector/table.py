@@ -20,11 +20,13 @@ COLUMNS = {
     "epsg": ("crs", "srid", "epsg code"),
 }
 PAIRS = (("longitude", "latitude"), ("x", "y"))
+_MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null")
 
 
 def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict[str, Array]]:
     """The CRS, a point or None for each row, and the other columns."""
-    name, columns = rows[0].table, list(dict.fromkeys(key for row in rows for key in row.cells))
+    name = rows[0].table
+    columns = list(dict.fromkeys(key for row in rows for key in row.cells))
     pair = next(pair for pair in PAIRS if set(pair) <= set(columns))
     xy = np.array([[_coordinate(row, key) for key in pair] for row in rows])
     known = np.isfinite(xy).all(axis=1)
@@ -56,21 +58,9 @@ def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict
 
 
 def _coordinate(row: Row, column: str) -> float:
-    """A lone comma marks decimals: no coordinate is written with one thousands separator only."""
-    text = re.sub(r"[\s'°]", "", row[column]).replace("−", "-")
-    if re.fullmatch(r"-?\d{1,3}(,\d{3})+\.\d*|-?\d{1,3}(,\d{3}){2,}", text):
-        text = text.replace(",", "")
-    elif re.fullmatch(r"-?\d{1,3}(\.\d{3})+,\d*|-?\d{1,3}(\.\d{3}){2,}", text) and column in "xy":
-        text = text.replace(".", "")
-    elif column in "xy" and re.fullmatch(r"-?[1-9]\d\d,\d{3}", text):
-        raise row.error(
-            f"has “{row[column]}”, whose comma may mark decimals or thousands: write it without"
-        )
-    if text.casefold() in ("", "-", "na", "n/a", "#n/a", "nan", "null"):
+    if row[column].casefold() in _MISSING:
         return np.nan
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", text):
-        raise row.error(f"has “{row[column]}” as its {column}: write a plain decimal number")
-    return float(text.replace(",", "."))
+    return row.decimal(column, "°", r"[1-9]\d\d,\d{3}" if column in ("x", "y") else None)
 
 
 def _typed(texts: Array) -> Array:

@@ -11,6 +11,9 @@ from rasterio.crs import CRS
 
 from ..arrays import Array
 from ..errors import LandweaveError
+from ..raster.grid import reprojected
+
+_DEGREES = CRS.from_epsg(4326)
 
 
 def write_vectors(
@@ -30,12 +33,14 @@ def write_vectors(
         if not own or not np.array_equal(fields[own], ids):
             own = "feature_id" if own else "fid"
         usable = len(np.unique(ids)) == len(ids) and ids.min() >= 0  # unsaved ones are negative
-        fields, options["FID"] = {**({own: ids} if usable else {}), **fields}, own
+        fields = {**({own: ids} if usable else {}), **fields}
+        options["FID"] = own
     if path.suffix.lower() == ".gpkg":
         options["GEOMETRY_NAME"] = "geom"
         while options["GEOMETRY_NAME"] in map(str.casefold, fields):
             options["GEOMETRY_NAME"] += "_"
     if path.suffix.lower() == ".geojson":  # the format has no way to hold most other CRSs
+        shapes, crs = reprojected(shapes, crs, _DEGREES), _DEGREES
         options["RFC7946"] = "YES"
         options["COORDINATE_PRECISION"] = "9"
     try:

@@ -7,8 +7,7 @@ from rasterio.features import rasterize
 
 from ..arrays import Array, members
 from ..raster.grid import Box, Grid, project, reprojected
-from .classes import texts_of
-from .layer import Vectors
+from .layer import Vectors, texts_of
 
 
 class Zones:

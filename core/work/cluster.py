@@ -35,9 +35,14 @@ class Cluster:
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError, TypeError, RuntimeError):
+            check = (
+                "the address and Dask's setting distributed.comm.tls"
+                if address.startswith("tls")
+                else "the address (such as tcp://host:8786)"
+            )
             raise LandweaveError(
                 f"No Dask scheduler answers at “{address}”: start one with “landweave scheduler”, "
-                "check the address (such as tcp://host:8786), or leave SCHEDULER empty."
+                f"check {check}, or leave SCHEDULER empty."
             ) from None
         try:
             threads = self._check_workers()

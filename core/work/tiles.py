@@ -64,7 +64,8 @@ def write_tiles(
                     np.copyto(array[:, *at], computed[name], where=inside[at].all() or inside[at])
         return values | {COUNTS: counts}
 
-    tiles, total = region.tiles(fixed or TILE), np.zeros((), np.int64)
+    tiles = region.tiles(fixed or TILE)
+    total = np.zeros((), np.int64)
     with ExitStack() as stack:
         writers = {
             name: stack.enter_context(Writer(path, region, bands, workers.threads))

@@ -75,10 +75,8 @@ def test_agreement_needs_no_samples_and_takes_polygon_maps():
 
 
 def test_change_gives_a_from_to_map_and_a_table():
-    before, after = (
-        raster("a.tif", np.uint8([[3, 3, 3, 12, 0]]), nodata=0),
-        raster("b.tif", np.uint8([[3, 12, 12, 12, 3]])),
-    )
+    before = raster("a.tif", np.uint8([[3, 3, 3, 12, 0]]), nodata=0)
+    after = raster("b.tif", np.uint8([[3, 12, 12, 12, 3]]))
     results = landweave.change(BEFORE=before, AFTER=after, OUTPUT="o.tif", TABLE="t.csv")
     assert read("o.tif").ravel().tolist() == [303, 312, 312, 1212, 0]
     assert legend("o.tif") == {303: "Stable 3", 312: "3 → 12", 1212: "Stable 12"}

@@ -188,10 +188,8 @@ def test_a_gap_in_one_source_leaves_none_in_the_result():
 
 def test_factors_and_distances_count_and_the_report_says_how_much():
     rows, cols = np.indices(TRUTH.shape)
-    truth, noise = (
-        1 + (rows > 75) + 2 * (abs(cols - 90) < 30),
-        RANDOM.integers(1, 4, TRUTH.shape, np.uint8),
-    )
+    truth = 1 + (rows > 75) + 2 * (abs(cols - 90) < 30)
+    noise = RANDOM.integers(1, 4, TRUTH.shape, np.uint8)
     at = np.divmod(RANDOM.choice(truth.size, 500, replace=False), 180)
     inputs = job(
         raster("a.tif", noise),
@@ -216,10 +214,8 @@ def test_factors_and_distances_count_and_the_report_says_how_much():
 
 def test_trees_take_over_where_sources_interact():
     a, b = (RANDOM.integers(1, 3, (30, 36), np.uint8).repeat(5, 0).repeat(5, 1) for _ in "ab")
-    inputs, at = (
-        job(raster("a.tif", a), raster("b.tif", b), LEARNER=None),
-        np.divmod(np.arange(0, a.size, 31), 180),
-    )
+    inputs = job(raster("a.tif", a), raster("b.tif", b), LEARNER=None)
+    at = np.divmod(np.arange(0, a.size, 31), 180)
     vector("samples.gpkg", points(*at), cover=1 + (a == b)[at])
     assert landweave.fusemaps(**inputs)["OVERALL_ACCURACY"] > 0.95
 
@@ -304,10 +300,8 @@ def test_without_samples_products_vote_through_their_legends():
 
 
 def test_a_tie_goes_to_the_neighbours_then_to_the_earlier_map_and_is_never_nodata():
-    first, second = (
-        np.array([[1, 1, 2, 2, 2, 3, 3]], np.uint8),
-        np.array([[2, 1, 1, 1, 1, 2, 2]], np.uint8),
-    )
+    first = np.array([[1, 1, 2, 2, 2, 3, 3]], np.uint8)
+    second = np.array([[2, 1, 1, 1, 1, 2, 2]], np.uint8)
     landweave.combine(MAPS=[raster("a.tif", first), raster("b.tif", second)], OUTPUT="o.tif")
     assert read("o.tif", 1).tolist() == [[1, 1, 1, 2, 2, 2, 3]]
 
@@ -379,10 +373,8 @@ def test_bavaria_gains_on_its_best_source_whatever_else_is_given(data):
     fused = landweave.fusemaps(MAPS=maps, **inputs, ASSESSMENT="a.json")["OVERALL_ACCURACY"]
     assert fused > 0.81 > 0.8 > section("ladder")["corine.tif"]["overall_accuracy"] > 0.78
     with rasterio.open(maps[0]) as corine:
-        values, grid = (
-            corine.read(1),
-            {"crs": corine.crs, "transform": corine.transform, "nodata": 0},
-        )
+        values = corine.read(1)
+        grid = {"crs": corine.crs, "transform": corine.transform, "nodata": 0}
     noise = raster("noise.tif", RANDOM.integers(1, 9, values.shape, np.uint8), **grid)
     moved = raster("moved.tif", np.roll(values, 1, axis=1), **grid)
     for others in ([*maps, noise], [*maps, maps[0]], [moved, *maps[1:]]):

@@ -35,10 +35,8 @@ def lesson(classes, count=400):
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_svm_decides_as_scikit_learn_does(classes):
     given = lesson(classes, 900)
-    ours, rows = (
-        Learner("SVM", {"C": 10}).fit(given.bins, given.labels, classes),
-        look_up(given.levels(), given.bins).T,
-    )
+    ours = Learner("SVM", {"C": 10}).fit(given.bins, given.labels, classes)
+    rows = look_up(given.levels(), given.bins).T
     theirs = SVC(C=10, gamma=1 / 6, decision_function_shape="ovo").fit(rows, given.labels)
     decisions = theirs.decision_function(rows).T * (-1 if classes == 2 else 1)
     np.testing.assert_allclose(ours.decisions(given.bins), np.atleast_2d(decisions), atol=0.01)
@@ -48,10 +46,8 @@ def test_the_svm_decides_as_scikit_learn_does(classes):
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.filterwarnings("ignore:Stochastic")
 def test_the_dense_network_predicts_as_scikit_learn_does(classes):
-    given, learner = (
-        lesson(classes),
-        Learner.parse("Neural network", "hidden_layer_sizes=(16, 8), max_iter=20", 0),
-    )
+    given = lesson(classes)
+    learner = Learner.parse("Neural network", "hidden_layer_sizes=(16, 8), max_iter=20", 0)
     rows = look_up(given.levels(), given.bins).T
     theirs = MLPClassifier(**learner.settings, batch_size=64, random_state=0).fit(
         rows, given.labels

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 import pytest
+import shapely
 from making import (
     NORTH,
     QUICK,
+    UTM,
     WEST,
     job,
     load,
@@ -21,9 +23,12 @@ from making import (
     square,
     vector,
 )
+from rasterio.crs import CRS
 from test_parcels import box, cut, layer, streets, town
 
 import landweave
+from landweave.core.catalogue import Layer
+from landweave.core.vector.layer import Vectors
 
 STRIPS = np.repeat(np.uint8([[1, 2, 3]]), 10, axis=1).repeat(30, axis=0)
 NAMES = ["Forêt", "Water", "Urban"]
@@ -123,3 +128,19 @@ def test_a_steps_output_can_be_an_image_of_a_saved_model(step):
     landweave.mapregion(**inputs, OUTPUT="first.tif")
     landweave.classify(MODEL="m.lwmodel", IMAGES=inputs["IMAGES"], OUTPUT="again.tif")
     assert np.array_equal(read("first.tif"), read("again.tif"))
+
+
+def test_a_time_of_day_is_kept_as_text():
+    zones = vector("zones.geojson", [square(0, 0, 5)], opens=["08:30:00"])
+    landweave.vote(MAP=raster("map.tif", STRIPS), ZONES=zones, OUTPUT="o.gpkg")
+    assert layer()["opens"].tolist() == ["08:30:00"]
+
+
+def test_polygons_in_several_batches_all_arrive_in_geojson():
+    board = np.indices((230, 230)).sum(axis=0) % 2 + 1
+    landweave.smooth(
+        INPUT=raster("m.tif", np.uint8(board)), RADIUS=0, OUTPUT="o.tif", POLYGONS="p.geojson"
+    )
+    written = Vectors.read(Layer.at("p.geojson"))
+    assert len(written.ids) == board.size
+    assert np.allclose(shapely.area(written.projected(CRS.from_string(UTM))), 100, atol=0.01)

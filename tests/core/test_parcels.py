@@ -95,10 +95,8 @@ def test_parcels_are_valid_apart_without_slivers_and_leave_nothing_out(seed):
     lines = [*(line(*walk) for walk in walks.round()), box(500, 500, 900, 900).exterior]
     land = box(-200, -200, 2300, 2300).difference(box(1000, 1000, 1100, 1100))
     log = logged("parcels", **cut(lines, land))
-    parcels, exact = (
-        layer()["shape"],
-        land.difference(shapely.union_all(shapely.buffer(lines, 4, quad_segs=2))),
-    )
+    parcels = layer()["shape"]
+    exact = land.difference(shapely.union_all(shapely.buffer(lines, 4, quad_segs=2)))
     assert shapely.is_valid(parcels).all()
     assert "slivers merged" in log
     assert shapely.area(parcels).min() >= 200

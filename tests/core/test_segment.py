@@ -22,10 +22,10 @@ def heterogeneity(values, inside, shape, compactness):
 @pytest.mark.parametrize("seed", range(4))
 def test_merging_ends_when_no_two_neighbours_are_within_the_scale(seed):
     random = np.random.default_rng(seed)
-    values, free = (
-        ndimage.gaussian_filter(random.normal(0, 90, (3, 24, 30)), (0, 1, 1)).astype(np.float32),
-        random.random((24, 30)) > 0.05,
+    values = ndimage.gaussian_filter(random.normal(0, 90, (3, 24, 30)), (0, 1, 1)).astype(
+        np.float32
     )
+    free = random.random((24, 30)) > 0.05
     criterion = Criterion(8, 0.1 + 0.2 * seed, seed / 3)
     graph, objects = Graph.of_pixels(values, free).merged(criterion)
     labels = np.full(free.shape, -1)

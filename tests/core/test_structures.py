@@ -85,10 +85,8 @@ def test_wavelets_equal_pywavelets(count):
     ):
         landweave.wavelets(INPUT=raster("cube.tif", cube), OUTPUT=f"{name}.tif", **more)
     for key, coefficients in subbands.items():
-        energy, name = (
-            (coefficients**2).mean(axis=0),
-            "wavelet " + key.replace("a", "L").replace("d", "H"),
-        )
+        energy = (coefficients**2).mean(axis=0)
+        name = "wavelet " + key.replace("a", "L").replace("d", "H")
         assert np.allclose(
             bands("single.tif")[name][:-1, :-1], energy[:-1, :-1], rtol=1e-3, atol=1e-3
         )

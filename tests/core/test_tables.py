@@ -19,8 +19,9 @@ from landweave.core.catalogue import Layer
 from landweave.core.legends.legend import Legend
 from landweave.core.legends.table import read_crosswalk
 from landweave.core.methods.planning import _read_shares
-from landweave.core.parcels.levels import Levels
+from landweave.core.parcels.levels import levelled
 from landweave.core.parcels.tags import read_rules, read_widths
+from landweave.core.vector.classes import Classes
 from landweave.core.vector.layer import Vectors
 
 CLASSES = Legend.named({1: "Forêt", 2: "水"})
@@ -50,7 +51,9 @@ TABLES = {
         [["code", "class", "name"], [311, 1, "Forêt"], [512, 2, "水"]],
     ),
     "levels": (
-        lambda file: Levels.of(CLASSES, file, by_name=False).coarse,
+        lambda file: (
+            levelled(Classes(CLASSES, CLASSES.codes, CLASSES.codes > 0, False), file)[1].coarse
+        ),
         [["code", "name", "level1"], [1, "Forêt", "Land"], [2, "水", "Wet"]],
     ),
     "widths": (read_widths, [["class", "width"], ["service", 4.5], ["Allée", 12]]),

@@ -229,3 +229,9 @@ def test_chiapas_is_mapped_from_its_real_thermal_band(data):
     )
     assert ladder()["Objects"] > 0.8 > ladder()["Thermal"]
     assert "What each step added" in Path("r.html").read_text()
+
+
+def test_swapped_images_are_pointed_out():
+    inputs = job(STRATEGY="Spectral", ALIGN=False)
+    swapped = inputs | {"OPTICAL": inputs["THERMAL"], "THERMAL": inputs["OPTICAL"]}
+    assert "are swapped" in logged("mapopticalthermal", **swapped)

@@ -133,10 +133,8 @@ def test_two_assessments_stand_side_by_side(docks):
 
 
 def test_the_docks_open_from_a_model(docks):
-    model, child = (
-        QgsProcessingModelAlgorithm(),
-        QgsProcessingModelChildAlgorithm("landweave:assess"),
-    )
+    model = QgsProcessingModelAlgorithm()
+    child = QgsProcessingModelChildAlgorithm("landweave:assess")
     child.setChildId("assess")
     for name, value in {
         "MAP": land_cover().id(),

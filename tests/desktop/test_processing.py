@@ -162,11 +162,9 @@ def test_a_web_map_is_refused_with_the_reason():
 
 
 def test_steps_chain_in_a_model():
-    source, model, inputs = (
-        QgsProcessingModelChildParameterSource,
-        QgsProcessingModelAlgorithm(),
-        job(),
-    )
+    source = QgsProcessingModelChildParameterSource
+    model = QgsProcessingModelAlgorithm()
+    inputs = job()
     fixed = source.fromStaticValue
     image = inputs["IMAGES"][0].id()
     stack = [fixed(image), source.fromChildOutput("texture", "OUTPUT")]

@@ -1,5 +1,6 @@
 """Real schedulers and workers on this computer, and runs that go on after a kill."""
 
+import json
 import os
 import shutil
 import signal
@@ -11,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from making import QUICK, ROOT, job, landscape, points, raster, read, refused, square, vector
-from running import BIN, environment, fails, start, wait_for
+from running import BIN, environment, fails, start, succeeds, wait_for
 
 import landweave
 from landweave.core.catalogue import CATALOGUE
@@ -27,9 +28,9 @@ def free_port():
 
 
 @pytest.fixture
-def cluster(tmp_path_factory):
-    """Starts processes in another folder, and gives the scheduler's address."""
-    processes, address = [], f"tcp://127.0.0.1:{free_port()}"
+def launch(tmp_path_factory):
+    """Starts a process in another folder, and waits until it is ready."""
+    processes = []
 
     def launch(*arguments, program=(BIN / "landweave",), ready="Registered to"):
         log = tmp_path_factory.mktemp("process") / "log"
@@ -42,11 +43,18 @@ def cluster(tmp_path_factory):
         wait_for(lambda: ready in log.read_text())
         return processes[-1]
 
-    launch("scheduler", f"--port={address.rpartition(':')[2]}", ready="Scheduler at")
-    yield address, lambda **how: launch("worker", address, "--nthreads=1", **how), processes
+    yield launch
     for process in processes:
         process.kill()
         process.wait()
+
+
+@pytest.fixture
+def cluster(launch):
+    """The scheduler's address, what starts a worker, and the scheduler."""
+    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    scheduler = launch("scheduler", f"--port={port}", ready="Scheduler at")
+    return address, lambda **how: launch("worker", address, "--nthreads=1", **how), scheduler
 
 
 def listening(process):
@@ -63,15 +71,13 @@ def listening(process):
 
 
 def test_every_tiled_algorithm_gives_the_local_result_also_when_a_worker_is_killed(cluster):
-    address, worker, processes = cluster
-    victim, _ = worker(), worker()
+    address, worker, scheduler = cluster
+    processes = [victim := worker(), worker(), scheduler]
     assert [listening(process) for process in processes] == [{"0100007F"}] * 3
     image, truth = landscape(530, 1600, noise=600)
     inputs, one, seen = job(image, truth, **QUICK | {"SMOOTHING": 2}), {"INPUT": "image.tif"}, []
-    labelled, both = (
-        {key: inputs[key] for key in ("SAMPLES", "CLASS_FIELD")},
-        {"MAPS": ["mapregion.tif", "smooth.tif"]},
-    )
+    labelled = {key: inputs[key] for key in ("SAMPLES", "CLASS_FIELD")}
+    both = {"MAPS": ["mapregion.tif", "smooth.tif"]}
     spots = {"INPUT": vector("spots.gpkg", points([5, 400], [9, 900])), "SNAP_TO": "image.tif"}
     raster("small.tif", image[:, :90, :120])
     runs = {
@@ -138,6 +144,23 @@ def test_no_scheduler_no_worker_or_a_worker_of_another_release_is_refused(cluste
     )
     worker(program=(sys.executable, "-I", other / "launcher.py"))
     refused("terrain", "has Landweave 0.0.9", "same release", **inputs, SCHEDULER=address)
+
+
+def test_over_tls_only_a_computer_with_the_certificate_is_served(launch):
+    key, certificate = Path("key.pem").absolute(), Path("certificate.pem").absolute()
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=office"]
+    subprocess.run(["openssl", *request, "-keyout", key, "-out", certificate], check=True)
+    tls = f"--tls-ca-file={certificate}", f"--tls-cert={certificate}", f"--tls-key={key}"
+    address = f"tls://127.0.0.1:{(port := free_port())}"
+    launch("scheduler", f"--port={port}", *tls, ready="Scheduler at")
+    launch("worker", address, *tls)
+    heights = np.arange(25, dtype=np.uint8).reshape(5, 5)
+    inputs = {"DEM": raster("dem.tif", heights), "OUTPUT": "o.tif", "SCHEDULER": address}
+    assert "distributed.comm.tls" in fails("qgis_process", "terrain", inputs)
+    client = {"ca-file": str(certificate), "client": {"cert": str(certificate), "key": str(key)}}
+    Path("dask.json").write_text(json.dumps({"distributed": {"comm": {"tls": client}}}))
+    succeeds("qgis_process", "terrain", inputs, DASK_CONFIG=str(Path("dask.json").absolute()))
+    assert np.array_equal(read("o.tif", 1), heights)
 
 
 def test_a_killed_run_goes_on_from_its_tiles_through_another_interface():

@@ -1,0 +1,65 @@
+"""Layers in the forms in which QGIS holds them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from driving import NORTH, TRUTH, WEST, Task, raster, read, samples
+from osgeo import gdal
+from qgis.core import (
+    NULL,
+    QgsFeature,
+    QgsGeometry,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRectangle,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QTime
+
+
+def test_one_layer_of_a_geopackage_serves_for_samples_and_one_for_the_map():
+    project, path = QgsProject.instance(), str(Path("all of it.gpkg").absolute())
+    for name, values in (("wrong", TRUTH * 0 + 1), ("right", TRUTH)):
+        options = [f"RASTER_TABLE={name}", "APPEND_SUBDATASET=YES"]
+        gdal.Translate(path, raster(name, values).source(), creationOptions=options).Close()
+    for name, codes in (("others", "321"), ("ours", "123")):
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.layerName = name
+        options.actionOnExistingFile = QgsVectorFileWriter.CreateOrOverwriteLayer
+        options.attributes = [1]
+        QgsVectorFileWriter.writeAsVectorFormatV3(
+            samples(codes), path, project.transformContext(), options
+        )
+    inputs = {
+        "MAP": project.addMapLayer(QgsRasterLayer(f"GPKG:{path}:right", "map")),
+        "SAMPLES": project.addMapLayer(QgsVectorLayer(f"{path}|layername=ours", "ours")),
+        "CLASS_FIELD": "cover",
+    }
+    assert Task("assess", inputs).results()["OVERALL_ACCURACY"] == 1
+
+
+def test_a_netcdf_subdataset_is_read():
+    path = str(Path("two.nc").absolute())
+    sources = [raster(name, TRUTH * n).source() for n, name in enumerate("ab", 1)]
+    gdal.Translate(path, gdal.BuildVRT("", sources, separate=True)).Close()
+    layer = QgsProject.instance().addMapLayer(QgsRasterLayer(f'NETCDF:"{path}":Band2', "dem"))
+    written = Task("terrain", {"DEM": layer, "OUTPUT": "TEMPORARY_OUTPUT"}).results()["OUTPUT"]
+    assert np.array_equal(read(written)[0], TRUTH * 2)
+
+
+def test_times_lists_and_maps_in_fields_are_kept_as_text():
+    fields = "field=opens:time&field=uses:stringlist&field=tags:map"
+    zones = QgsVectorLayer(f"Polygon?crs=EPSG:32633&{fields}", "zones", "memory")
+    for values in ([QTime(8, 30), ["café", "flat"], {"floors": 2}], [None] * 3):
+        feature = QgsFeature(zones.fields())
+        feature.setGeometry(QgsGeometry.fromRect(QgsRectangle(WEST, NORTH - 50, WEST + 50, NORTH)))
+        feature.setAttributes(values)
+        assert zones.dataProvider().addFeature(feature)
+    inputs = {"MAP": raster("map", TRUTH), "ZONES": QgsProject.instance().addMapLayer(zones)}
+    Task("vote", inputs | {"OUTPUT": str(Path("o.gpkg").absolute())}).results()
+    full, empty = QgsVectorLayer("o.gpkg").getFeatures()
+    assert full["opens"] == "08:30:00"
+    assert (json.loads(full["uses"]), json.loads(full["tags"])) == (["café", "flat"], {"floors": 2})
+    assert [empty[name] for name in ("opens", "uses", "tags")] == [NULL] * 3
