@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import json
 import signal
@@ -24,6 +26,7 @@ _CLUSTER = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    atexit.register(gc.freeze)  # spares a tenth of a second of looking for garbage at the end
     try:
         if arguments and arguments[0] in _CLUSTER:
             return _cluster(*arguments)

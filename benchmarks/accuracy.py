@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 import rasterio
-from scenes import ENV, NORTH_CAROLINA, write_points
+from scenes import DATA, NORTH_CAROLINA, write_points
 from sklearn.ensemble import RandomForestClassifier
 
 import landweave
@@ -19,7 +19,6 @@ from landweave.core.catalogue.mapping import LEARNERS
 from landweave.core.learn.calibration import reliability
 from landweave.core.methods import mapping
 
-DATA = ENV.parents[1] / "shared" / "data"
 SEEDS = range(3)
 
 

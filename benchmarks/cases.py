@@ -1,50 +1,196 @@
-"""A job for every algorithm that takes rasters, at any size, and its peer's commands."""
+"""A job for every algorithm, at any size, and its peer's commands."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import peers
 import pyogrio
 import rasterio
 import shapely
 from affine import Affine
+from peers import FOREST, GDAL_FILE, HARALICK, Command, gdal, otb, packed, qgis
 from rasterio.enums import Resampling
-from scenes import CRS, ENV, TRANSFORM, scene, write
-from steps import OTB_FILE
-
-_GDAL = ["-co", "TILED=YES", "-co", "COMPRESS=ZSTD", "-co", "ZSTD_LEVEL=1"]
-_WAVELETS = """
-import sys, numpy as np, pywt, rasterio
-from scipy.ndimage import uniform_filter
-with rasterio.open(sys.argv[1]) as image:
-    options = dict(count=8, dtype="float32", interleave="band", compress="zstd", zstd_level=1)
-    (parts,) = pywt.swtn(image.read(out_dtype="f4"), "haar", 1)
-    with rasterio.open(sys.argv[2], "w", **image.profile | options) as out:
-        for band, part in enumerate(parts.values(), 1):
-            out.write(uniform_filter((part**2).mean(axis=0), 7), band)
-"""
+from scenes import CRS, DATA, TRANSFORM, scene, write
 
 
 class Case(NamedTuple):
     inputs: dict[str, object]
     peer: str = ""
-    commands: Sequence[Sequence[object]] = ()
+    commands: Sequence[Command] = ()
 
 
-def gdal(program: str) -> list[object]:
-    return ["env", f"PROJ_DATA={ENV / 'dev/share/proj'}", ENV / "dev/bin" / program]
+def cases(side: int, out: Path) -> dict[str, Case]:
+    """In an order in which each finds what it needs of the others."""
+    folder = scene(side)
+    if not (folder / "zones.gpkg").exists():
+        _add_layers(folder, side)
+    return _mapping(folder, out) | _features(folder, side, out) | _maps(folder, out)
 
 
-def _otb(application: str, *arguments: object) -> list[object]:
-    return [f"otbcli_{application}", *arguments]
+def _mapping(folder: Path, out: Path) -> dict[str, Case]:
+    image, points, model = folder / "summer.tif", folder / "samples.gpkg", out / "model.lwmodel"
+    ours = {"OUTPUT": out / "ours.tif"}
+    samples = {"SAMPLES": points, "CLASS_FIELD": "class"}
+    forest, theirs = out / "forest.txt", packed(out / "theirs.tif")
+    learn = otb(
+        "TrainImagesClassifier", "-io.il", image, "-io.vd", points, FOREST, "-io.out", forest
+    )
+    apply = otb("ImageClassifier", "-in", image, "-model", forest, "-out", theirs, "uint8")
+    sensors = {"OPTICAL": image, "THERMAL": folder / "thermal.tif"}
+    parcels = {"PARCELS": folder / "zones.gpkg", "IMAGES": [image], "OUTPUT": out / "ours.gpkg"}
+    return {
+        "mapregion": Case(ours | samples | {"IMAGES": [image]}, "OTB's forest", [learn, apply]),
+        "train": Case(samples | {"IMAGES": [image], "MODEL": model}, "OTB's forest", [learn]),
+        "classify": Case(ours | {"MODEL": model, "IMAGES": [image]}, "OTB's forest", [apply]),
+        "mapopticalthermal": Case(ours | samples | sensors),
+        "fusemaps": Case(ours | samples | {"MAPS": [folder / f"moved{n}.tif" for n in (1, 2)]}),
+        "mapparcels": Case(samples | parcels),
+        "parcels": Case({"ROADS": [folder / "lines.gpkg"], "OUTPUT": out / "ours.gpkg"}),
+    }
 
 
-def _qgis(algorithm: str, **inputs: object) -> list[object]:
-    return [ENV / "bin/qgis_process", "run", algorithm, *(f"--{k}={v}" for k, v in inputs.items())]
+def _features(folder: Path, side: int, out: Path) -> dict[str, Case]:
+    image, dem = folder / "summer.tif", folder / "dem.tif"
+    points, lines = folder / "samples.gpkg", folder / "lines.gpkg"
+    ours, theirs, burnt = {"OUTPUT": out / "ours.tif"}, out / "theirs.tif", out / "burnt.tif"
+    one = ours | {"INPUT": image}
+    (west, north), (east, south) = TRANSFORM @ (0, 0), TRANSFORM @ (side, side)
+    grid = f"-te {west} {south} {east} {north} -tr 30 30"
+    roles = "-channels.green 2 -channels.red 3 -channels.nir 4 -list Vegetation:NDVI Water:NDWI2"
+    eastward = f"-channel 4 {HARALICK} -parameters.xoff 1 -parameters.yoff 0"
+    disks = "-channel 4 -structype ball -size 4 -radius 1 -step 2 -profile"
+    heatmap = {"INPUT": points, "RADIUS": 1500, "PIXEL_SIZE": 30, "OUTPUT": theirs}
+
+    def on_image(application: str, options: str) -> Command:
+        return otb(application, "-in", image, options, "-out", packed(theirs))
+
+    return {
+        "composite": Case(ours | {"SCENES": [image, folder / "winter.tif"]}),
+        "indices": Case(
+            one | {"INDICES": "NDVI,NDWI"}, "OTB", [on_image("RadiometricIndices", roles)]
+        ),
+        "components": Case(
+            one, "OTB", [on_image("DimensionalityReduction", "-method pca -nbcomp 3")]
+        ),
+        "texture": Case(
+            one | {"BAND": 4, "DIRECTION": "East", "MINIMUM": 0, "MAXIMUM": 2000},
+            "OTB",
+            [on_image("HaralickTextureExtraction", eastward)],
+        ),
+        "profiles": Case(
+            one | {"BAND": 4, "PROFILES": "Morphological"},
+            "OTB",
+            [
+                on_image("MorphologicalProfilesAnalysis", f"{disks} {kind}")
+                for kind in ("opening", "closing")
+            ],
+        ),
+        "wavelets": Case(one, "PyWavelets", [peers.pywavelets(image, theirs)]),
+        "segment": Case(one),
+        "terrain": Case(
+            ours | {"DEM": dem},
+            "gdaldem",
+            [gdal("gdaldem", mode, dem, theirs, GDAL_FILE) for mode in ("slope", "aspect")],
+        ),
+        "distance": Case(
+            ours | {"INPUT": lines, "SNAP_TO": image},
+            "gdal_proximity",
+            [
+                gdal("gdal_rasterize", "-burn 1 -ot Byte", grid, lines, burnt),
+                peers.proximity(burnt, theirs),
+            ],
+        ),
+        "density": Case(
+            ours | {"INPUT": points, "SNAP_TO": image, "RADIUS": 1500},
+            "QGIS",
+            [qgis("qgis:heatmapkerneldensityestimation", **heatmap)],
+        ),
+    }
 
 
-def _more_inputs(folder: Path, side: int) -> None:
+def _maps(folder: Path, out: Path) -> dict[str, Case]:
+    first, second, third = (folder / f"{name}.tif" for name in ("reference", "moved1", "moved2"))
+    zones, ours, theirs = folder / "zones.gpkg", {"OUTPUT": out / "ours.tif"}, out / "theirs.tif"
+    samples = {"SAMPLES": folder / "samples.gpkg", "CLASS_FIELD": "class"}
+    band = {"INPUT_RASTER": first, "RASTER_BAND": 1}
+    recoding = {"TABLE": "0,1,2,1,2,3,2,3,4", "DATA_TYPE": 0, "OUTPUT": theirs}
+    majority = "-io.in", first, "-ip.radius 2 -io.out", packed(theirs)
+    votes = "-il", first, second, third, "-out", packed(theirs), "uint8"
+    pairs = "-il", first, second, "-exp 100*im1b1+im2b1 -out", packed(theirs), "uint16"
+    against = "-in", second, "-ref raster -ref.raster.in", first, "-out", out / "theirs.csv"
+    matrix = otb("ComputeConfusionMatrix", *against)
+    count = qgis("native:rasterlayeruniquevaluesreport", INPUT=second)
+
+    def histogram(name: str) -> list[Command]:
+        return [qgis("native:zonalhistogram", **band, INPUT_VECTOR=zones, OUTPUT=out / name)]
+
+    return {
+        "harmonise": Case(
+            ours | {"MAP": first, "LEGEND": "CLCD"},
+            "QGIS",
+            [qgis("native:reclassifybytable", **band, **recoding)],
+        ),
+        "smooth": Case(
+            ours | {"INPUT": first}, "OTB", [otb("ClassificationMapRegularization", *majority)]
+        ),
+        "combine": Case(
+            ours | {"MAPS": [first, second, third]}, "OTB", [otb("FusionOfClassifications", *votes)]
+        ),
+        "vote": Case(
+            {"MAP": first, "ZONES": zones, "OUTPUT": out / "ours.gpkg"},
+            "QGIS",
+            histogram("theirs.gpkg"),
+        ),
+        "areas": Case(
+            {"MAP": first, "ZONES": zones, "OUTPUT": out / "ours.csv"},
+            "QGIS",
+            histogram("theirs.csv"),
+        ),
+        "change": Case(
+            ours | {"BEFORE": first, "AFTER": second, "TABLE": out / "ours.csv"},
+            "OTB",
+            [otb("BandMath", *pairs), matrix],
+        ),
+        "compare": Case({"MAPS": [first, second]}, "OTB", [matrix]),
+        "sample": Case({"MAP": first, "OUTPUT": out / "ours.gpkg"}),
+        "assess": Case(samples | {"MAP": second, "ASSESSMENT": out / "a.json"}, "QGIS", [count]),
+        "export": Case({"INPUT": out / "a.json", "TABLES": out / "ours.xlsx"}),
+        "legend": Case({"LEGEND": "CLCD", "OUTPUT": out / "ours.csv"}),
+        "parceltables": Case({"WIDTHS": out / "ours.csv"}),
+    }
+
+
+def photo_cases(count: int, out: Path) -> dict[str, Case]:
+    """Each has its own copies of about `count` photos, so that none finds another's vectors."""
+    scenes = sorted((DATA / "scenes").glob("*/*/*"))
+    lucas = sorted((DATA / "lucas/photos").iterdir())
+    root, ours = out / f"{count} photos", {"OUTPUT": out / "ours.gpkg"}
+    for name in ("label", "train"):
+        for photo in scenes[:: len(scenes) // count]:
+            (folder := root / name / photo.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(photo, folder)
+    (root / "verify").mkdir(exist_ok=True)
+    header, *rows = (DATA / "lucas/photos.csv").read_text().splitlines()
+    lines = [header]
+    for turn in range(-(-count // len(lucas))):
+        for photo in lucas:
+            shutil.copy(photo, root / "verify" / (name := f"{turn}-{photo.name}"))
+            lines += [row.replace(photo.name, name) for row in rows if photo.name in row]
+    (root / "verify.csv").write_text("\n".join(lines))
+    located = {"PHOTOS": root / "verify", "PHOTO_TABLE": root / "verify.csv", "MIN_CONFIDENCE": 0.5}
+    return {
+        "labelphotos": Case(ours | {"PHOTOS": root / "label"}),
+        "trainphotos": Case({"PHOTOS": root / "train", "MODEL": out / "ours.lwmodel"}),
+        "verifymap": Case(
+            ours | located | {"MAP": DATA / "lucas/modis.tif", "LEGEND": "MODIS IGBP"}
+        ),
+    }
+
+
+def _add_layers(folder: Path, side: int) -> None:
     """Two more maps, a coarse band, a polygon for every 400 pixels, and lines between some."""
     with (
         rasterio.open(folder / "reference.tif") as first,
@@ -68,236 +214,3 @@ def _more_inputs(folder: Path, side: int) -> None:
         pyogrio.raw.write(
             folder / f"{name}.gpkg", shapely.to_wkb(shapes), [], [], geometry_type=kind, crs=CRS
         )
-
-
-def cases(side: int, out: Path) -> dict[str, Case]:
-    """In an order in which each finds what it needs of the others."""
-    folder = scene(side)
-    if not (folder / "zones.gpkg").exists():
-        _more_inputs(folder, side)
-    image, dem, classes, second, third, thermal = (
-        folder / f"{name}.tif"
-        for name in ("summer", "dem", "reference", "moved1", "moved2", "thermal")
-    )
-    points, lines, zones = (folder / f"{name}.gpkg" for name in ("samples", "lines", "zones"))
-    ours = {"OUTPUT": out / "ours.tif"}
-    theirs = out / "theirs.tif"
-    model = out / "model.lwmodel"
-    one = ours | {"INPUT": image}
-    samples = {"SAMPLES": points, "CLASS_FIELD": "class"}
-    packed = f"{theirs}{OTB_FILE}"
-    forest = (
-        "-classifier",
-        "rf",
-        "-classifier.rf.max",
-        12,
-        "-classifier.rf.nbtrees",
-        100,
-        "-sample.bm",
-        0,
-        "-sample.mt",
-        -1,
-    )
-    learning = _otb(
-        "TrainImagesClassifier",
-        "-io.il",
-        image,
-        "-io.vd",
-        points,
-        "-sample.vfn",
-        "class",
-        *forest,
-        "-io.out",
-        out / "rf.txt",
-    )
-    applying = _otb(
-        "ImageClassifier", "-in", image, "-model", out / "rf.txt", "-out", packed, "uint8"
-    )
-    (west, north), (east, south) = TRANSFORM @ (0, 0), TRANSFORM @ (side, side)
-    burning = [
-        *gdal("gdal_rasterize"),
-        "-burn",
-        1,
-        "-ot",
-        "Byte",
-        "-te",
-        west,
-        south,
-        east,
-        north,
-        "-tr",
-        30,
-        30,
-        lines,
-        out / "burnt.tif",
-    ]
-    distances = "import sys; from osgeo_utils.gdal_proximity import main; main(sys.argv)"
-    return {
-        "mapregion": Case(
-            ours | samples | {"IMAGES": [image]}, "OTB, a forest", [learning, applying]
-        ),
-        "train": Case(samples | {"IMAGES": [image], "MODEL": model}, "OTB, a forest", [learning]),
-        "classify": Case(ours | {"MODEL": model, "IMAGES": [image]}, "OTB, a forest", [applying]),
-        "mapopticalthermal": Case(ours | samples | {"OPTICAL": image, "THERMAL": thermal}),
-        "fusemaps": Case(ours | samples | {"MAPS": [second, third]}),
-        "composite": Case(ours | {"SCENES": [image, folder / "winter.tif"]}),
-        "indices": Case(
-            one | {"INDICES": "NDVI,NDWI"},
-            "OTB",
-            [
-                _otb(
-                    "RadiometricIndices",
-                    "-in",
-                    image,
-                    "-channels.green",
-                    2,
-                    "-channels.red",
-                    3,
-                    "-channels.nir",
-                    4,
-                    "-list",
-                    "Vegetation:NDVI",
-                    "Water:NDWI2",
-                    "-out",
-                    packed,
-                )
-            ],
-        ),
-        "components": Case(
-            one,
-            "OTB",
-            [
-                _otb(
-                    "DimensionalityReduction",
-                    "-in",
-                    image,
-                    "-method",
-                    "pca",
-                    "-nbcomp",
-                    3,
-                    "-out",
-                    packed,
-                )
-            ],
-        ),
-        "texture": Case(one | {"BAND": 4}),
-        "profiles": Case(one | {"BAND": 4, "PROFILES": "Morphological"}),
-        "wavelets": Case(one, "PyWavelets", [[*gdal("python"), "-c", _WAVELETS, image, theirs]]),
-        "terrain": Case(
-            ours | {"DEM": dem},
-            "gdaldem",
-            [[*gdal("gdaldem"), mode, dem, theirs, *_GDAL] for mode in ("slope", "aspect")],
-        ),
-        "distance": Case(
-            ours | {"INPUT": lines, "SNAP_TO": image},
-            "gdal_proximity",
-            [
-                burning,
-                [
-                    *gdal("python"),
-                    "-c",
-                    distances,
-                    out / "burnt.tif",
-                    out / "near.tif",
-                    "-distunits",
-                    "GEO",
-                    *_GDAL,
-                ],
-            ],
-        ),
-        "density": Case(
-            ours | {"INPUT": points, "SNAP_TO": image, "RADIUS": 1500},
-            "QGIS heatmap",
-            [
-                _qgis(
-                    "qgis:heatmapkerneldensityestimation",
-                    INPUT=points,
-                    RADIUS=1500,
-                    PIXEL_SIZE=30,
-                    OUTPUT=theirs,
-                )
-            ],
-        ),
-        "harmonise": Case(
-            ours | {"MAP": classes, "LEGEND": "CLCD"},
-            "QGIS reclassify",
-            [
-                _qgis(
-                    "native:reclassifybytable",
-                    INPUT_RASTER=classes,
-                    RASTER_BAND=1,
-                    TABLE="0,1,2,1,2,3,2,3,4",
-                    DATA_TYPE=0,
-                    OUTPUT=theirs,
-                )
-            ],
-        ),
-        "smooth": Case(
-            ours | {"INPUT": classes},
-            "OTB",
-            [
-                _otb(
-                    "ClassificationMapRegularization",
-                    "-io.in",
-                    classes,
-                    "-ip.radius",
-                    2,
-                    "-io.out",
-                    packed,
-                )
-            ],
-        ),
-        "combine": Case(ours | {"MAPS": [classes, second, third]}),
-        "segment": Case(one),
-        "vote": Case({"MAP": classes, "ZONES": zones, "OUTPUT": out / "ours.gpkg"}),
-        "sample": Case({"MAP": classes, "OUTPUT": out / "sample.gpkg"}),
-        "assess": Case(samples | {"MAP": second, "ASSESSMENT": out / "a.json"}),
-        "compare": Case(
-            {"MAPS": [classes, second]},
-            "OTB",
-            [
-                _otb(
-                    "ComputeConfusionMatrix",
-                    "-in",
-                    second,
-                    "-ref",
-                    "raster",
-                    "-ref.raster.in",
-                    classes,
-                    "-out",
-                    out / "matrix.csv",
-                )
-            ],
-        ),
-        "change": Case(
-            ours | {"BEFORE": classes, "AFTER": second},
-            "OTB BandMath",
-            [
-                _otb(
-                    "BandMath",
-                    "-il",
-                    classes,
-                    second,
-                    "-exp",
-                    "100 * im1b1 + im2b1",
-                    "-out",
-                    packed,
-                    "uint16",
-                )
-            ],
-        ),
-        "areas": Case(
-            {"MAP": classes, "ZONES": zones, "OUTPUT": out / "areas.csv"},
-            "QGIS zonal histogram",
-            [
-                _qgis(
-                    "native:zonalhistogram",
-                    INPUT_RASTER=classes,
-                    RASTER_BAND=1,
-                    INPUT_VECTOR=zones,
-                    OUTPUT=out / "theirs.csv",
-                )
-            ],
-        ),
-        "export": Case({"INPUT": out / "a.json", "TABLES": out / "tables.xlsx"}),
-    }

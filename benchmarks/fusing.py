@@ -1,4 +1,4 @@
-"""Map fusion, against gdalwarp with scikit-learn and against Orfeo ToolBox; and on Bavaria."""
+"""Map fusion, against gdalwarp with scikit-learn, and on Bavaria."""
 
 import json
 import time
@@ -6,12 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
-from accuracy import DATA
-from cases import gdal
-from scenes import ENV, TRANSFORM, class_mosaic, write, write_points
+from peers import gdal
+from scenes import DATA, ENV, TRANSFORM, class_mosaic, write, write_points
 from sklearn.neural_network import MLPClassifier
-from steps import OTB_FILE, otb, report
-from timing import algorithm, command, cores
+from timing import algorithm, command, cores, report
 
 import landweave
 from landweave.core.parallel import single_threaded
@@ -62,8 +60,7 @@ def network_seconds(maps: list[Path]) -> float:
 
 def fusion(out: Path) -> None:
     folder, ours = sources(), {"OUTPUT": out / "ours.tif"}
-    same = [folder / f"{name}-same.tif" for name in ("utm", *_GRIDS)]
-    maps = [same[0], *(folder / f"{name}.tif" for name in _GRIDS)]
+    maps = [folder / "utm-same.tif", *(folder / f"{name}.tif" for name in _GRIDS)]
     (west, north), (east, south) = TRANSFORM @ (0, 0), TRANSFORM @ (_SIDE, _SIDE)
     onto = ["-t_srs", "EPSG:32617", "-tr", 30, 30, "-te", west, south, east, north, *_FILE]
     warping = sum(command([*_WARP, *onto, path, out / path.name]).seconds for path in maps[1:])
@@ -77,19 +74,6 @@ def fusion(out: Path) -> None:
             "gdalwarp and the MLP",
             theirs,
         )
-    theirs = otb(
-        "FusionOfClassifications", "-il", *same, "-out", f"{out}/otb.tif{OTB_FILE}", "uint8"
-    )
-    for through in ("landweave", "qgis_process"):
-        report(
-            f"combine, {through}",
-            algorithm("combine", ours | {"MAPS": same}, through),
-            "Orfeo ToolBox",
-            theirs,
-        )
-    report(
-        "fusemaps, a vote", algorithm("fusemaps", ours | {"MAPS": same}), "Orfeo ToolBox", theirs
-    )
 
 
 def bavaria(out: Path) -> None:

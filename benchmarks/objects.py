@@ -1,14 +1,14 @@
-"""Segmentation against Orfeo ToolBox and GRASS, and the profiles against their peers."""
+"""Segmentation against Orfeo ToolBox and GRASS, and attribute profiles against scikit-image."""
 
 import time
 from pathlib import Path
 
 import numpy as np
 import rasterio
+from peers import otb
 from scenes import scene, write
 from skimage.morphology import area_opening
-from steps import OTB_FILE, otb, report
-from timing import algorithm, command
+from timing import algorithm, command, report
 
 import landweave
 
@@ -38,18 +38,9 @@ def segmentation(out: Path) -> None:
     image = part(folder / "summer.tif", out / "image.tif", _SIDE)
     with rasterio.open(folder / "reference.tif") as reference:
         truth = reference.read(1, window=((0, _SIDE), (0, _SIDE)))
-    shift = ("-filter.meanshift.ranger", 240, "-filter.meanshift.minsize", 20, "-mode", "raster")
-    peers = {
-        "Orfeo ToolBox": otb(
-            "Segmentation",
-            "-in",
-            image,
-            *shift,
-            "-mode.raster.out",
-            out / "Orfeo ToolBox.tif",
-            "uint32",
-        )
-    }
+    shift = "-filter.meanshift.ranger 240 -filter.meanshift.minsize 20 -mode raster"
+    labels = "-mode.raster.out", out / "Orfeo ToolBox.tif", "uint32"
+    peers = {"Orfeo ToolBox": command(otb("Segmentation", "-in", image, shift, *labels)).seconds}
     script = (
         f"r.in.gdal {image} out=i && g.region raster=i.1 && s=$(date +%s.%N) && "
         "i.segment group=i output=s threshold=0.05 minsize=10 memory=4000 && "
@@ -91,27 +82,7 @@ def seams(out: Path) -> None:
 
 def profiles(out: Path) -> None:
     image = part(scene(4608) / "summer.tif", out / "nir.tif", _SIDE, [4])
-    sizes = ("-structype", "ball", "-size", 4, "-radius", 1, "-step", 2)
-    theirs = sum(
-        otb(
-            "MorphologicalProfilesAnalysis",
-            "-in",
-            image,
-            *sizes,
-            "-profile",
-            kind,
-            "-out",
-            f"{out}/otb.tif{OTB_FILE}",
-        )
-        for kind in ("opening", "closing")
-    )
     job = {"INPUT": image, "OUTPUT": out / "ours.tif"}
-    report(
-        "morphological profiles",
-        algorithm("profiles", job | {"PROFILES": "Morphological"}),
-        "Orfeo ToolBox",
-        theirs,
-    )
     with rasterio.open(image) as file:
         values = file.read(1, window=((0, 1024), (0, 1024)))
         start = time.perf_counter()

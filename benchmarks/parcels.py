@@ -9,9 +9,8 @@ import numpy as np
 import pyogrio
 import rasterio
 import shapely
-from accuracy import DATA
 from affine import Affine
-from scenes import ENV, class_mosaic
+from scenes import DATA, ENV, class_mosaic
 from timing import algorithm
 
 import landweave

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyogrio
 from PIL import Image
-from scenes import ENV
+from scenes import DATA, ENV
 from timing import Cost, command
 
 import landweave
 from landweave.core.learn.calibration import reliability
 
-DATA = ENV.parents[1] / "shared" / "data"
 _PLAIN_LOOP = """
 import sys, open_clip, pathlib, torch
 from PIL import Image
@@ -89,8 +88,7 @@ def crowd(folder: Path, count: int = 10_000) -> None:
 
 
 def _python(folder: Path, arguments: list[object], cores: int) -> Cost:
-    variables = [f"{name}={value}" for name, value in os.environ.items() if name[:3] == "HF_"]
-    start = ["env", *variables, f"LANDWEAVE_PHOTOS={folder / 'store'}", ENV / "bin/python"]
+    start = ["env", f"LANDWEAVE_PHOTOS={folder / 'store'}", ENV / "bin/python"]
     return command([*start, *arguments], count=cores)
 
 

@@ -1,4 +1,4 @@
-"""Run all benchmarks, or those named: `make bench ONLY="trees texture"`. Linux only."""
+"""Run all benchmarks, or those named: `make bench ONLY="trees table"`. Linux only."""
 
 import sys
 import tempfile
@@ -14,7 +14,6 @@ from objects import profiles, seams, segmentation
 from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
 from scenes import ENV
-from steps import texture
 from table import table
 from thermal import ladders
 from watershed import growth, instant, layouts, watershed
@@ -23,7 +22,6 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         trees,
-        texture,
         table,
         watershed,
         layouts,

@@ -1,21 +1,30 @@
-"""Every raster algorithm through each interface, small and large, on two cores."""
+"""Every algorithm through each interface, small and large, on two cores."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import rasterio
-from cases import Case, cases
+from cases import Case, cases, photo_cases
 from scenes import ENV
-from timing import algorithm, command, cores
+from timing import Cost, algorithm, command, cores
 
 import landweave.api
 
-SMALL, LARGE, _CORES = 512, 4608, 2
-_SMALLER = {"mapopticalthermal": 2304, "segment": 2304, "profiles": 2304}
+_CORES = 2
+_COLUMNS = "Desktop | Python | `landweave` | `qgis_process` | Floor | MB | Peer | Its time | Ratio"
+_SMALL, _LARGE, _FEW_PHOTOS, _MANY_PHOTOS = 512, 10_980, 32, 220
+# Where a whole Sentinel-2 tile would take minutes, or more memory than the peer can have.
+_SMALLER = {
+    4608: ("mapregion", "train", "classify", "wavelets"),
+    2304: ("mapopticalthermal", "mapparcels", "segment", "texture", "profiles"),
+}
 
 
 def seconds(function: Callable[[], object]) -> float:
@@ -27,23 +36,21 @@ def seconds(function: Callable[[], object]) -> float:
 
 def floor(case: Case, out: Path) -> float:
     """Only reading the rasters, and writing the result as it was, in a running Python."""
-    given = [
-        path
-        for value in case.inputs.values()
-        for path in (value if isinstance(value, list) else [value])
+    given = {
+        name: value for name, value in case.inputs.items() if name not in ("SNAP_TO", "OUTPUT")
+    }
+    files = [
+        path for value in given.values() for path in (value if type(value) is list else [value])
     ]
-    rasters = [
-        path for path in given if str(path).endswith(".tif") and path != case.inputs.get("SNAP_TO")
-    ]
-    result = rasters.pop(rasters.index(out / "ours.tif")) if out / "ours.tif" in rasters else None
-    total = sum(seconds(rasterio.open(path, num_threads=_CORES).read) for path in rasters)
-    if result:
-        with rasterio.open(result) as written:
+    rasters = [rasterio.open(f, num_threads=_CORES) for f in files if str(f).endswith(".tif")]
+    total = sum(seconds(raster.read) for raster in rasters)
+    if (out / "ours.tif").exists():
+        with rasterio.open(out / "ours.tif") as written:
             values = written.read()
             options = written.profile | {"zlevel": 1, "zstd_level": 1, "num_threads": _CORES}
 
         def write() -> None:
-            with rasterio.open(out / "floor.tif", "w", **options) as copy:
+            with rasterio.open(out / "theirs.tif", "w", **options) as copy:
                 copy.write(values)
 
         total += seconds(write)
@@ -51,36 +58,56 @@ def floor(case: Case, out: Path) -> float:
 
 
 def in_desktop(jobs: dict[str, Case], out: Path) -> dict[str, float]:
-    (out / "jobs.json").write_text(
-        json.dumps({name: case.inputs for name, case in jobs.items()}, default=str)
-    )
-    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", out / "jobs.json"]
+    file = out / "jobs.json"
+    file.write_text(json.dumps({name: case.inputs for name, case in jobs.items()}, default=str))
+    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", file]
     with cores(_CORES):
         subprocess.run(desktop, check=True, capture_output=True)
-    return json.loads((out / "jobs.json").read_text())
+    return json.loads(file.read_text())
+
+
+def clear(out: Path) -> None:
+    """So that no run pays for removing another's outputs, or finds its photos' vectors."""
+    for path in (*out.glob("ours.*"), *out.glob("theirs.*")):
+        path.unlink()
+    shutil.rmtree(out / "vectors", ignore_errors=True)
+
+
+def row(name: str, case: Case, desktop: float, out: Path) -> str:
+    """The ratio is of like to like: `qgis_process` if the peer runs in it, else our command."""
+
+    def through(interface: str) -> Cost:
+        clear(out)
+        return algorithm(name, case.inputs, interface, _CORES)
+
+    process, line = through("qgis_process"), through("landweave")
+    clear(out)
+    python = seconds(partial(landweave.api.run, name, case.inputs, landweave.Feedback(len, len)))
+    times = desktop, python, line.seconds, process.seconds, floor(case, out)
+    cells = [f"`{name}`", *(f"{one:.1f}" for one in times), f"{line.megabytes:.0f}", case.peer]
+    peer = 0.0
+    for own in case.commands:
+        clear(out)
+        peer += command(own, count=_CORES).seconds
+    ours = process if case.peer == "QGIS" else line
+    cells += [f"{peer:.1f}", f"{peer / ours.seconds:.1f}x"] if peer else ["", ""]
+    return f"| {' | '.join(cells)} |"
 
 
 def table(out: Path) -> None:
-    quiet = landweave.Feedback(len, len)
-    for size in (LARGE, SMALL):
-        jobs = cases(size, out)
-        jobs |= {name: cases(side, out)[name] for name, side in _SMALLER.items() if side < size}
+    """The variable ALGORITHMS may name some. A first pass, not timed, compiles the kernels."""
+    os.environ |= {"LANDWEAVE_ENGINE": str(ENV), "LANDWEAVE_PHOTOS": str(out / "vectors")}
+    large = cases(_LARGE, out) | photo_cases(_MANY_PHOTOS, out)
+    for side, names in _SMALLER.items():
+        large |= {name: cases(side, out)[name] for name in names}
+    small = cases(_SMALL, out) | photo_cases(_FEW_PHOTOS, out)
+    wanted = os.environ.get("ALGORITHMS", "").split() or list(small)
+    for name in wanted:
+        algorithm(name, small[name].inputs, count=_CORES)
+    for title, every in (("Small", small), ("Large", large)):
+        jobs = {name: every[name] for name in wanted}
+        clear(out)
         desktop = in_desktop(jobs, out)
-        print(
-            f"{size} pixels a side\n| Algorithm | Desktop | Python | `landweave` | "
-            f"`qgis_process` | MB | Floor | Peer | Its time | Ratio |"
-        )
+        print(f"| {title} | {_COLUMNS} |")
         for name, case in jobs.items():
-            line, process = (
-                algorithm(name, case.inputs, how, _CORES) for how in ("landweave", "qgis_process")
-            )
-            python = seconds(
-                lambda name=name, case=case: landweave.api.run(name, case.inputs, quiet)
-            )
-            peer = sum(command(own, count=_CORES).seconds for own in case.commands)
-            against = f"{case.peer} | {peer:.1f} | {peer / line.seconds:.1f}x" if peer else " | | "
-            print(
-                f"| `{name}` | {desktop[name]:.1f} | "
-                f"{python:.1f} | {line.seconds:.1f} | {process.seconds:.1f} | "
-                f"{line.megabytes:.0f} | {floor(case, out):.1f} | {against} |"
-            )
+            print(row(name, case, desktop[name], out), flush=True)

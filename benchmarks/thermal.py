@@ -8,7 +8,7 @@ from unittest import mock
 
 import numpy as np
 import rasterio
-from accuracy import DATA
+from scenes import DATA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC

@@ -14,6 +14,8 @@ from scenes import ENV
 
 from landweave.core.parallel import single_threaded
 
+_PASSED_ON = ("LANDWEAVE_", "HF_")
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -47,6 +49,7 @@ def best_of(function: Callable[[], object], repeats: int = 3) -> float:
 def command(arguments: Sequence[object], given: str = "", count: int = 1) -> Cost:
     """GNU time measures the memory, as a child's own figure would include ours at the fork."""
     plain = {"PATH": os.defpath, "HOME": os.environ["HOME"], "LANG": "C.UTF-8"}
+    plain |= {name: os.environ[name] for name in os.environ if name.startswith(_PASSED_ON)}
     with cores(count), tempfile.NamedTemporaryFile("r") as measured:
         timed = [shutil.which("time"), "-f", "%e %M", "-o", measured.name, *arguments]
         done = subprocess.run(
@@ -69,4 +72,10 @@ def algorithm(
     """A whole run, from the start of `landweave` or `qgis_process` to its end."""
     job = json.dumps({"inputs": inputs}, default=str)
     full = name if ":" in name else f"landweave:{name}"
-    return command([ENV / "bin" / through, "run", full, "-"], job, count)
+    # The checks' own Python is the engine with what photos need.
+    program = ["python", "-m", through] if through == "landweave" else [through]
+    return command([ENV / "bin" / program[0], *program[1:], "run", full, "-"], job, count)
+
+
+def report(name: str, ours: Cost, peer: str, theirs: float) -> None:
+    print(f"{name}: {ours}; {peer} {theirs:.2f} s; {theirs / ours.seconds:.1f}x")

@@ -10,9 +10,9 @@ from unittest import mock
 import lightgbm
 import numpy as np
 import rasterio
-from cases import gdal
 from mapping import SIDE, inputs, recipe
 from objects import part
+from peers import FOREST, HARALICK, gdal, otb
 from scenes import ENV, TRANSFORM, scene, write_points
 from timing import algorithm, best_of, command, cores
 
@@ -46,59 +46,19 @@ def _otb_chain(folder: Path, samples: Path, out: Path) -> float:
         part(folder / f"{name}.tif", out / f"{name}.tif", _PART)
         for name in ("summer", "winter", "dem")
     ]
-    window = (
-        "-parameters.xrad",
-        3,
-        "-parameters.yrad",
-        3,
-        "-parameters.nbbin",
-        32,
-        "-parameters.max",
-        2000,
-    )
     textures = [out / f"texture{season}.tif" for season in (0, 1)]
+    stack, forest = out / "stack.tif", out / "forest.txt"
     steps = [
-        ["HaralickTextureExtraction", "-in", file, "-channel", 4, *window, "-out", own]
+        otb("HaralickTextureExtraction", "-in", file, "-channel 4", HARALICK, "-out", own)
         for file, own in zip(files, textures, strict=False)
     ]
-    steps.append(["ConcatenateImages", "-il", *files, *textures, "-out", out / "stack.tif"])
-    total = sum(command([f"otbcli_{name}", *rest]).seconds for name, *rest in steps)
-    forest = (
-        "-classifier",
-        "rf",
-        "-classifier.rf.max",
-        12,
-        "-sample.bm",
-        0,
-        "-sample.mt",
-        -1,
-        "-io.out",
-        out / "rf.txt",
-    )
+    steps.append(otb("ConcatenateImages", "-il", *files, *textures, "-out", stack))
+    total = sum(command(step).seconds for step in steps)
     command(
-        [
-            "otbcli_TrainImagesClassifier",
-            "-io.il",
-            out / "stack.tif",
-            "-io.vd",
-            samples,
-            "-sample.vfn",
-            "class",
-            *forest,
-        ]
+        otb("TrainImagesClassifier", "-io.il", stack, "-io.vd", samples, FOREST, "-io.out", forest)
     )
-    total += command(
-        [
-            "otbcli_ImageClassifier",
-            "-in",
-            out / "stack.tif",
-            "-model",
-            out / "rf.txt",
-            "-out",
-            out / "otb.tif",
-        ]
-    ).seconds
-    return total / _PART**2
+    applying = otb("ImageClassifier", "-in", stack, "-model", forest, "-out", out / "otb.tif")
+    return (total + command(applying).seconds) / _PART**2
 
 
 def watershed(out: Path) -> None:
@@ -162,27 +122,15 @@ def layouts(out: Path) -> None:
     image = scene(SIDE) / "summer.tif"
     halves = [out / f"half{n}.tif" for n in (0, 1)]
     forms = {
-        "strips.tif": ["-co", "COMPRESS=DEFLATE"],
-        "image.jp2": ["-co", "QUALITY=100", "-co", "REVERSIBLE=YES"],
+        "strips.tif": "-co COMPRESS=DEFLATE",
+        "image.jp2": "-co QUALITY=100 -co REVERSIBLE=YES",
     }
     for name, options in forms.items():
-        command([*gdal("gdal_translate"), *options, image, out / name], count=2)
+        command(gdal("gdal_translate", options, image, out / name), count=2)
     for n, half in enumerate(halves):
-        command(
-            [
-                *gdal("gdal_translate"),
-                "-co",
-                "COMPRESS=DEFLATE",
-                "-srcwin",
-                n * SIDE // 2,
-                0,
-                SIDE // 2,
-                SIDE,
-                image,
-                half,
-            ]
-        )
-    command([*gdal("gdalbuildvrt"), out / "mosaic.vrt", *halves])
+        window = f"-srcwin {n * SIDE // 2} 0 {SIDE // 2} {SIDE}"
+        command(gdal("gdal_translate", forms["strips.tif"], window, image, half))
+    command(gdal("gdalbuildvrt", out / "mosaic.vrt", *halves))
     for file in (image, *(out / name for name in (*forms, "mosaic.vrt"))):
         cost = algorithm(
             "indices",

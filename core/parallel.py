@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from .feedback import Feedback
@@ -24,10 +25,19 @@ def single_threaded() -> AbstractContextManager[object]:
     return _libraries().limit(limits=1)
 
 
+def _reuse_memory() -> None:
+    """Keep a tile's arrays for the next. Getting them from Linux anew can take half of the time.
+
+    Its allocator gives freed memory back at once, unless it has seen a larger block freed.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 def each[T, R](
     function: Callable[[T], R], items: Sequence[T], threads: int, feedback: Feedback
 ) -> Generator[R]:
     """The results in order. Only a few are ever held, and one thread means this thread."""
+    _reuse_memory()
     with ThreadPoolExecutor(threads, initializer=single_threaded) as pool:
         ahead = threads + 2 if threads > 1 else 0
         running: deque[Future[R]] = deque(pool.submit(function, item) for item in items[:ahead])

@@ -73,7 +73,7 @@ class Map:
         if table is None:
             return looked_up(codes, self.code_of, min(self.code_of.values()), np.int64)
         positions = {own: int(np.searchsorted(table, ours)) for own, ours in self.code_of.items()}
-        return looked_up(codes, positions, 0, np.uint16)
+        return looked_up(codes, positions, 0, np.uint8 if len(table) < 256 else np.uint16)
 
     def at(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
         codes, valid = self.source.at_places(x, y, crs)
@@ -102,6 +102,11 @@ def harmonised(maps: Sequence[Map], feedback: Feedback) -> tuple[list[Map], Lege
     return done, legend
 
 
+def pair_numbers(first: Array, second: Array, classes: int) -> Array:
+    """The cell of each pair of labels in a flattened matrix. The type has room for one more."""
+    return first.astype(np.uint16 if classes < 256 else np.int64) * classes + second
+
+
 def cross_tabulate(
     first: Map, second: Map, grid: Grid, legend: Legend, threads: int, feedback: Feedback
 ) -> tuple[Array, Array, int]:
@@ -111,7 +116,7 @@ def cross_tabulate(
     def pairs(box: Box) -> tuple[Array, Mask]:
         (a, has_a), (b, has_b) = (one.labels(grid, box, legend) for one in (first, second))
         lone.append(np.count_nonzero(has_a ^ has_b))
-        return a.astype(np.uint16 if size < 256 else np.int64) * size + b, has_a & has_b
+        return pair_numbers(a, b, size), has_a & has_b
 
     census = tally(grid, pairs, threads, feedback)
     pixels, hectares = np.zeros(size * size, np.int64), np.zeros(size * size)

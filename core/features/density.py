@@ -7,6 +7,7 @@ from ..arrays import Array, Floats, members
 from ..jit import kernel
 
 _LEAST_CELL = 150  # metres
+_PATCH = 32
 
 
 class Density:
@@ -19,25 +20,23 @@ class Density:
         self._tree = KDTree(self._points, balanced_tree=False)
 
     def near(self, places: Array) -> Floats:
-        """Of shape (densities, places), for places that lie close together."""
-        places = _in_space(places)
-        middle = (places.min(axis=0) + places.max(axis=0)) / 2
-        offsets = np.ascontiguousarray((places - middle).T / self._radius, np.float32)
-        reach = self._radius * (1.001 + np.linalg.norm(abs(offsets).max(axis=1)))
+        """For places of shape (3, rows, columns) that lie close together, as pixels do."""
+        flat = places.reshape(3, -1)
+        low, high = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
+        reach = 1.001 * self._radius + np.linalg.norm(high - low) / 2
         near = (
-            self._tree.query_ball_point(middle, reach, return_sorted=True)
+            self._tree.query_ball_point((low + high) / 2, reach, return_sorted=True)
             if np.isfinite(reach)
             else []
         )
-        points = ((self._points[near] - middle) / self._radius).astype(np.float32)
-        return _sum(points, self._weights[near], offsets)
+        return _sum(self._points[near], self._weights[near], places, float(self._radius))
 
     def at(self, xy: Array) -> Floats:
-        """The same, for places anywhere."""
+        """Of shape (densities, places), for places anywhere."""
         out = np.empty((self._weights.shape[1], len(xy)), np.float32)
         cells = ((xy - xy.min(axis=0)) // max(self._radius, _LEAST_CELL)).astype(np.int64)
         for chosen in members(np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)):
-            out[:, chosen] = self.near(xy[chosen])
+            out[:, chosen] = self.near(np.ascontiguousarray(_in_space(xy[chosen]).T[:, None]))[:, 0]
         return out
 
 
@@ -46,19 +45,51 @@ def _in_space(points: Array) -> Array:
 
 
 @kernel
-def _sum(points: Floats, weights: Floats, places: Floats) -> Floats:
-    xs, ys, zs = places[0], places[1], places[2]
-    out = np.zeros((weights.shape[1], len(xs)), np.float32)
-    bump = np.empty(len(xs), np.float32)
-    for point in range(len(points)):
-        x, y, z = points[point, 0], points[point, 1], points[point, 2]
-        for i in range(len(xs)):
-            dx, dy, dz = xs[i] - x, ys[i] - y, zs[i] - z
-            rest = np.float32(1) - dx * dx - dy * dy - dz * dz
-            bump[i] = rest * rest if rest > 0 else np.float32(0)
-        for density in range(len(out)):
-            weight, target = weights[point, density], out[density]
-            if weight:
-                for i in range(len(xs)):
-                    target[i] += weight * bump[i]
+def _sum(points: Array, weights: Floats, places: Array, radius: float) -> Floats:
+    """Patch by patch, each with only the points that reach it."""
+    _, height, width = places.shape
+    out = np.zeros((weights.shape[1], height, width), np.float32)
+    rows = min(height, _PATCH)
+    cols = _PATCH**2 // rows
+    offsets, bump = np.empty((3, _PATCH**2), np.float32), np.empty(_PATCH**2, np.float32)
+    xs, ys, zs = offsets[0], offsets[1], offsets[2]
+    sums = np.empty((len(out), _PATCH**2), np.float32)
+    for top in range(0, height, rows):
+        for left in range(0, width, cols):
+            down, across = min(rows, height - top), min(cols, width - left)
+            size = down * across
+            origin = places[:, top + down // 2, left + across // 2]
+            for axis in range(3):
+                for row in range(down):
+                    source, target = places[axis, top + row, left:], offsets[axis, row * across :]
+                    for col in range(across):
+                        target[col] = (source[col] - origin[axis]) * (1 / radius)
+            for i in range(size):
+                bump[i] = xs[i] * xs[i] + ys[i] * ys[i] + zs[i] * zs[i]
+            # Floats of one sign are in the order of their bits, and those compare many at once.
+            farthest = np.int32(0)
+            for bits in bump[:size].view(np.int32):
+                farthest = max(farthest, bits)
+            reach = (1.001 + np.sqrt(np.int32(farthest).view(np.float32))) ** 2
+            sums[:] = 0
+            for point in range(len(points)):
+                x = np.float32((points[point, 0] - origin[0]) / radius)
+                y = np.float32((points[point, 1] - origin[1]) / radius)
+                z = np.float32((points[point, 2] - origin[2]) / radius)
+                if x * x + y * y + z * z > reach:
+                    continue
+                for i in range(size):
+                    dx, dy, dz = xs[i] - x, ys[i] - y, zs[i] - z
+                    rest = np.float32(1) - dx * dx - dy * dy - dz * dz
+                    bump[i] = rest * rest if rest > 0 else np.float32(0)
+                for density in range(len(out)):
+                    weight, target = weights[point, density], sums[density]
+                    if weight:
+                        for i in range(size):
+                            target[i] += weight * bump[i]
+            for density in range(len(out)):
+                for row in range(down):
+                    target, own = out[density, top + row, left:], sums[density, row * across :]
+                    for col in range(across):
+                        target[col] = own[col]
     return out

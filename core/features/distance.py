@@ -1,12 +1,14 @@
 """True metres from each pixel to the nearest feature of a layer, wherever that lies."""
 
+from typing import Any
+
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
 from ..arrays import Array, Floats
 from ..errors import LandweaveError
-from ..jit import kernel
+from ..jit import inlined, kernel
 from ..raster.grid import Box, Grid, reprojected
 from ..raster.ground import in_space, metres_per_unit
 from ..raster.lattice import pixels_in_space
@@ -15,7 +17,7 @@ from ..vector.zones import Zones
 
 _LONGEST = 500  # metres of one segment, over which the earth bends by 5 mm
 _EARTH_DIAMETER = 12_742_000
-_LEAF = 8
+_LEAF = 16
 
 
 class Distance:
@@ -76,7 +78,7 @@ def _nearest(points: Array, segments: Array) -> Floats:
     kept, counts = np.empty((levels, len(segments)), np.int32), np.empty(levels, np.int64)
     kept[0], counts[0] = np.arange(len(segments)), len(segments)
     inverse = 1 / np.maximum((segments[:, 3:] ** 2).sum(axis=1), 1e-12)
-    far, best = np.empty(len(segments)), np.empty(width)
+    gaps, work = np.empty((len(segments), 4)), np.empty((4, _LEAF**2), np.float32)
     waiting = [(0, height, 0, width, 0)]
     while waiting:
         top, bottom, left, right, level = waiting.pop()
@@ -92,41 +94,92 @@ def _nearest(points: Array, segments: Array) -> Floats:
                     + (points[2, r, c] - z) ** 2
                 )
                 radius = corner if corner > radius or corner != corner else radius
-        given, own, least, count = kept[level], kept[level + 1], np.inf, 0
-        for i in range(counts[level]):
-            far[i] = _squared(x, y, z, segments, given[i], inverse[given[i]])
-            least = min(least, far[i])
-        limit = (np.sqrt(least) + 2.05 * np.sqrt(radius)) ** 2 * 1.000001
-        for i in range(counts[level]):
-            own[count] = given[i]
-            count += not far[i] > limit
+        given, own = kept[level, : counts[level]], kept[level + 1]
+        count = _narrow(x, y, z, 1.02 * np.sqrt(radius), segments, inverse, given, own, gaps)
         counts[level + 1] = count
-        if count > 3 and max(bottom - top, right - left) > _LEAF:
-            for rows in ((top, row), (row, bottom)):
-                for cols in ((left, col), (col, right)):
-                    if rows[0] < rows[1] and cols[0] < cols[1]:
-                        waiting.append((rows[0], rows[1], cols[0], cols[1], level + 1))
+        if max(bottom - top, right - left) <= _LEAF:
+            _fill(out, points, top, bottom, left, right, segments, inverse, own[:count], work)
             continue
-        for r in range(top, bottom):
-            xs = points[0, r, left:]
-            ys = points[1, r, left:]
-            zs = points[2, r, left:]
-            target = out[r, left:]
-            best[: right - left] = np.inf
-            for i in range(count):
-                for c in range(right - left):
-                    squared = _squared(xs[c], ys[c], zs[c], segments, own[i], inverse[own[i]])
-                    best[c] = best[c] if best[c] < squared else squared
-            for c in range(right - left):
-                target[c] = np.sqrt(best[c])
+        for rows in ((top, row), (row, bottom)):
+            for cols in ((left, col), (col, right)):
+                if rows[0] < rows[1] and cols[0] < cols[1]:
+                    waiting.append((rows[0], rows[1], cols[0], cols[1], level + 1))
     return out
 
 
+@inlined
+def _narrow(
+    x: float,
+    y: float,
+    z: float,
+    radius: float,
+    segments: Array,
+    inverse: Array,
+    given: Array,
+    kept: Array,
+    gaps: Array,
+) -> int:
+    """Keep those that can be nearest anywhere within the radius of a point, and count them.
+
+    A segment that lies in the same direction as the nearest can gain little on it.
+    """
+    nearest = count = 0
+    for i, at in enumerate(given):
+        dx, dy, dz = segments[at, 3], segments[at, 4], segments[at, 5]
+        ax, ay, az = segments[at, 0], segments[at, 1], segments[at, 2]
+        gaps[i, 0], gaps[i, 1], gaps[i, 2] = _gap(x - ax, y - ay, z - az, dx, dy, dz, inverse[at])
+        gaps[i, 3] = np.sqrt(gaps[i, 0] ** 2 + gaps[i, 1] ** 2 + gaps[i, 2] ** 2) + 1e-9
+        nearest = i if gaps[i, 3] < gaps[nearest, 3] else nearest
+    a, b, c, least = gaps[nearest, 0], gaps[nearest, 1], gaps[nearest, 2], gaps[nearest, 3]
+    for i, at in enumerate(given):
+        cosine = (gaps[i, 0] * a + gaps[i, 1] * b + gaps[i, 2] * c) / (gaps[i, 3] * least)
+        gain = radius * (np.sqrt(abs(2 - 2 * cosine)) + radius / (2 * least))
+        kept[count] = at
+        count += not gaps[i, 3] - least > min(gain, 2 * radius)
+    return count
+
+
+@inlined
+def _fill(
+    out: Floats,
+    points: Array,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    segments: Array,
+    inverse: Array,
+    chosen: Array,
+    work: Floats,
+) -> None:
+    """Measured from the start of a near segment, float32 is exact enough, and twice as quick."""
+    across, size = right - left, (bottom - top) * (right - left)
+    xs, ys, zs, best, origin = work[0], work[1], work[2], work[3], segments[chosen[0]]
+    for axis in range(3):
+        for row in range(bottom - top):
+            for col in range(across):
+                at = np.uint32(row * across + col)
+                work[axis, at] = points[axis, top + row, np.uint32(left + col)] - origin[axis]
+    best[:] = np.inf
+    for index in chosen:
+        x = np.float32(segments[index, 0] - origin[0])
+        y = np.float32(segments[index, 1] - origin[1])
+        z = np.float32(segments[index, 2] - origin[2])
+        dx, dy = np.float32(segments[index, 3]), np.float32(segments[index, 4])
+        dz, shrink = np.float32(segments[index, 5]), np.float32(inverse[index])
+        for i in range(size):
+            a, b, c = _gap(xs[i] - x, ys[i] - y, zs[i] - z, dx, dy, dz, shrink)
+            squared = a * a + b * b + c * c
+            best[i] = best[i] if best[i] < squared else squared
+    for row in range(bottom - top):
+        for col in range(across):
+            out[top + row, np.uint32(left + col)] = np.sqrt(best[np.uint32(row * across + col)])
+
+
 @kernel
-def _squared(x: float, y: float, z: float, segments: Array, index: int, inverse: float) -> float:
-    x, y, z = x - segments[index, 0], y - segments[index, 1], z - segments[index, 2]
-    dx, dy, dz = segments[index, 3], segments[index, 4], segments[index, 5]
+def _gap(x: Any, y: Any, z: Any, dx: Any, dy: Any, dz: Any, inverse: Any) -> tuple[Any, Any, Any]:
+    """The way to a point from a segment that starts at the origin. `inverse` is 1 / length²."""
     along = (x * dx + y * dy + z * dz) * inverse
-    along = along if along > 0 else 0.0
-    along = along if along < 1 else 1.0
-    return (x - along * dx) ** 2 + (y - along * dy) ** 2 + (z - along * dz) ** 2
+    along = along if along > 0 else np.float32(0)
+    along = along if along < 1 else np.float32(1)
+    return x - along * dx, y - along * dy, z - along * dz

@@ -6,10 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..jit import kernel
+from ..jit import inlined, kernel
 from .recipe import Recipe
 
 NAMES = ("elevation", "slope", "aspect")
+# Abramowitz and Stegun 4.4.49, highest power first and in degrees. It errs by 2e-8 radians.
+_ARCTANGENT = tuple(
+    np.float32(np.degrees(factor))
+    for factor in (
+        *(0.0028662257, -0.0161657367, 0.0429096138, -0.0752896400, 0.1065626393),
+        *(-0.1420889944, 0.1999355085, -0.3333314528, 1),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -24,13 +32,34 @@ class Terrain(Recipe):
 
     def compute(self, layers: Sequence[Floats], steps: Array) -> Iterator[Floats]:
         heights = layers[0] * np.float32(self.z_factor)
-        east, south = _gradient(heights, np.ascontiguousarray(steps))
         yield heights
-        yield np.degrees(np.arctan(np.sqrt(east * east + south * south)))
-        aspect = np.degrees(np.arctan2(east, -south)) + np.float32(180)
-        aspect[aspect >= 360] = 0
-        aspect[(east == 0) & (south == 0)] = np.nan
-        yield aspect
+        yield from _angles(*_gradient(heights, np.ascontiguousarray(steps)))
+
+
+@kernel
+def _angles(east: Floats, south: Floats) -> tuple[Floats, Floats]:
+    slope, aspect = np.empty_like(east), np.empty_like(east)
+    for row in range(len(east)):
+        for col in range(east.shape[1]):
+            x, y = east[row, col], south[row, col]
+            slope[row, col] = _degrees(np.sqrt(x * x + y * y), np.float32(1))
+            turn = _degrees(abs(x), abs(y))
+            turn = np.float32(180) - turn if y < 0 else turn
+            turn = np.float32(360) - turn if x > 0 else turn
+            aspect[row, col] = np.float32(0) if turn >= 360 else turn
+    return slope, aspect
+
+
+@inlined
+def _degrees(rise: np.float32, run: np.float32) -> np.float32:
+    """The arctangent for sides of 0 or more, and NaN if both are 0. The C library's takes one
+    value at a time."""
+    steep = rise > run
+    ratio = (run if steep else rise) / (rise if steep else run)
+    series = np.float32(0)
+    for factor in _ARCTANGENT:
+        series = series * (ratio * ratio) + factor
+    return np.float32(90) - series * ratio if steep else series * ratio
 
 
 @kernel
@@ -39,32 +68,29 @@ def _gradient(z: Floats, steps: Array) -> tuple[Floats, Floats]:
     for row in range(1, z.shape[0] - 1):
         above, level, below = z[row - 1], z[row], z[row + 1]
         across, down = 1 / steps[0, row], 1 / steps[1, row]
-        for col in range(z.shape[1] - 2):
-            a, b, c = above[col], above[col + 1], above[col + 2]
-            d, e, f = level[col], level[col + 1], level[col + 2]
-            g, h, i = below[col], below[col + 1], below[col + 2]
-            if e == e:
-                east[row, col + 1] = _horn(_rise(a, b, c), _rise(d, e, f), _rise(g, h, i)) * across
-                south[row, col + 1] = _horn(_rise(a, d, g), _rise(b, e, h), _rise(c, f, i)) * down
+        easts, souths = east[row, 1:-1], south[row, 1:-1]
+        for col in range(len(easts)):  # right where there is no gap, and quick without branches
+            a, b, c = np.float64(above[col]), np.float64(above[col + 1]), np.float64(above[col + 2])
+            d, e, f = np.float64(level[col]), np.float64(level[col + 1]), np.float64(level[col + 2])
+            g, h, i = np.float64(below[col]), np.float64(below[col + 1]), np.float64(below[col + 2])
+            easts[col] = ((c - a) + 2 * (f - d) + (i - g)) / 8 * across + 0 * e
+            souths[col] = ((g - a) + 2 * (h - b) + (i - c)) / 8 * down + 0 * e
+        for col in range(len(easts)):
+            if np.isnan(easts[col] + souths[col]) and not np.isnan(level[col + 1]):
+                near = z[row - 1 : row + 2, col : col + 3]
+                easts[col], souths[col] = _beside_gaps(near) * across, _beside_gaps(near.T) * down
     return east, south
 
 
 @kernel
-def _rise(before: float, middle: float, after: float) -> float:
-    """Per pixel along a line of three, from the two that have data if one has none."""
-    rise = (np.float64(after) - before) / 2
-    if rise != rise:
-        rise = np.float64(after - middle if after == after else middle - before)
-    return rise
-
-
-@kernel
-def _horn(side: float, middle: float, other_side: float) -> float:
-    total = side + 2 * middle + other_side
-    if total == total:
-        return total / 4
+def _beside_gaps(near: Floats) -> float:
+    """The rise per column in 3 by 3 pixels, from those that have data."""
     total = weights = 0.0
-    for rise, weight in ((side, 1), (middle, 2), (other_side, 1)):
+    for row in range(3):
+        before, middle, after = near[row, 0], near[row, 1], near[row, 2]
+        rise, weight = (np.float64(after) - before) / 2, 2 if row == 1 else 1
+        if rise != rise:
+            rise = np.float64(after - middle if after == after else middle - before)
         if rise == rise:
             total, weights = total + weight * rise, weights + weight
     return total / weights if weights else 0.0

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..assess.agreement import agreement, agreement_bands
 from ..assess.assessment import Assessment, plain
-from ..assess.maps import Map, cross_tabulate
+from ..assess.maps import Map, cross_tabulate, pair_numbers
 from ..assess.mcnemar import mcnemar
 from ..assess.views import headline
 from ..errors import LandweaveError
@@ -108,10 +108,13 @@ def change(job: Job) -> dict[str, float]:
     fine = from_to(legend, hectares)
     coarse = strata(legend, hectares)
 
+    codings = {"OUTPUT": fine, "STRATA": coarse}
+
     def compute(box: Box) -> dict[str, Array]:
         (a, has_a), (b, has_b) = (one.labels(grid, box, legend) for one in (before, after))
-        cells = np.where(has_a & has_b, a.astype(np.int32) * len(legend) + b, hectares.size)
-        return {"OUTPUT": fine[1].take(cells), "STRATA": coarse[1].take(cells)}
+        cells = pair_numbers(a, b, len(legend))
+        cells[~(has_a & has_b)] = hectares.size
+        return {name: codes.take(cells) for name, (_, codes) in codings.items() if job[name]}
 
     outputs = {"OUTPUT": Bands(["from-to"], fine[0]), "STRATA": Bands(["stratum"], coarse[0])}
     write_rasters(job, Region.select(grid), outputs, compute, 40, job.feedback.stage(0.5, 1))

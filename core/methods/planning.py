@@ -100,7 +100,7 @@ def read_request(job: Job, training: Labelled, grid: Grid) -> Request:
         raise LandweaveError(
             f"No sample lies in “{layer.name}” ({layer.describe()}): check its coordinate system."
         )
-    return Request(replace(plan, regions=zones), ladder, names)
+    return Request(replace(plan, regions=zones), ladder, names.tolist())
 
 
 def _totals(job: Job, training: Labelled) -> Callable[[Samples], tuple[Array | None, Array]] | None:

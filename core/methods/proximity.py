@@ -73,11 +73,7 @@ def density(job: Job) -> None:
         scale = 1 / (kernel.at(points) * members.T).max(axis=1)
 
     def compute(box: Box) -> dict[str, Array]:
-        centres = pixels_in_space(grid, box)
-        out = np.empty((len(names), *box.shape), np.float32)
-        for part in box.split(int(np.clip(radius / grid.metres, 32, 128))):
-            at = part.within(box)
-            out[:, *at] = kernel.near(centres[:, *at].reshape(3, -1).T).reshape(-1, *part.shape)
+        out = kernel.near(pixels_in_space(grid, box))
         return {"OUTPUT": np.minimum(out * scale[:, None, None], 1) if job["NORMALISE"] else out}
 
     write_rasters(

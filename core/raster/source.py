@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ import numpy as np
 import rasterio
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.env import set_gdal_config
+from rasterio.env import setenv
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from ..arrays import Array, Floats, Mask
@@ -23,6 +22,7 @@ from ..catalogue import Layer
 from ..catalogue.values import exists
 from ..errors import LandweaveError
 from .grid import TILE, Box, Grid
+from .handles import Handles
 
 # We refuse such inputs ourselves, and rasterio also warns about its own scratch rasters.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
@@ -42,7 +42,8 @@ def gdal_settings() -> rasterio.Env:
 def make_room(rasters: Iterable[Raster]) -> None:
     """A file in strips is decoded once only if GDAL's cache holds a whole row of tiles of it."""
     needed = sum(raster.row_bytes for raster in rasters)
-    set_gdal_config("GDAL_CACHEMAX", min(max(_CACHE, needed + _CACHE // 4), _LARGEST_CACHE))
+    # Through rasterio, which puts its own settings back each time that it opens a file.
+    setenv(GDAL_CACHEMAX=min(max(_CACHE, needed + _CACHE // 4), _LARGEST_CACHE))
 
 
 class NotRasterError(LandweaveError):
@@ -50,12 +51,12 @@ class NotRasterError(LandweaveError):
 
 
 class Raster:
-    """Threads share one handle, so each block of the file is decoded once."""
+    """Any thread may read it."""
 
     def __init__(self, layer: Layer) -> None:
         self.layer, self.name = layer, layer.name
         self.dataset = dataset = _open(layer)
-        self._lock = threading.Lock()
+        self._handles = Handles(dataset, layer.source)
         crs = CRS.from_user_input(layer.crs) if layer.crs else dataset.crs
         self.grid = Grid(crs, dataset.transform, dataset.height, dataset.width)
         self._alpha = self._find_alpha()
@@ -89,8 +90,7 @@ class Raster:
         return any(covered is None and not np.any(values) for values, covered in read)
 
     def close(self) -> None:
-        with self._lock:
-            self.dataset.close()
+        self._handles.close()
 
     def check_band(self, band: int) -> None:
         if band not in self.bands:
@@ -129,10 +129,10 @@ class Raster:
     def _read(
         self, box: Box, bands: Sequence[int], shape: Shape = None
     ) -> tuple[list[Array], Mask | None]:
-        dataset, covered = self.dataset, None
+        covered = None
         part = {"window": box.window, "out_shape": shape}
         try:
-            with self._lock:
+            with self._handles.reading(box) as dataset:
                 if len(set(dataset.dtypes)) == 1:
                     stored = list(dataset.read(list(bands), **part))
                 else:

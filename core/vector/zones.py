@@ -39,9 +39,13 @@ class Zones:
         return top
 
 
-def named_polygons(layer: Vectors, field: str | None, crs: CRS) -> tuple[list[str | int], Array]:
+def named_polygons(layer: Vectors, field: str | None, crs: CRS) -> tuple[Array, Array]:
     """Polygons of one name are merged. Without a field, each goes by its feature id."""
     shapes = layer.polygons(crs)
     names, of = np.unique(texts_of(layer.field(field)) if field else layer.ids, return_inverse=True)
-    merged = [shapes[m[0]] if len(m) == 1 else shapely.union_all(shapes[m]) for m in members(of)]
-    return names.tolist(), np.array(merged)
+    merged = np.empty(len(names), object)
+    merged[of] = shapes
+    shared = np.flatnonzero(np.bincount(of)[of] > 1)
+    for group in members(of[shared]):
+        merged[of[shared[group[0]]]] = shapely.union_all(shapes[shared[group]])
+    return names, merged

@@ -10,7 +10,7 @@ from ..arrays import Array
 from ..feedback import Feedback
 from ..raster.grid import TILE, Box
 from ..raster.region import Region
-from ..raster.writer import Bands, Writer
+from ..raster.writer import Bands, writing
 from .workers import Workers
 
 COUNTS = "counts"
@@ -68,7 +68,7 @@ def write_tiles(
     total = np.zeros((), np.int64)
     with ExitStack() as stack:
         writers = {
-            name: stack.enter_context(Writer(path, region, bands, workers.threads))
+            name: stack.enter_context(writing(path, region, bands, workers.threads))
             for name, (path, bands) in outputs.items()
         }
         doing = f"Writing {region.box.size / 1e6:,.1f} million pixels"
@@ -77,6 +77,6 @@ def write_tiles(
         )
         for tile, values in zip(tiles, computed, strict=True):
             total = total + values[COUNTS]
-            for name, writer in writers.items():
-                writer.write(tile, values[name])
+            for name, write in writers.items():
+                write(tile, values[name])
     return total

@@ -9,6 +9,7 @@ from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
 from making import NORTH, TEN_METRES, WEST, raster, read, refused, square, vector
+from rasterio.env import get_gdal_config
 
 import landweave
 from landweave.core.catalogue import Layer
@@ -220,3 +221,31 @@ def test_a_raster_that_cannot_be_used_is_named_with_the_cause():
 def test_a_layers_name_never_holds_a_password(source):
     assert "s3cret" not in Layer.at(source).name
     assert Layer.at(source).file is None
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_each_overview_shows_the_pixels_under_it_also_with_a_mask_off_the_tiles(threads):
+    rows, cols = np.indices((1500, 2301))
+    mask = vector("mask.gpkg", [square(3, 5, 300, 2290), square(1100, 5, 397, 200)])
+    dem = raster("dem.tif", np.float32(rows * 4096 + cols))
+    landweave.terrain(DEM=dem, MASK=mask, OUTPUT="o.tif", THREADS=threads)
+    full = read("o.tif", 1)
+    assert sorted(path.name for path in Path().iterdir()) == ["dem.tif", "mask.gpkg", "o.tif"]
+    for level in range(3):
+        with rasterio.open("o.tif", overview_level=level) as overview:
+            small = overview.read(1)
+        centres = [
+            (np.arange(n) + 0.5) * m / n for n, m in zip(small.shape, full.shape, strict=True)
+        ]
+        under = full[np.ix_(*(at.astype(int) for at in centres))]
+        assert (np.isnan(small) == np.isnan(under)).mean() > 0.98
+        moved = np.subtract(np.divmod(small, 4096), np.divmod(under, 4096))
+        assert np.nanmax(abs(moved)) <= (3 if level else 0)
+
+
+def test_the_cache_holds_a_row_of_tiles_of_a_wide_file_in_strips_while_it_is_read():
+    sizes = []
+    wide = raster("wide.tif", np.ones((8, 2, 20_000), np.float32), compress="deflate")
+    feedback = landweave.Feedback(progress=lambda _: sizes.append(get_gdal_config("GDAL_CACHEMAX")))
+    landweave.terrain(DEM=wide, OUTPUT="o.tif", feedback=feedback)
+    assert sizes[len(sizes) // 2] > 512 * 20_000 * 8 * 4
