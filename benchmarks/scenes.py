@@ -17,6 +17,7 @@ from landweave.core.arrays import Array
 
 ENV = Path(__file__).resolve().parents[1] / ".env"
 NORTH_CAROLINA = ENV / "north-carolina"
+DATA = ENV.parents[1] / "shared" / "data"
 CRS = "EPSG:32617"
 TRANSFORM = Affine(30, 0, 400_000, 0, -30, 4_200_000)
 _PATCH = 384
