@@ -31,7 +31,7 @@ screenshots: env dev $(DATA)
 	$(PYTHON) tools/desktop.py method_pictures docs/images
 
 zip:
-	$(PYTHON) tools/package.py dist/landweave.zip
+	$(PYTHON) tools/package.py dist/landweave.zip "$(REPOSITORY)" "$(EMAIL)"
 
 docs: .env/src/landweave
 	$(HOST) tools/derive.py

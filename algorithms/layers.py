@@ -25,6 +25,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsVariantUtils,
     QgsVectorFileWriter,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QMetaType, Qt, QTime
 
@@ -68,13 +69,8 @@ class Layers:
             raise LandweaveError(f"“{layer.name()}” cannot be read: repair its data source.")
         if isinstance(layer, QgsRasterLayer):
             return _raster(layer)
-        plain = not (layer.isSpatial() or layer.subsetString() or layer.isModified())
-        if plain and not getattr(value, "selectedFeaturesOnly", False):  # QGIS may misread a table
-            source = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-            if is_table(source.get("path") or "") and not (
-                source.get("layerName") and len(layer.dataProvider().subLayers()) > 1
-            ):
-                return Layer(source["path"], layer.name(), wkt(layer.crs()))
+        if _is_as_saved(value, layer) and (file := _own_file(layer)):
+            return Layer(file, layer.name(), wkt(layer.crs()), layer_id=layer.id())
         chosen = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else layer
         return self._copy(chosen, layer)
 
@@ -126,6 +122,30 @@ class Layers:
             del writer
         origin = layer.source() if layer.providerType() == "ogr" else ""
         return Layer(path, layer.name(), wkt(crs), origin=origin, layer_id=layer.id())
+
+
+def _is_as_saved(value: Any, layer: QgsMapLayer) -> bool:
+    """Whether the algorithm is to see just what the layer's file holds."""
+    if not isinstance(layer, QgsVectorLayer) or layer.subsetString() or layer.isModified():
+        return False
+    if isinstance(value, QgsProcessingFeatureSourceDefinition) and (
+        value.selectedFeaturesOnly or value.featureLimit >= 0 or value.filterExpression
+    ):
+        return False
+    return bool(layer.fields().names() == layer.dataProvider().fields().names())
+
+
+def _own_file(layer: QgsVectorLayer) -> str | None:
+    """A table, which QGIS may misread, or a GeoPackage, which takes longer to copy than to map."""
+    source = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    path, name = source.get("path") or "", source.get("layerName")
+    if not layer.isSpatial():
+        one_sheet = not name or len(layer.dataProvider().subLayers()) <= 1
+        return path if is_table(path) and one_sheet else None
+    if path.lower().endswith(".gpkg") and exists(path):
+        whole = {path: f"{path}|layerid=0", f"{path}|layername={name}": layer.source()}
+        return whole.get(layer.source())
+    return None
 
 
 def _text(value: Any) -> str | None:

@@ -76,7 +76,7 @@ class GridCells(QgsProcessingLayerPostProcessorInterface):
         steps = []
         for step, colour in enumerate((_ORANGE, "#f0b992", "#a3c6e0", _BLUE)):
             symbol = QgsFillSymbol.createSimple({"color": colour, "outline_color": colour})
-            label = f"{step / 4:.0%} to {(step + 1) / 4:.0%} agree"
+            label = tr("{0:.0%} to {1:.0%} agree").format(step / 4, (step + 1) / 4)
             steps.append(QgsRendererRange(step / 4, (step + 1) / 4, symbol, label))
         layer.setRenderer(QgsGraduatedSymbolRenderer("agreement", steps))
         layer.setOpacity(0.7)

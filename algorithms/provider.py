@@ -9,6 +9,7 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtCore import pyqtSignal
 
 from ..core.catalogue import CATALOGUE
+from ..core.catalogue.shared import LAYER_FILES
 from ..core.errors import LandweaveError
 from .adapter import Adapter
 from .engine.client import Client
@@ -51,7 +52,7 @@ class Provider(QgsProcessingProvider):
         return ["tif", "tiff"]
 
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
-        return ["gpkg", "shp", "geojson"]
+        return list(LAYER_FILES)
 
     def supportedOutputTableExtensions(self) -> list[str]:
         return ["gpkg", "csv", "xlsx"]

@@ -117,6 +117,7 @@ def _maps(folder: Path, out: Path) -> dict[str, Case]:
     samples = {"SAMPLES": folder / "samples.gpkg", "CLASS_FIELD": "class"}
     band = {"INPUT_RASTER": first, "RASTER_BAND": 1}
     recoding = {"TABLE": "0,1,2,1,2,3,2,3,4", "DATA_TYPE": 0, "OUTPUT": theirs}
+    recoding["CREATION_OPTIONS"] = "TILED=YES|COMPRESS=DEFLATE|ZLEVEL=1"
     majority = "-io.in", first, "-ip.radius 2 -io.out", packed(theirs)
     votes = "-il", first, second, third, "-out", packed(theirs), "uint8"
     pairs = "-il", first, second, "-exp 100*im1b1+im2b1 -out", packed(theirs), "uint16"

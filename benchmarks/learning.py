@@ -52,8 +52,8 @@ def learners(out: Path) -> None:
     parts = [(stack.members[0], bins), (stack.members[1], bins), (stack.top, opinions)]
     alone = sum(best_of(lambda: trees.probabilities(given), 7) for trees, given in parts)  # noqa: B023
     print(
-        f"Stacking: {best_of(lambda: stack.probabilities(bins), 7) / alone:.3f} of the sum of "
-        f"its trees"
+        f"Stacking: {best_of(lambda: stack.probabilities(bins), 7) / alone:.3f} of the sum of its "
+        "trees"
     )
 
 

@@ -1,4 +1,4 @@
-"""The commands of the programs that we are timed against. They write the same compression."""
+"""The commands of the programs that we are timed against."""
 
 import shlex
 from pathlib import Path

@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
+import pyogrio
 import rasterio
 from cases import Case, cases, photo_cases
 from scenes import ENV
@@ -35,7 +37,7 @@ def seconds(function: Callable[[], object]) -> float:
 
 
 def floor(case: Case, out: Path) -> float:
-    """Only reading the rasters, and writing the result as it was, in a running Python."""
+    """Only reading the inputs, and writing the result as it was, in a running Python."""
     given = {
         name: value for name, value in case.inputs.items() if name not in ("SNAP_TO", "OUTPUT")
     }
@@ -54,6 +56,11 @@ def floor(case: Case, out: Path) -> float:
                 copy.write(values)
 
         total += seconds(write)
+    total += sum(seconds(partial(pyogrio.raw.read, f)) for f in files if str(f).endswith(".gpkg"))
+    if (out / "ours.gpkg").exists():
+        meta, _, shapes, columns = pyogrio.raw.read(out / "ours.gpkg")
+        layer = {key: meta[key] for key in ("fields", "crs", "geometry_type")}
+        total += seconds(partial(pyogrio.raw.write, out / "theirs.gpkg", shapes, columns, **layer))
     return total
 
 
@@ -73,6 +80,12 @@ def clear(out: Path) -> None:
     shutil.rmtree(out / "vectors", ignore_errors=True)
 
 
+@cache
+def peer_seconds(arguments: tuple[object, ...], out: Path) -> float:
+    clear(out)
+    return command(arguments, count=_CORES).seconds
+
+
 def row(name: str, case: Case, desktop: float, out: Path) -> str:
     """The ratio is of like to like: `qgis_process` if the peer runs in it, else our command."""
 
@@ -85,10 +98,7 @@ def row(name: str, case: Case, desktop: float, out: Path) -> str:
     python = seconds(partial(landweave.api.run, name, case.inputs, landweave.Feedback(len, len)))
     times = desktop, python, line.seconds, process.seconds, floor(case, out)
     cells = [f"`{name}`", *(f"{one:.1f}" for one in times), f"{line.megabytes:.0f}", case.peer]
-    peer = 0.0
-    for own in case.commands:
-        clear(out)
-        peer += command(own, count=_CORES).seconds
+    peer = sum(peer_seconds(tuple(own), out) for own in case.commands)
     ours = process if case.peer == "QGIS" else line
     cells += [f"{peer:.1f}", f"{peer / ours.seconds:.1f}x"] if peer else ["", ""]
     return f"| {' | '.join(cells)} |"
@@ -102,8 +112,8 @@ def table(out: Path) -> None:
         large |= {name: cases(side, out)[name] for name in names}
     small = cases(_SMALL, out) | photo_cases(_FEW_PHOTOS, out)
     wanted = os.environ.get("ALGORITHMS", "").split() or list(small)
-    for name in wanted:
-        algorithm(name, small[name].inputs, count=_CORES)
+    for name, interface in product(wanted, ("landweave", "qgis_process")):
+        algorithm(name, small[name].inputs, interface, _CORES)
     for title, every in (("Small", small), ("Large", large)):
         jobs = {name: every[name] for name in wanted}
         clear(out)

@@ -56,8 +56,8 @@ class Job:
         make_room(self._rasters)
         if raster.has_collar:
             self.feedback.info(
-                f"“{raster.name}” has no nodata value, so pixels that are 0 in all bands are "
-                f"taken as nodata."
+                f"“{raster.name}” has no nodata value, so pixels that are 0 in all bands are taken "
+                "as nodata."
             )
         return raster
 

@@ -5,17 +5,20 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+from landweave.core.assess.views import MODES
 from landweave.core.catalogue import CATALOGUE
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
 def texts() -> list[str]:
-    found = []
+    found = list(MODES)
     for entry in CATALOGUE.values():
         found += [entry.title, entry.group, entry.help, *(result.label for result in entry.results)]
         found += [text for p in entry.parameters for text in (p.label, p.help, *p.choices)]
-    for path in sorted([*ROOT.glob("ui/*.py"), *ROOT.glob("algorithms/*.py")]):
+    for path in sorted(
+        [*ROOT.glob("ui/*.py"), *ROOT.glob("algorithms/*.py"), ROOT / "core/assess/views.py"]
+    ):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and ast.unparse(node.func) == "tr":
                 found += [given.value for given in node.args if isinstance(given, ast.Constant)]

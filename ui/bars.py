@@ -8,6 +8,8 @@ from qgis.PyQt.QtCore import QLineF, QRectF, QSize, Qt
 from qgis.PyQt.QtGui import QColor, QPalette, QPen
 from qgis.PyQt.QtWidgets import QStyledItemDelegate
 
+from ..core.text import percent
+
 ESTIMATES = Qt.ItemDataRole.UserRole
 """The cell's data: a (value, low, high) for each assessment, with None for what is undefined."""
 
@@ -30,7 +32,7 @@ class Bars(QStyledItemDelegate):
         for (value, low, high), colour in zip(estimates, COLOURS):
             track = QRectF(cell.left() + words + 4, top + 2, cell.width() - words - 10, line - 4)
             painter.setPen(QPen(ink, 1.5))
-            text = "–" if value is None else f"{value:.1%}"
+            text = percent(value)
             painter.drawText(
                 QRectF(cell.left(), top, words, line), Qt.AlignmentFlag.AlignRight, text
             )

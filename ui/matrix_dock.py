@@ -86,15 +86,16 @@ class MatrixDock(Dock):
 
     def _choose(self, row: int) -> None:
         assessment = self._assessments.at(row)
-        mode = self.mode.currentText()
+        mode = self.mode.currentData()
         self.mode.clear()
-        self.mode.addItems(views.modes(assessment) if assessment else [])
-        self.mode.setCurrentText(mode)
+        for offered in views.modes(assessment) if assessment else ():
+            self.mode.addItem(tr(offered), offered)
+        self.mode.setCurrentIndex(max(self.mode.findData(mode), 0))
         self._refresh()
 
     def _refresh(self) -> None:
         assessment = self._assessments.at(self.chooser.currentIndex())
-        self.model.show(assessment, self.mode.currentText())
+        self.model.show(assessment, self.mode.currentData())
         located = assessment and assessment.get("samples")
         self.status.setText(tr("Click a cell to see its samples.") if located else "")
 

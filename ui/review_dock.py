@@ -195,13 +195,13 @@ class ReviewDock(Dock):
         blind = self.blind.isChecked()
         choice = find_choice(choices, review.values[review.current])
         name = choice.name if choice else tr("no label")
-        lines = [f"{review.position + 1:,} of {len(review.ids):,}: {name}"]
+        lines = [_place(review, name)]
         if isinstance(review, PhotoReview):
             lines = self._show_photo(review, blind)
         elif self._guesses:
             lines.append(tr("The model says {0}").format(self._guesses[review.current]))
         else:
-            lines.append(f"{review.labelled:,} labelled")
+            lines.append(tr("{0:,} labelled").format(review.labelled))
         if not blind and (value := value_under(raster, review.layer, review.current)) is not None:
             mapped = find_choice(choices, value)
             lines.append(tr("The map says {0}").format(mapped.name if mapped else value))
@@ -219,9 +219,7 @@ class ReviewDock(Dock):
         self.photo.show()
         checked = review.values[review.current]
         lines = [
-            tr("{0:,} of {1:,}: {2}").format(
-                review.position + 1, len(review.ids), checked or tr("not checked")
-            ),
+            _place(review, checked or tr("not checked")),
             tr("The model says {0}").format(review.now("class_name") or tr("nothing"))
             + (f" ({review.now('confidence'):.0%})" if review.now("confidence") else ""),
         ]
@@ -229,7 +227,8 @@ class ReviewDock(Dock):
             lines.append(tr("The map says {0}").format(review.now("map_name")))
         for row, entry in self._verifications(review.layer).items():
             self._assessments.put(row, updated := corrected(entry, review))
-            lines.append(f"{updated['title']}: {headline(updated).estimate.percent} agree")
+            share = headline(updated).estimate.percent
+            lines.append(tr("{0}: {1} agree").format(updated["title"], share))
         return lines
 
     def _suggest(self, layer: Any) -> None:
@@ -257,6 +256,10 @@ class ReviewDock(Dock):
     def _forget(self, ids: list[str]) -> None:
         if self.review and self.review.layer.id() in ids:
             self.stop()
+
+
+def _place(review: Review, name: str) -> str:
+    return tr("{0:,} of {1:,}: {2}").format(review.position + 1, len(review.ids), name)
 
 
 def _choices(assessment: dict[str, Any]) -> list[Choice]:

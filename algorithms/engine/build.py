@@ -61,7 +61,7 @@ def _ensure(
     if pack and extras != _extras({**inputs, **dict.fromkeys(map(str.upper, extras), True)}, old):
         raise LandweaveError(
             f"“{pack.name}” lacks PyTorch as this engine needs it: pack it again with the same "
-            f"boxes ticked."
+            "boxes ticked."
         )
     if old and old.current and old.extras == extras and not inputs["REPAIR"]:
         try:

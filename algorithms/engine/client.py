@@ -46,8 +46,8 @@ class Client:
             feedback.warn(f"The engine's last output, for a bug report:\n{error}")
             raise LandweaveError(
                 f"The engine stopped unexpectedly ({str(error).splitlines()[-1]}), and no output "
-                "was written. If the computer was "
-                f"not short of memory, the engine may need repair. {REMEDY}"
+                "was written. If the computer was not short of memory, the engine may need repair. "
+                f"{REMEDY}"
             ) from None
 
     def _take_spare(self) -> tuple[_Start, Child] | None:

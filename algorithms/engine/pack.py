@@ -73,6 +73,6 @@ def _record(extras: tuple[str, ...]) -> dict[str, object]:
 
 def _not_a_pack(source: Path) -> LandweaveError:
     return LandweaveError(
-        f"“{source.name}” is missing, damaged or no packed engine: copy the file that PACK "
-        f"wrote again."
+        f"“{source.name}” is missing, damaged or no packed engine: copy the file that PACK wrote "
+        "again."
     )

@@ -68,8 +68,9 @@ def from_matrix(
     matrix: Array, legend: Legend, title: str, basis: str, dropped: Mapping[str, int]
 ) -> Assessment:
     totals = matrix.sum(axis=0)
-    few = [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]
-    notes = [f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}."] * bool(few)
+    notes = []
+    if few := [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]:
+        notes.append(f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}.")
     found, mapped = measures(matrix), matrix.sum(axis=1)
     never = [name for name, m, t in zip(legend.names, mapped, totals, strict=True) if t and not m]
     if totals[mapped == 0].sum() > totals.sum() / 3 or (
@@ -78,7 +79,7 @@ def from_matrix(
         hint = f" These reference classes are never mapped: {', '.join(never[:10])}." * bool(never)
         notes.insert(
             0,
-            f"The agreement is so poor that the two sides may use different codes: check "
+            "The agreement is so poor that the two sides may use different codes: check "
             f"them.{hint}",
         )
     return {

@@ -70,9 +70,9 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design |
         or labelled.sum() > strata[3].sum()
     ):
         raise LandweaveError(
-            f"“{vectors.name}” mixes points of different samples, or has points that were "
-            f"copied or added by "
-            "hand, so its weights are unknown: keep one sample, or remove the field “design”."
+            f"“{vectors.name}” mixes points of different samples, or has points that were copied "
+            "or added by hand, so its weights are unknown: keep one sample, or remove the field "
+            "“design”."
         )
     codes = np.nan_to_num(numbers[0]).astype(np.int64)
     (kind,) = kinds

@@ -16,6 +16,7 @@ COUNTS, OF_MAP, OF_REFERENCE, OF_AREA = MODES = (
 )
 
 Data = Mapping[str, Any]
+Translate = Callable[[str], str]
 
 
 class Estimate(NamedTuple):
@@ -86,33 +87,36 @@ def estimates(assessment: Data) -> Data | None:
     return assessment.get("weighted") or assessment.get("weighted_part")
 
 
-def headline(assessment: Data) -> Headline:
-    label = f"Overall {assessment.get('measure', 'accuracy')}"
+def headline(assessment: Data, tr: Translate = str) -> Headline:
+    agreement = assessment.get("measure") == "agreement"
+    label = tr("Overall agreement") if agreement else tr("Overall accuracy")
     if weighted := estimates(assessment):
-        label += ", weighted by area"
+        label = tr("{0}, weighted by area").format(label)
         if "share" in weighted:
-            label += f", of the sampled {int(weighted['share'] * 1000) / 10}% of the map"
+            share = int(weighted["share"] * 1000) / 10
+            label = tr("{0}, of the sampled {1}% of the map").format(label, share)
         return Headline(label, Estimate.weighted(weighted["overall_accuracy"]))
     interval = assessment.get("overall_interval") or ()
     return Headline(label, Estimate(assessment["overall_accuracy"], *interval))
 
 
-def figures(assessment: Data) -> list[tuple[str, float | None, str]]:
+def figures(assessment: Data, tr: Translate = str) -> list[tuple[str, float | None, str]]:
     """The overall measures besides the headline, as (label, value, text)."""
     weighted = estimates(assessment)
     source = weighted or assessment
     kappa = source.get("kappa")
     shares = [
-        *([("Sample accuracy, not weighted", assessment["overall_accuracy"])] if weighted else []),
-        ("Average accuracy of the classes", source.get("average_accuracy")),
-        ("Quantity disagreement", source.get("quantity_disagreement")),
-        ("Allocation disagreement", source.get("allocation_disagreement")),
+        (tr("Average accuracy of the classes"), source.get("average_accuracy")),
+        (tr("Quantity disagreement"), source.get("quantity_disagreement")),
+        (tr("Allocation disagreement"), source.get("allocation_disagreement")),
     ]
+    if weighted:
+        shares.insert(0, (tr("Sample accuracy, not weighted"), assessment["overall_accuracy"]))
     count = sum(map(sum, assessment["matrix"]))
     return [
         *((label, value, percent(value)) for label, value in shares),
-        ("Kappa", kappa, UNDEFINED if kappa is None else f"{kappa:.3f}"),
-        ("Samples", count, f"{count:,}"),
+        (tr("Kappa"), kappa, UNDEFINED if kappa is None else f"{kappa:.3f}"),
+        (tr("Samples"), count, f"{count:,}"),
     ]
 
 

@@ -215,8 +215,8 @@ MAPREGION = Algorithm(
             Kind.CHOICE,
             "Recipe",
             "The paper's takes blue, green, red and nir, three indices and texture for each "
-            "season, "
-            "and terrain. It does not smooth, and compares random forest, LightGBM and stacking.",
+            "season, and terrain. It does not smooth, and compares random forest, LightGBM and "
+            "stacking.",
             default="Landweave",
             advanced=True,
             choices=("Landweave", PAPER),

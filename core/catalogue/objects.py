@@ -85,8 +85,8 @@ MAPOPTICALTHERMAL = Algorithm(
             Kind.CHOICE,
             "Strategy",
             "Spectral has a classifier for each sensor's bands, and spectral-spatial adds its "
-            "spatial "
-            "features. Joint has one for both. Multiple features has several for each family.",
+            "spatial features. Joint has one for both. Multiple features has several for each "
+            "family.",
             default=MULTIPLE,
             advanced=True,
             choices=STRATEGIES,
@@ -96,8 +96,7 @@ MAPOPTICALTHERMAL = Algorithm(
             Kind.CHOICES,
             "Spatial features",
             "Texture; extended and differential morphological profiles; attribute profiles; "
-            "wavelet "
-            "energy per object. If empty, all five for multiple features, and else GLCM.",
+            "wavelet energy per object. If empty, all five for multiple features, and else GLCM.",
             advanced=True,
             choices=FAMILIES,
         ),
@@ -124,9 +123,8 @@ MAPOPTICALTHERMAL = Algorithm(
             "RECIPE",
             Kind.CHOICE,
             "Recipe",
-            "The paper's has three thermal components, equal weight for all features, "
-            "classifiers of "
-            "one sensor in the fusion, and a vote of labels in each object.",
+            "The paper's has three thermal components, equal weight for all features, classifiers "
+            "of one sensor in the fusion, and a vote of labels in each object.",
             default="Landweave",
             advanced=True,
             choices=("Landweave", PAPER),
@@ -169,8 +167,7 @@ PROFILES = Algorithm(
     "the steps between those. Attribute profiles remove what is under an area or a standard "
     "deviation."
     "\n\nImages of up to 2,048 pixels a side are filtered whole. In larger ones, a thing is "
-    "followed "
-    "for at least 192 pixels.",
+    "followed for at least 192 pixels.",
     (
         steps.IMAGE,
         Parameter("PROFILES", Kind.CHOICES, "Profiles", "If empty, all three.", choices=KINDS),

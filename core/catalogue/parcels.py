@@ -234,8 +234,7 @@ VOTE = Algorithm(
     shared.REFINE,
     "Use this to give each parcel, field or segment the class that covers most of it.\n\n"
     "A pixel counts by the area that lies inside, so even a zone smaller than a pixel gets a "
-    "class. "
-    "Probabilities are averaged. A tie goes to the lower code.",
+    "class. Probabilities are averaged. A tie goes to the lower code.",
     (
         replace(
             assessing.MAP,

@@ -11,7 +11,7 @@ from .glcm import MEASURES, STEPS
 from .profiles import Attributes, Morphology
 from .recipe import Features, Recipe
 from .spatial import Mean, Texture, grey_range
-from .spectral import Components, Index, named_indices
+from .spectral import Components, Index, component_names, named_indices
 from .stack import ELEVATION, Stack
 from .survey import Survey
 from .wavelets import Wavelets
@@ -73,7 +73,7 @@ def _of_scene(
     helpers: list[Recipe] = []
     summary = labels
     if len(labels) > _MANY_BANDS:
-        summary = tuple(f"{prefix}PC{number + 1}" for number in range(_COMPONENTS))
+        summary = component_names(_COMPONENTS, prefix)
         helpers.append(Components.fit(labels, summary, survey.values(labels), standardise=False)[0])
     summary += tuple(index.outputs[0] for index in indices[:_MANY_BANDS])
     means = [Mean((name,), (f"{name}, mean of {w}×{w}",), w) for name in summary for w in _WINDOWS]

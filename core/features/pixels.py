@@ -16,7 +16,7 @@ def features_at(
     """Of shape (features, pixels), and NaN for those beyond the grid."""
     values = np.full((len(features.names), len(rows)), np.nan, np.float32)
     grid = stack.grid
-    inside = np.flatnonzero((rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width))
+    inside = np.flatnonzero(grid.holds(rows, cols))
     tiles = [inside[chosen] for chosen in by_cell(rows[inside], cols[inside], TILE)]
 
     def read(chosen: Array) -> Floats:

@@ -47,6 +47,10 @@ def named_indices(bands: Sequence[Band], prefix: str = "") -> dict[str, Index]:
     }
 
 
+def component_names(count: int, prefix: str = "") -> tuple[str, ...]:
+    return tuple(f"{prefix}PC{number}" for number in range(1, count + 1))
+
+
 @dataclass(frozen=True)
 class Components(Recipe):
     """Principal components: for each output, weights on the centred inputs."""

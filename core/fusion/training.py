@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Bytes, rank_within
+from ..arrays import Array, Bytes
 from ..feedback import Feedback
 from ..learn.bins import Bins
 from ..learn.fitting import Choice
@@ -46,8 +46,7 @@ def learner_defaults(samples: Samples) -> dict[str, Options]:
 def find_shifts(
     maps: Sequence[Shares], samples: Samples, folds: Folds, threads: int, feedback: Feedback
 ) -> Shifts:
-    shuffled = np.random.default_rng(0).permutation(len(samples))
-    used = shuffled[np.argsort(rank_within(samples.groups[shuffled]), kind="stable")[:_FOR_SHIFTS]]
+    used = samples.varied(np.arange(len(samples)), _FOR_SHIFTS, 0)
     some, turns = samples.take(used), [None, *folds.scored]
 
     def find(shares: Shares) -> list[Shift]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, rank_within
+from ..arrays import Array
 from ..feedback import Feedback
 from ..parallel import each
 from .folds import Folds
@@ -31,11 +31,7 @@ def quick_learner(seed: int) -> Learner:
 
 
 def inner_samples(table: Table, seed: int) -> Array:
-    """A bounded share of the scored samples, with as many polygons as possible."""
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(table.scored))
-    return shuffled[
-        np.argsort(rank_within(table.samples.groups[shuffled]), kind="stable")[:_MOST_SAMPLES]
-    ]
+    return table.samples.varied(np.flatnonzero(table.scored), _MOST_SAMPLES, seed)
 
 
 def choose(
@@ -96,13 +92,11 @@ def _best(losses: Array, groups: Array, labels: Array) -> tuple[int, int]:
     # Smoothing can win on the whole and erase a class of small patches, such as ponds.
     found = np.stack([1 - losses[:, :, labels == label].mean(axis=2) for label in classes], axis=2)
     erases = ((found[:, :1] > _FOUND) & (found < found[:, :1] / 2)).any(axis=2)
-    losses = np.apply_along_axis(lambda row: np.bincount(groups, row), 2, losses) / np.bincount(
-        groups
-    )
+    sums = np.apply_along_axis(lambda row: np.bincount(groups, row), 2, losses)
+    losses = sums / np.bincount(groups)
     means = np.where(erases, np.inf, losses.mean(axis=2))
-    if losses.shape[2] >= (_POLYGONS if len(labels) > 2 * losses.shape[2] else _POINTS) * len(
-        classes
-    ):
+    enough = _POLYGONS if len(labels) > 2 * losses.shape[2] else _POINTS
+    if losses.shape[2] >= enough * len(classes):
         return divmod(int(means.argmin()), means.shape[1])
 
     def clearly(better: tuple[int, int], than: tuple[int, int], least: float) -> bool:
@@ -112,17 +106,11 @@ def _best(losses: Array, groups: Array, labels: Array) -> tuple[int, int]:
     # Polygons are mostly drawn in pure places. There, speckle costs nothing, and rich features
     # score well by learning the places. So smoothing is the widest that is not clearly worse than
     # the best, and plain features give way only to a set that halves their errors.
-    picks = [
-        (
-            features,
-            max(
-                r
-                for r in np.flatnonzero(~erases[features]).tolist()
-                if not clearly((features, top), (features, r), 0.01)
-            ),
-        )
-        for features, top in enumerate(means.argmin(axis=1).tolist())
-    ]
+    picks = []
+    for features, top in enumerate(means.argmin(axis=1).tolist()):
+        allowed = np.flatnonzero(~erases[features]).tolist()
+        widest = max(r for r in allowed if not clearly((features, top), (features, r), 0.01))
+        picks.append((features, widest))
     best = picks[0]
     for pick in picks[1:]:
         if clearly(pick, best, max(means[best] / 2, 0.01)):

@@ -34,9 +34,8 @@ def assess(job: Job) -> dict[str, Any]:
         if theirs and crosswalk.is_common:
             crosswalk = crosswalk.onto(theirs, job.feedback)
         mapped, lacking = recoded(mapped, crosswalk, theirs)
-        notes += [
-            f"The legend lacks these codes of the map, which count as wrong: {lacking}."
-        ] * bool(lacking)
+        if lacking:
+            notes = [f"The legend lacks these codes of the map, which count as wrong: {lacking}."]
     if references:
         ((_, assessment),) = score_maps(job, references, [mapped], mapped.legend, grid)
     elif truth:

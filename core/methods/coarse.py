@@ -1,17 +1,16 @@
 """Bring an optical and a thermal image to one coarse grid, in register and in few bands."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from affine import Affine
 
-from ..catalogue import Layer
 from ..catalogue.objects import OPTICAL, SENSORS, THERMAL
 from ..errors import LandweaveError
 from ..features.bands import Band
 from ..features.recipe import Features, Recipe
-from ..features.spectral import Components
+from ..features.spectral import Components, component_names
 from ..features.stack import Stack
 from ..features.survey import Survey
 from ..features.wavelets import Wavelets
@@ -21,16 +20,17 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import Grid, project
 from ..raster.region import Region
 from ..raster.source import Raster
-from ..raster.writer import Bands
 from ..sensors.levels import coarse_grid
 from ..sensors.members import Offer
 from ..sensors.registration import find_shift
-from ..work.tiles import TileFunction, write_tiles
+from .common import scratch_raster
 from .features import feature_tiles
 from .structures import object_means
 
 _MOST_BANDS = 16  # of a sensor; more give way to their principal components
 _COMPONENTS, _PAPER_COMPONENTS = 6, 3  # of the thermal image, in joint classifiers
+
+type _Names = dict[str, list[str]]
 
 
 def register(
@@ -63,58 +63,28 @@ def reduce(
     """Each sensor's bands, and its wavelet energy in each object, are written once on the coarse
     grid."""
     given = _both(segments.grid, optical, thermal)
-    folder = job.outputs.scratch()
     survey = Survey.take(given, job.threads, feedback.stage(0, 0.1))
-    region = Region.select(given.grid)
-    recipes, bands, energies = list[Recipe](), {}, {}
-    for sensor, own in zip(SENSORS, given.scenes.values(), strict=True):
-        labels = bands[sensor] = [band.label for band in own]
-        values = survey.values(tuple(labels))
-        if not values.size:
-            raise LandweaveError(
-                f"“{thermal.name}” has no data where “{optical.name}” has: check their nodata "
-                f"values and coordinate systems."
-            )
-        if len(labels) > (_PAPER_COMPONENTS if sensor == THERMAL else _MOST_BANDS):
-            bands[sensor] = [
-                f"{sensor.lower()} PC{n + 1}" for n in range(min(len(labels), _MOST_BANDS))
-            ]
-            recipes.append(
-                Components.fit(tuple(labels), tuple(bands[sensor]), values, standardise=False)[0]
-            )
-        recipes.append(Wavelets.of(labels, f"{sensor.lower()} ", 1))
-        energies[sensor] = list(recipes[-1].outputs)
-
-    def written(
-        name: str, names: Sequence[str], compute: TileFunction, size: int, step: Feedback
-    ) -> Raster:
-        write_tiles(
-            region,
-            {"OUTPUT": (folder / name, Bands(names, scratch=True))},
-            compute,
-            size,
-            job.workers,
-            step,
+    if not all(survey.values(tuple(b.label for b in own)).size for own in given.scenes.values()):
+        raise LandweaveError(
+            f"“{thermal.name}” has no data where “{optical.name}” has: check their nodata values "
+            "and coordinate systems."
         )
-        return job.open(Layer(str(folder / name), optical.name))
-
+    recipes, bands, energies = _recipes(given, survey)
+    written = partial(scratch_raster, job, optical.name, given.grid)
     spectral, textural = (
         [name for own in names.values() for name in own] for names in (bands, energies)
     )
     features = Features((*spectral, *textural), tuple(recipes))
-    pixels = written(
-        "pixels.tif", features.names, *feature_tiles(given, features), feedback.stage(0.1, 0.8)
-    )
+    pixels = written(features.names, *feature_tiles(given, features), feedback.stage(0.1, 0.8))
     means = object_means(
         job,
-        region,
+        Region.select(given.grid),
         segments,
         lambda box: pixels.read(box, pixels.bands[len(spectral) :]),
         len(textural),
         feedback.stage(0.8, 0.9),
     )
     objects = written(
-        "objects.tif",
         textural,
         lambda box: {"OUTPUT": np.nan_to_num(np.log(means(box) + 1e-12))},
         200,
@@ -134,6 +104,20 @@ def reduce(
     return stack, Offer.of(
         Survey.take(stack, job.threads, feedback.stage(1, 1)), bands, components, energies
     )
+
+
+def _recipes(given: Stack, survey: Survey) -> tuple[list[Recipe], _Names, _Names]:
+    """With the names of each sensor's bands or components, and of its wavelet energies."""
+    recipes, bands, energies = list[Recipe](), {}, {}
+    for sensor, own in zip(SENSORS, given.scenes.values(), strict=True):
+        labels = names = tuple(band.label for band in own)
+        if len(labels) > (_PAPER_COMPONENTS if sensor == THERMAL else _MOST_BANDS):
+            names = component_names(min(len(labels), _MOST_BANDS), f"{sensor.lower()} ")
+            values = survey.values(labels)
+            recipes.append(Components.fit(labels, names, values, standardise=False)[0])
+        recipes.append(Wavelets.of(labels, f"{sensor.lower()} ", 1))
+        bands[sensor], energies[sensor] = list(names), list(recipes[-1].outputs)
+    return recipes, bands, energies
 
 
 def _both(fine: Grid, optical: Raster, thermal: Raster) -> Stack:

@@ -10,6 +10,7 @@ from ..feedback import Feedback
 from ..job import Job
 from ..raster.grid import Grid
 from ..raster.region import Gridded, Region, choose_grid
+from ..raster.source import Raster
 from ..raster.writer import Bands
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
@@ -39,6 +40,25 @@ def write_rasters(
     """Write those of the outputs that were asked for."""
     asked = {name: (job.draft(name), bands) for name, bands in outputs.items() if job[name]}
     write_tiles(region, asked, compute, bytes_per_pixel, job.workers, feedback, fixed)
+
+
+def scratch_raster(
+    job: Job,
+    called: str,
+    grid: Grid,
+    names: Sequence[str],
+    compute: TileFunction,
+    bytes_per_pixel: int,
+    feedback: Feedback,
+    fixed: int | None = None,
+) -> Raster:
+    """What `compute` gives as OUTPUT all over a grid, for later steps to read."""
+    path = job.outputs.scratch() / "step.tif"
+    outputs = {"OUTPUT": (path, Bands(names, scratch=True))}
+    write_tiles(
+        Region.select(grid), outputs, compute, bytes_per_pixel, job.workers, feedback, fixed
+    )
+    return job.open(Layer(str(path), called))
 
 
 def in_words(east: float, north: float) -> str:

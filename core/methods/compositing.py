@@ -15,6 +15,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..job import Job
 from ..raster.grid import Box, Grid
+from ..raster.handles import allow_many_files
 from ..raster.region import Region
 from ..raster.source import Raster
 from ..raster.writer import Bands
@@ -46,6 +47,7 @@ def write_composite(
     whole: bool,
 ) -> None:
     """If `whole`, EXTENT and MASK are not applied."""
+    allow_many_files()
     seasons = parse_seasons(job["SEASONS"] or "halves")
     open_raster = cache(job.open)
     main = by_season(_usable(job, given, job["CLOUD_MASKS"] or [], open_raster), seasons)

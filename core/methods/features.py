@@ -12,7 +12,7 @@ from ..features.bands import describe_bands
 from ..features.glcm import MEASURES
 from ..features.recipe import Features, Recipe
 from ..features.spatial import Texture, grey_range
-from ..features.spectral import INDEX_ROLES, Components, named_indices
+from ..features.spectral import INDEX_ROLES, Components, component_names, named_indices
 from ..features.stack import ELEVATION, Stack
 from ..features.survey import Survey
 from ..job import Job
@@ -45,7 +45,7 @@ def components(job: Job) -> None:
     stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
     region = job_region(job, stack.grid)
     labels = tuple(band.label for band in stack.bands)
-    names = tuple(f"PC{number + 1}" for number in range(min(job["COMPONENTS"], len(labels))))
+    names = component_names(min(job["COMPONENTS"], len(labels)))
     values = _survey(job, stack).values(labels)
     recipe, shares = Components.fit(labels, names, values, standardise=job["STANDARDISE"])
     listed = ", ".join(f"{name} {share:.1%}" for name, share in zip(names, shares, strict=True))

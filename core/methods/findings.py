@@ -118,8 +118,7 @@ def _regions(
         np.mean(labels == truth) for labels in (held_out.without_offsets, held_out.without_regions)
     )
     job.feedback.info(
-        f"{len(trained.fitted.predictors) - 1} of {len(names)} regions have "
-        f"enough samples for "
+        f"{len(trained.fitted.predictors) - 1} of {len(names)} regions have enough samples for "
         f"their own model. They give {regional:.1%} in cross-validation, and one global model "
         f"{overall:.1%}."
     )

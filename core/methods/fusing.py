@@ -29,13 +29,14 @@ from ..raster.region import Region, require_overlap
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from .common import log_dropped
-from .fusion_report import Compared, report_fusion, report_vote
+from .fusion_report import Compared, report_fusion
 from .labelling import write_map
 from .opening import recoded, written_map
 from .planning import read_plan
 from .publishing import wants_details
 from .scoring import read_samples
 from .sources import Source, agreement_output, open_sources, require_common_classes, write_vote
+from .vote_report import report_vote
 
 _NETWORK = "Neural network"
 _PLACES = 20_000
@@ -62,10 +63,11 @@ def _vote(job: Job, sources: list[Source], region: Region, feedback: Feedback) -
         mapped, lacking = (
             recoded(source.map, source.crosswalk, taken) if source.crosswalk else (source.map, "")
         )
-        notes += [
-            f"The legend of “{source.name}” lacks these codes, which stay classes of their own: "
-            f"{lacking}."
-        ] * bool(lacking)
+        if lacking:
+            notes.append(
+                f"The legend of “{source.name}” lacks these codes, which stay classes of their "
+                f"own: {lacking}."
+            )
         maps.append(mapped)
         taken = taken.including(mapped.legend) if taken else mapped.legend
     maps, legend = harmonised(maps, feedback)

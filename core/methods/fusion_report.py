@@ -9,30 +9,25 @@ import numpy as np
 
 from .. import text as forms
 from ..arrays import Array
-from ..assess.assessment import NO_CLASS, Scored, from_matrix, mapped_areas
+from ..assess.assessment import NO_CLASS, Scored
 from ..assess.maps import Map
-from ..assess.matrix import confusion
 from ..assess.sections import Section, ladder, section
-from ..feedback import Feedback
 from ..fusion.inputs import Shares, factor_values
 from ..fusion.meaning import Meaning
-from ..fusion.placed import NONE, Placed
+from ..fusion.placed import NONE
 from ..fusion.training import Fused
 from ..job import Job
 from ..legends.legend import Legend
 from ..objects.combining import majority
 from ..raster.grid import Grid
-from ..raster.region import Region
 from ..vector.samples import Samples
 from .common import in_words
 from .findings import findings
-from .opening import written_map
 from .publishing import publish
 from .scoring import Labelled, map_reader, score_model
 from .sources import Source
 
 _FUSED, _VOTE, _PAPER = "Fused map", "Plain vote", "The paper's recipe"
-_PLACES = 20_000
 _MUCH = 0.05
 
 
@@ -70,16 +65,15 @@ def report_fusion(
         )
         mapped[_PAPER] = fused.samples.legend.codes[shares.argmax(axis=0)]
     mapped[_FUSED], common = scored.mapped, covered.all(axis=0)
-    where = f"the {common.sum():,} held-out samples that every map covers"
-    if common.sum() < len(common) / 4:
-        common, where = (
-            np.ones_like(common),
-            f"all {len(common):,} held-out samples, where a map's gap counts as wrong",
-        )
+    if common.sum() >= len(common) / 4:
+        where = f"the {common.sum():,} held-out samples that every map covers"
+    else:
+        common = np.ones_like(common)
+        where = f"all {len(common):,} held-out samples, where a map's gap counts as wrong"
     steps = ladder(
         "The fused map beside its sources",
         f"On {where}. A code that no legend explains counts as its commonest class among the "
-        f"training samples.",
+        "training samples.",
         {name: codes[common] for name, codes in mapped.items()},
         _FUSED,
         scored.samples.codes[common],
@@ -92,7 +86,7 @@ def report_fusion(
     assessment["sections"] = [
         steps,
         _sources(job, compared, scored, mapped, covered),
-        _areas(delivered, scored.legend, _source_hectares(compared)),
+        areas_by_source(delivered, scored.legend, _source_hectares(compared)),
     ]
     inputs = [*names, *(name for factor, _ in fused.inputs.factors for name in factor.names)]
     about = fused.about | {"feature_names": inputs, "features": ", ".join(inputs)}
@@ -160,7 +154,7 @@ def _verdict(job: Job, rows: Sequence[Mapping[str, Any]], names: list[str]) -> l
         f"“{best['name']}”, the best source."
     )
     chance = f"The gain over “{best['name']}” may be chance (p is {best['p_value']:.2f})."
-    return [chance] * (best["p_value"] >= 0.05)
+    return [chance] if best["p_value"] >= 0.05 else []
 
 
 def _code_notes(compared: Compared) -> list[str]:
@@ -244,7 +238,7 @@ def _source_hectares(compared: Compared) -> dict[str, Counter[int]]:
     return found
 
 
-def _areas(delivered: Map, legend: Legend, sources: Mapping[str, Counter[int]]) -> Section:
+def areas_by_source(delivered: Map, legend: Legend, sources: Mapping[str, Counter[int]]) -> Section:
     hectares = {**sources, _FUSED: delivered.own.hectares}
     classes = {c.code: c.name for c in legend} | {NO_CLASS: "Not matched to a class"}
     rows = [
@@ -261,52 +255,3 @@ def _areas(delivered: Map, legend: Legend, sources: Mapping[str, Counter[int]]) 
         columns,
         rows,
     )
-
-
-def report_vote(
-    job: Job, maps: Mapping[str, Map], region: Region, notes: list[str], feedback: Feedback
-) -> dict[str, Any]:
-    """Without samples there is no accuracy, only how far the maps agree with their vote."""
-    delivered = written_map(job, feedback)
-    grid = region.grid
-    box = region.box
-    legend = delivered.legend
-    for one in maps.values():
-        legend = legend.including(one.legend)
-    step = max(int(np.sqrt(box.size / _PLACES)), 1)
-    rows, cols = np.mgrid[
-        box.row : box.row + box.height : step, box.col : box.col + box.width : step
-    ].reshape(2, -1)
-    x, y = grid.xy(rows + 0.5, cols + 0.5)
-    voted, *given = (
-        Placed.of(one, grid, legend).labels_at(x, y) for one in (delivered, *maps.values())
-    )
-    matrices = {}
-    for name, labels in zip(maps, given, strict=True):
-        both = (voted != NONE) & (labels != NONE)
-        matrices[name] = confusion(voted[both], labels[both], len(legend))
-    shares = {name: m.trace() / m.sum() if m.any() else None for name, m in matrices.items()}
-    basis = (
-        f"The vote against all its sources together, at {(voted != NONE).sum():,} evenly spaced "
-        f"pixels. "
-        "Without samples this is agreement: it cannot say whether the map is right."
-    )
-    assessment = from_matrix(
-        np.sum(list(matrices.values()), axis=0), legend, job["OUTPUT"].name, basis, {}
-    )
-    odd = [f"“{name}”" for name, share in shares.items() if share is not None and share < 0.5]
-    notes = notes + [
-        f"Mostly outvoted, so check that its codes mean the same: {', '.join(odd)}."
-    ] * bool(odd)
-    columns = {"name": ("Map", "text"), "agreement": ("Agrees with the vote", "bar")}
-    listed = [{"name": name, "agreement": share} for name, share in shares.items()]
-    sections = [
-        section("sources", "Each source", "Where it has data.", columns, listed),
-        _areas(delivered, legend, {name: one.census.hectares for name, one in maps.items()}),
-    ]
-    assessment |= mapped_areas(delivered.census, legend) | {
-        "measure": "agreement",
-        "notes": notes,
-        "sections": sections,
-    }
-    return dict.fromkeys(publish(job, assessment, delivered))

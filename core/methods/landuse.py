@@ -144,7 +144,7 @@ def _reference(
         raise LandweaveError(
             f"No parcel ({grid.describe()}) gets a class from “{vectors.name}” "
             f"({vectors.describe()}): check that its samples lie in the parcels, with one class "
-            f"each."
+            "each."
         )
     return Reference(vectors, classes, labels)
 
@@ -168,8 +168,8 @@ def _images(job: Job, city: City, grid: Grid, *, paper: bool) -> Family:
     bands = describe_bands(rasters, job["BANDS"])
     if len(bands) > _MOST_BANDS:
         raise LandweaveError(
-            f"IMAGES has {len(bands)} bands, and the limit is {_MOST_BANDS}: use their "
-            f"principal components."
+            f"IMAGES has {len(bands)} bands, and the limit is {_MOST_BANDS}: use their principal "
+            "components."
         )
     stack = Stack.of(choose_grid(rasters), bands, rasters)
     return image_family(

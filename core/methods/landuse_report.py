@@ -1,6 +1,8 @@
 """How good a land-use map is: by parcel, by area and by sample, and without the vote."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -101,12 +103,11 @@ def _tables(
     if validation:
         fair = ~np.isin(holders, training.labels.parcels)
         every = np.union1d(asked, holders[fair & (holders >= 0)])
-        fold_of = None
+        folds = np.full(len(every), -1)
         voted = found.samples.legend.codes[mapped.shares.argmax(axis=0)[every]]
     else:
         fair = np.isin(holders, asked) | (holders < 0)
-        every, fold_of, voted = asked, found.folds.of[found.held_out.samples], scored.mapped
-    folds = np.full(len(every), -1) if fold_of is None else fold_of
+        every, folds, voted = asked, found.folds.of[found.held_out.samples], scored.mapped
     plain = without_votes(
         mapped.voters, training.labels, mapped.taught, every, folds, job.threads, feedback
     )
@@ -132,31 +133,20 @@ def _tables(
         "By area": (ways[-1, asked], truth, shapely.area(parcels[asked])),
         "By sample": (ways[-1, holders], theirs, None),
     }
-    rows = [
-        {
-            "counted": name,
-            "level": "The samples' classes",
-            "count": len(given[0]),
-            **_accuracy(*given),
-        }
-        for name, given in counted.items()
-    ]
-    if mapped.levels.coarse:
-        parent = dict(
-            zip(mapped.levels.legend.codes.tolist(), np.asarray(mapped.levels.parents), strict=True)
-        )
-        for name, (*sides, weights) in counted.items():
-            coarse = (
-                np.array([parent.get(code, code) for code in side.tolist()]) for side in sides
-            )
-            rows.append(
-                {
-                    "counted": name,
-                    "level": "Level 1",
-                    "count": len(sides[0]),
-                    **_accuracy(next(coarse), next(coarse), weights),
-                }
-            )
+    return [steps, _by_unit(counted, mapped.levels)]
+
+
+def _by_unit(counted: Mapping[str, tuple[Array, Array, Array | None]], levels: Levels) -> Section:
+    """From the mapped codes, the true ones and any weights, for each way of counting."""
+    recodings: dict[str, dict[int, int]] = {"The samples' classes": {}}
+    if levels.coarse:
+        codes = levels.legend.codes
+        recodings["Level 1"] = dict(zip(codes.tolist(), levels.coarsened(codes), strict=True))
+    rows = []
+    for (level, code_of), (name, (*sides, weights)) in product(recodings.items(), counted.items()):
+        mapped, truth = (np.array([code_of.get(c, c) for c in side.tolist()]) for side in sides)
+        found = _accuracy(mapped, truth, weights)
+        rows.append({"counted": name, "level": level, "count": len(truth), **found})
     columns = {
         "counted": ("Counted", "text"),
         "level": ("Classes", "text"),
@@ -165,25 +155,25 @@ def _tables(
         "average_accuracy": ("Average of the classes", "percent"),
     }
     text = "By sample, each is looked up at one point in it, and is wrong if no parcel is near."
-    return [steps, section("counted", "By parcel, by area and by sample", text, columns, rows)]
+    return section("counted", "By parcel, by area and by sample", text, columns, rows)
 
 
 def _notes(training: Reference, mapped: LandUse) -> list[str]:
     labels = training.labels
     areas = shapely.area(mapped.voters.parcels)
-    notes = [
-        f"{len(labels.parcels) / len(areas):.0%} of the parcels have a label. Unless those are "
-        f"a random "
-        "sample, the rest of the map may be far less accurate: look for parts of the city in which "
-        "some class has no samples."
-    ] * (len(labels.parcels) < len(areas))
+    notes = []
+    if len(labels.parcels) < len(areas):
+        notes.append(
+            f"{len(labels.parcels) / len(areas):.0%} of the parcels have a label. Unless those are "
+            "a random sample, the rest of the map may be far less accurate: look for parts of the "
+            "city in which some class has no samples."
+        )
     slight = shapely.area(labels.known) < areas[labels.parcels] / 4
     if slight.mean() > 0.1:
         name = labels.samples.legend.names[np.bincount(labels.samples.labels[slight]).argmax()]
         notes.append(
-            f"In {slight.sum():,} parcels the sample covers under a quarter, mostly as "
-            f"“{name}”. If it "
-            "does not stand for its whole parcel, that class is mapped too widely."
+            f"In {slight.sum():,} parcels the sample covers under a quarter, mostly as “{name}”. "
+            "If it does not stand for its whole parcel, that class is mapped too widely."
         )
     return notes
 
@@ -228,10 +218,9 @@ def _forest(mapped: LandUse) -> Section:
         "permutation": ("Permutation importance", "percent"),
     }
     text = (
-        f"A plain random forest on the training points has an out-of-bag error of "
-        f"{1 - forest.oob_score_:.1%}. "
-        "That flatters it, because each point is judged by trees that saw others of its parcel. "
-        "These features have its highest Gini importance."
+        "A plain random forest on the training points has an out-of-bag error of "
+        f"{1 - forest.oob_score_:.1%}. That flatters it, because each point is judged by trees "
+        "that saw others of its parcel. These features have its highest Gini importance."
     )
     return section("forest", "The forest's own figures", text, columns, rows) | {
         "out_of_bag_error": 1 - forest.oob_score_

@@ -110,8 +110,8 @@ def _train(
     for bands in stack.scenes.values():
         if (lacking := np.isnan(survey.layers[bands[0].label]).mean()) > 0.005:
             feedback.warn(
-                f"About {lacking:.0%} of the area lacks “{bands[0].label}” and its fellow "
-                f"bands, and is mapped from the other inputs."
+                f"About {lacking:.0%} of the area lacks “{bands[0].label}” and its fellow bands, "
+                "and is mapped from the other inputs."
             )
     plan = replace(request.plan, candidates=[derive(stack, survey, f) for f in request.ladder])
     trained = train_model(

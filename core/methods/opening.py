@@ -67,7 +67,7 @@ def counted(
     if not found.own.pixels:
         raise LandweaveError(
             f"“{source.name}” has no data in the area to map: leave it out, or check its nodata "
-            f"value."
+            "value."
             if within
             else f"“{source.name}” is all nodata: check its nodata value."
         )

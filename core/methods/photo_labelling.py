@@ -91,35 +91,37 @@ class Labeller:
         """Those that are still used get a class, or are set aside."""
         job, model = self.job, self.model
         own = self._probed(model, feedback) if model and not model.tuned else None
+        reader = None
         if job["SET_ASIDE"] or not model:
             reader = own if own and own.reads_text else self._reader(own, feedback)
-            first = feedback.stage(0, 0.4) if model and reader is not own else feedback
-            vectors = backbone_vectors(photos, reader, job.threads, first)
-            if job["SET_ASIDE"] and len(vectors):
-                cover = shows_cover(vectors, self.described, reader, feedback)
-                for photo, shown in zip([p for p in photos if p.used], cover, strict=True):
-                    photo.status = photo.status if shown else SET_ASIDE
-                vectors = vectors[cover]
-            feedback = feedback.stage(1 if first is feedback else 0.4, 1)
+            split = 0.4 if model and reader is not own else 1
+            vectors = self._read(photos, reader, feedback.stage(0, split))
+            feedback = feedback.stage(split, 1)
         if model and model.tuned:
             vectors = self._tuned_vectors(model.tuned, photos, feedback)
-        elif own and not (job["SET_ASIDE"] and own.reads_text):
+        elif own and own is not reader:
             vectors = backbone_vectors(photos, own, job.threads, feedback)
-        self.name = f"the model “{job['MODEL'].name}”" if model else f"the model {reader.name}"
         if job["DESCRIPTIONS"]:
             write_tables(job.draft("DESCRIPTIONS"), {"Descriptions": self.described.rows()})
-        if not len(vectors):
-            return
         if model:
-            labels, confidence = self._trained(model, vectors)
-        else:
-            found = probabilities(vectors, self.described, reader, job["NEIGHBOURS"], feedback)
-            labels, confidence = found.argmax(axis=1), found.max(axis=1)
-        for photo, label, sure in zip(
-            [p for p in photos if p.used], labels, confidence, strict=True
-        ):
-            photo.label = int(label)
-            photo.confidence = round(float(sure), 4)
+            self.name = f"the model “{job['MODEL'].name}”"
+            if len(vectors):
+                _assign(photos, *self._trained(model, vectors))
+        elif reader:
+            self.name = f"the model {reader.name}"
+            if len(vectors):
+                found = probabilities(vectors, self.described, reader, job["NEIGHBOURS"], feedback)
+                _assign(photos, found.argmax(axis=1), found.max(axis=1))
+
+    def _read(self, photos: Sequence[Photo], reader: Backbone, feedback: Feedback) -> Floats:
+        """The vectors of the photos that are not set aside."""
+        vectors = backbone_vectors(photos, reader, self.job.threads, feedback)
+        if not (self.job["SET_ASIDE"] and len(vectors)):
+            return vectors
+        cover = shows_cover(vectors, self.described, reader, feedback)
+        for photo, shown in zip([p for p in photos if p.used], cover, strict=True):
+            photo.status = photo.status if shown else SET_ASIDE
+        return vectors[cover]
 
     def _trained(self, model: Classifier, vectors: Floats) -> tuple[Array, Floats]:
         if vectors.shape[1] != model.layers[0][0].shape[1]:
@@ -152,3 +154,9 @@ class Labeller:
             return tuned_encoder(tuned, self.job["MODEL"].name)
 
         return cached_vectors(photos, tuned.fingerprint, load, self.job.threads, feedback)
+
+
+def _assign(photos: Sequence[Photo], labels: Array, confidence: Floats) -> None:
+    used = [photo for photo in photos if photo.used]
+    for photo, label, sure in zip(used, labels, confidence, strict=True):
+        photo.label, photo.confidence = int(label), round(float(sure), 4)

@@ -103,7 +103,8 @@ class Verification:
         found["notes"] = [*self._caveats(which), *self._on_years(which), *found["notes"]]
         if unseen := [name for name, n in zip(legend.names, matrix.sum(0), strict=True) if not n]:
             found["notes"].append(
-                f"No counted photo shows, so none can judge: {', '.join(unseen)}."
+                f"No counted photo shows these classes, so none can judge them: "
+                f"{', '.join(unseen)}."
             )
         cameras = np.array([one.photo.place for one in self.counted]).round(7)
         found["samples"] = {
@@ -152,7 +153,7 @@ class Verification:
         one = self.maps[which]
         years = np.array([int(s.photo.taken[:4]) for s in self.counted if s.photo.taken])
         undated = len(self.counted) - len(years)
-        notes = [f"{undated:,} of the counted photos have no date."] * bool(undated)
+        notes = [f"{undated:,} of the counted photos have no date."] if undated else []
         if not len(years):
             return notes
         span = " to ".join(map(str, sorted({years.min(), years.max()})))
@@ -188,7 +189,9 @@ class Verification:
             "table's column “source”. A spot counts once in each source that has a photo of it."
         )
         columns = {"name": ("Source", "text"), **_SHARE}
-        return [section("by_source", "Agreement by source", text, columns, sources)] * bool(sources)
+        return (
+            [section("by_source", "Agreement by source", text, columns, sources)] if sources else []
+        )
 
     def _grouped(self, groups: Array) -> list[dict[str, Any]]:
         agrees = self._agrees(0)

@@ -9,6 +9,7 @@ import shapely
 
 from ..arrays import Array
 from ..assess import design
+from ..assess.census import Census
 from ..assess.sampling import allocate, draw, size_for
 from ..catalogue import Layer
 from ..catalogue.assessing import MAX_SAMPLE, STRATIFIED
@@ -61,21 +62,29 @@ def sample(job: Job) -> dict[str, int]:
         job.feedback.warn(
             f"The minimum distance left room for fewer points in: {', '.join(short)}."
         )
-    fields = {
+    fields = _fields(of, strata, names, job["DESIGN"], source.name)
+    points = shapely.points(*source.grid.xy(found[:, 0] + 0.5, found[:, 1] + 0.5))
+    write_vectors(job.draft("OUTPUT"), points, "Point", source.grid.crs, fields)
+    return {"COUNT": len(of)}
+
+
+def _fields(
+    of: list[int], strata: Census, names: dict[int, str], kind: str, mapped: str
+) -> dict[str, Array]:
+    """From each point's stratum: an empty reference, and the record of the design."""
+    drawn = Counter(of)
+    return {
         "id": np.arange(1, len(of) + 1, dtype=np.int32),
         "reference": np.ma.masked_all(len(of), np.int32),
-        design.DESIGN: np.full(len(of), job["DESIGN"], object),
+        design.DESIGN: np.full(len(of), kind, object),
         design.STRATUM: np.array(of, np.int32),
         design.NAME: np.array([names[key] for key in of], object),
         design.HECTARES: np.array([strata.hectares[key] for key in of]),
         design.PIXELS: np.array([strata.pixels[key] for key in of]),
         design.DRAWN: np.array([drawn[key] for key in of], np.int32),
-        design.TOTAL: np.full(len(of), total),
-        "map": np.full(len(of), source.name, object),
+        design.TOTAL: np.full(len(of), strata.hectares.total()),
+        "map": np.full(len(of), mapped, object),
     }
-    points = shapely.points(*source.grid.xy(found[:, 0] + 0.5, found[:, 1] + 0.5))
-    write_vectors(job.draft("OUTPUT"), points, "Point", source.grid.crs, fields)
-    return {"COUNT": len(of)}
 
 
 def _refuse_labelled(target: Path) -> None:

@@ -75,8 +75,8 @@ def write_segments(
     )
     if not 0 < objects.count <= _MOST_OBJECTS:
         raise LandweaveError(
-            f"“{colours.stack.bands[0].file}” gives {objects.count:,} objects here: change "
-            f"EXTENT, MASK or SCALE."
+            f"“{colours.stack.bands[0].file}” gives {objects.count:,} objects here: change EXTENT, "
+            "MASK or SCALE."
         )
     outputs = {
         "OUTPUT": (path, Bands(["segment"], tags={"SCALE": f"{trial.scale:g}"}, numbered=True))
@@ -91,6 +91,6 @@ def write_segments(
     )
     feedback.info(
         f"The {'given' if scale else 'chosen'} scale of {trial.scale:g} gives {objects.count:,} "
-        f"objects."
+        "objects."
     )
     return {"COUNT": objects.count, "SCALE_USED": trial.scale}

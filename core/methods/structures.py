@@ -12,7 +12,7 @@ from ..features.bands import describe_bands
 from ..features.profiles import Attributes, Morphology
 from ..features.recipe import Features, Recipe
 from ..features.spatial import grey_range
-from ..features.spectral import Components
+from ..features.spectral import Components, component_names
 from ..features.stack import Stack
 from ..features.survey import Survey
 from ..features.wavelets import Wavelets
@@ -54,9 +54,7 @@ def profiles(job: Job) -> None:
     names = list[str]()
     whole = max(stack.grid.box.shape) <= _WHOLE
     if len(layers) > 1:
-        components = tuple(
-            f"PC{number + 1}" for number in range(min(job["COMPONENTS"], len(layers)))
-        )
+        components = component_names(min(job["COMPONENTS"], len(layers)))
         recipes.append(Components.fit(layers, components, values, standardise=False)[0])
         layers = components
         values = np.array(list(recipes[0].compute(list(values), values[:0])))
@@ -76,8 +74,8 @@ def profiles(job: Job) -> None:
         names += [name for kind in KINDS if kind in kinds for name in offered[kind]]
     if len(names) > _MOST_BANDS:
         raise LandweaveError(
-            f"That would be {len(names)} bands, and the limit is {_MOST_BANDS}: ask for fewer "
-            f"at once."
+            f"That would be {len(names)} bands, and the limit is {_MOST_BANDS}: ask for fewer at "
+            "once."
         )
     tiles = feature_tiles(stack, Features((), tuple(recipes)).only(names))
     write_rasters(
@@ -152,6 +150,6 @@ def _sizes(job: Job, name: str) -> list[float]:
     ):
         raise LandweaveError(
             f"{name} cannot be “{job[name]}”: give up to {_MOST_SIZES} numbers above 0, with "
-            f"commas between them."
+            "commas between them."
         )
     return sorted(set(map(float, texts)))

@@ -26,24 +26,23 @@ from ..features.stack import Stack
 from ..features.survey import Survey
 from ..feedback import Feedback
 from ..job import Job
+from ..learn.learners import Learner
 from ..learn.training import make_folds, require_two_classes, thinned
 from ..learn.validation import Tested
 from ..objects.colours import Colours
 from ..objects.smoothing import Support
 from ..objects.voting import segment_tally
 from ..raster.classmap import ClassMap
-from ..raster.grid import TILE, Box
+from ..raster.grid import TILE, Box, Grid
 from ..raster.region import Region, require_overlap
 from ..raster.source import Raster
-from ..raster.writer import Bands
 from ..sensors.ensemble import Team
 from ..sensors.levels import Electorate, coarse_grid, coarse_pixels
 from ..sensors.members import Offer
 from ..sensors.training import TwoLevels
 from ..vector.samples import Samples
-from ..work.tiles import write_tiles
 from .coarse import reduce, register
-from .common import in_words, job_grid, job_region, log_dropped
+from .common import in_words, job_grid, job_region, log_dropped, scratch_raster
 from .findings import trust
 from .labelling import write_map
 from .opening import written_map
@@ -60,32 +59,18 @@ def mapopticalthermal(job: Job) -> dict[str, Any]:
     paper = job["RECIPE"] == PAPER
     require_overlap(thermal.name, thermal.grid, optical.grid, f"“{optical.name}”")
     grid, feedback = job_grid(job, [optical]), job.feedback
-    if thermal.grid.metres < optical.grid.metres / 1.1:
-        feedback.warn(
-            f"“{thermal.name}” has finer pixels than “{optical.name}”, and the map gets the "
-            "coarser ones: see whether OPTICAL and THERMAL are swapped."
-        )
     region = job_region(job, grid)
     training, validation = read_samples(job, region, "the optical image")
     plan = read_plan(job, defaults={"SVM": {"C": 100.0}})
-    moved = (
-        in_words(*register(job, grid, optical, thermal, feedback.stage(0, 0.03)))
-        if job["ALIGN"]
-        else ""
-    )
-    if moved:
-        feedback.info(f"“{thermal.name}” is out of register, and was moved {moved}.")
-
+    moved = _align(job, grid, optical, thermal, feedback.stage(0, 0.03))
     segments, survey, cut = _segments(job, optical, thermal, region, feedback.stage(0.03, 0.45))
     samples = _on_image(thinned(training.samples, job["SEED"]), segments)
     samples = require_two_classes(samples, training.vectors.name)
     log_dropped(job, training.vectors, samples)
     validation = validation and replace(validation, samples=_on_image(validation.samples, segments))
-    everyone = [samples, *([validation.samples] if validation else [])]
     stack, offer = reduce(job, optical, thermal, segments, feedback.stage(0.45, 0.55), paper=paper)
-    rows, cols = (
-        np.concatenate([getattr(one, axis) for one in everyone]) for axis in ("rows", "cols")
-    )
+    everyone = [samples, *([validation.samples] if validation else [])]
+    rows, cols = np.concatenate([(one.rows, one.cols) for one in everyone], axis=1)
     electorate = Electorate.find(
         segments, stack.grid, rows, cols, job.threads, feedback.stage(0.55, 0.57)
     )
@@ -102,8 +87,8 @@ def mapopticalthermal(job: Job) -> dict[str, Any]:
     if not any(member in levels.ensembles[-1].predictors for member in teams[FUSED].members):
         raise LandweaveError(
             f"Samples of fewer than two classes lie on “{thermal.name}” "
-            f"({thermal.grid.describe()}): "
-            "add some there, or use “Map a region” with the optical image."
+            f"({thermal.grid.describe()}): add some there, or use “Map a region” with the optical "
+            "image."
         )
     held = np.flatnonzero(np.isin(folds.of, folds.scored))
     opinions = levels.opinions(teams, held, folds.of[held], job.threads, feedback.stage(0.75, 0.8))
@@ -123,24 +108,39 @@ def mapopticalthermal(job: Job) -> dict[str, Any]:
         covered = levels.seen.thermal[electorate.own[held]]
         assessment["sections"], notes = rungs(job, opinions, scored, samples.legend, covered)
         assessment["notes"] += notes
-    made = (
-        f"for {len(teams[FUSED].members)} classifiers on pixels of {stack.grid.metres:.3g} m, "
-        f"and a "
-        f"vote in {cut['COUNT']:,} objects at scale {cut['SCALE_USED']:g}"
-    )
-    about = {
-        "learner": plan.learner.name,
-        "options": plan.learner.settings,
-        "samples": len(samples),
+    if moved:
+        assessment["notes"].append(f"The thermal image was out of register, and was moved {moved}.")
+    about = _about(plan.learner, levels, teams[FUSED], cut)
+    assessment["model"] = about | {"samples": len(samples), "thermal_moved": moved}
+    return publish(job, assessment | trust(job, tested, training.vectors), delivered)
+
+
+def _align(job: Job, grid: Grid, optical: Raster, thermal: Raster, feedback: Feedback) -> str:
+    """How the thermal image was moved, if it was."""
+    if thermal.grid.metres < optical.grid.metres / 1.1:
+        feedback.warn(
+            f"“{thermal.name}” has finer pixels than “{optical.name}”, and the map gets the "
+            "coarser ones: see whether OPTICAL and THERMAL are swapped."
+        )
+    moved = in_words(*register(job, grid, optical, thermal, feedback)) if job["ALIGN"] else ""
+    if moved:
+        feedback.info(f"“{thermal.name}” is out of register, and was moved {moved}.")
+    return moved
+
+
+def _about(
+    learner: Learner, levels: TwoLevels, team: Team, cut: dict[str, float]
+) -> dict[str, Any]:
+    return {
+        "learner": learner.name,
+        "options": learner.settings,
         "scale": cut["SCALE_USED"],
+        "feature_names": levels.features.names,
+        "features": (
+            f"for {len(team.members)} classifiers on pixels of {levels.stack.grid.metres:.3g} m, "
+            f"and a vote in {cut['COUNT']:,} objects at scale {cut['SCALE_USED']:g}"
+        ),
     }
-    about |= {"feature_names": levels.features.names, "features": made, "thermal_moved": moved}
-    assessment["notes"] += [
-        f"The thermal image was out of register, and was moved {moved}."
-    ] * bool(moved)
-    return publish(
-        job, assessment | trust(job, tested, training.vectors) | {"model": about}, delivered
-    )
 
 
 def _segments(
@@ -199,19 +199,16 @@ def _write(
 ) -> None:
     legend = tested.samples.legend
     coarse = levels.stack.grid
-    path = job.outputs.scratch() / "ballots.tif"
-    size = len(levels.features.names) + 8 * len(legend) + 200
-    outputs = {"OUTPUT": (path, Bands(legend.names, scratch=True))}
-    write_tiles(
-        Region.select(coarse),
-        outputs,
+    ballots = scratch_raster(
+        job,
+        segments.name,
+        coarse,
+        legend.names,
         lambda box: {"OUTPUT": levels.ballots(team, box)},
-        size,
-        job.workers,
+        len(levels.features.names) + 8 * len(legend) + 200,
         feedback.stage(0, 0.7),
         TILE,
     )
-    ballots = job.open(Layer.at(str(path)))
 
     def votes(box: Box) -> Floats:
         rows, cols = coarse_pixels(

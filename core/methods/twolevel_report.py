@@ -1,5 +1,7 @@
 """What each step of optical and thermal mapping added."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..arrays import Array, Floats, Mask
@@ -30,25 +32,15 @@ def rungs(
     mapped |= {_OBJECTS: scored.mapped[covered], WITHOUT: codes(opinions.objects[WITHOUT])}
     text = (
         f"On the same {covered.sum():,} held-out "
-        f"samples{'' if covered.all() else ' that the thermal image covers'}. "
-        "The first four label coarse pixels: from one sensor's bands, from both with one family of "
-        "spatial features, and from the whole strategy. The last two vote in objects."
+        f"samples{'' if covered.all() else ' that the thermal image covers'}. The first four label "
+        "coarse pixels: from one sensor's bands, from both with one family of spatial features, "
+        "and from the whole strategy. The last two vote in objects."
     )
     steps = ladder("What each step added", text, mapped, _OBJECTS, truth, scored.units[covered])
     found = {row["name"]: row for row in steps["rows"]}
     job.feedback.info(
         "; ".join(f"{name} {row['overall_accuracy']:.1%}" for name, row in found.items()) + "."
     )
-    with_it, without = (found[name]["overall_accuracy"] for name in (_OBJECTS, WITHOUT))
-    notes = [
-        f"The thermal image brings no clear gain here: {with_it:.1%} with it, and {without:.1%} "
-        f"without."
-    ] * bool(with_it <= without or found[WITHOUT]["p_value"] >= 0.05)
-    if with_it < found[FUSED]["overall_accuracy"] and found[FUSED]["p_value"] < 0.05:
-        notes.append(
-            "The objects made the map worse, so they probably join different covers: try a "
-            "smaller SCALE."
-        )
     rows = [
         {
             "name": member.name,
@@ -62,13 +54,21 @@ def rungs(
         "features": ("Features", "count"),
         "accuracy": ("Overall accuracy", "percent"),
     }
-    return [
-        steps,
-        section(
-            "classifiers",
-            "Each classifier",
-            "Alone, on the coarse pixels of the same samples.",
-            columns,
-            rows,
-        ),
-    ], notes
+    text = "Alone, on the coarse pixels of the same samples."
+    return [steps, section("classifiers", "Each classifier", text, columns, rows)], _notes(found)
+
+
+def _notes(found: Mapping[str, Mapping[str, float]]) -> list[str]:
+    with_it, without = (found[name]["overall_accuracy"] for name in (_OBJECTS, WITHOUT))
+    notes = []
+    if with_it <= without or found[WITHOUT]["p_value"] >= 0.05:
+        notes.append(
+            f"The thermal image brings no clear gain here: {with_it:.1%} with it, and "
+            f"{without:.1%} without."
+        )
+    if with_it < found[FUSED]["overall_accuracy"] and found[FUSED]["p_value"] < 0.05:
+        notes.append(
+            "The objects made the map worse, so they probably join different covers: try a "
+            "smaller SCALE."
+        )
+    return notes

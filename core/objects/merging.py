@@ -238,14 +238,10 @@ def _join(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> None:
         spread += np.sqrt(pixels * regions[a, band + bands])
     regions[a, PIXELS] = pixels
     regions[a, PERIMETER] += regions[b, PERIMETER] - np.float32(2 * border)
-    regions[a, TOP], regions[a, LEFT] = (
-        min(regions[a, TOP], regions[b, TOP]),
-        min(regions[a, LEFT], regions[b, LEFT]),
-    )
-    regions[a, BOTTOM], regions[a, RIGHT] = (
-        max(regions[a, BOTTOM], regions[b, BOTTOM]),
-        max(regions[a, RIGHT], regions[b, RIGHT]),
-    )
+    regions[a, TOP] = min(regions[a, TOP], regions[b, TOP])
+    regions[a, LEFT] = min(regions[a, LEFT], regions[b, LEFT])
+    regions[a, BOTTOM] = max(regions[a, BOTTOM], regions[b, BOTTOM])
+    regions[a, RIGHT] = max(regions[a, RIGHT], regions[b, RIGHT])
     around = regions[a, BOTTOM] - regions[a, TOP] + regions[a, RIGHT] - regions[a, LEFT]
     regions[a, _OWN] = _heterogeneity(spread, pixels, regions[a, PERIMETER], around, weights)
 

@@ -32,8 +32,7 @@ def try_out(
     threads: int,
     feedback: Feedback,
 ) -> Trial:
-    """A scale of 0 is chosen: the finest that is as good as any by Böck and others' (2017) "
-    "score.
+    """A scale of 0 is chosen: the finest that is as good as any by the score of Böck et al. 2017.
 
     For a vote it is halved, since an object that joins two covers costs more than one that
     splits a cover. But an object must hold a few of the `voters`, which are that many pixels wide.

@@ -123,13 +123,8 @@ class Segmentation:
         own = window.shift(-whole.row, -whole.col)
         sides = np.array([own.row, own.col, own.row + own.height, own.col + own.width])
         inner = sides != (0, 0, *whole.shape)
-        cut = (
-            first
-            + 1
-            + np.flatnonzero(
-                ((regions[:, [TOP, LEFT, BOTTOM, RIGHT]] == sides) & inner).any(axis=1)
-            )
-        )
+        at_edge = ((regions[:, [TOP, LEFT, BOTTOM, RIGHT]] == sides) & inner).any(axis=1)
+        cut = first + 1 + np.flatnonzero(at_edge)
         edges = self._borders(around, labels, first)
         ids = np.union1d(cut, edges[:, 1])
         found = _Kept(np.array(len(regions)), cut, ids, regions[ids - first - 1], edges)

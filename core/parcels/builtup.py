@@ -9,6 +9,7 @@ from rasterio.features import shapes
 from ..arrays import Array
 from ..raster.grid import TILE, Box
 from ..raster.source import Raster
+from ..vector.layer import repaired
 from .city import City
 
 _CELL = 50
@@ -54,9 +55,8 @@ def raster_area(raster: Raster, box: Box, codes: Collection[int]) -> Array:
 
 
 def _merged(cells: Array) -> Array:
-    return shapely.get_parts(
-        shapely.make_valid(shapely.coverage_union_all(cells), method="structure")
-    )
+    """Cells that meet in a corner leave a ring that touches itself."""
+    return shapely.get_parts(repaired(shapely.get_parts(shapely.coverage_union_all(cells))))
 
 
 def _filled(polygons: Array, largest: float) -> Array:

@@ -59,10 +59,10 @@ class Cells:
             x, y = ((part[:, None] + inner) * side).reshape(-1, 2).T
             labels = mapped.labels(*mapped.source.at_places(x, y, crs)).reshape(len(part), -1)
             classes += [max(len(set(np.unique(row)) - {NONE}), 1) for row in labels]
-        sums = (np.bincount(of, own).astype(np.int32) for own in (photos, None, agrees))
-        return cls(
-            crs, side, corners * side, next(sums), next(sums), next(sums), np.array(classes), of
+        seen, spots, agreeing = (
+            np.bincount(of, w).astype(np.int32) for w in (photos, None, agrees)
         )
+        return cls(crs, side, corners * side, seen, spots, agreeing, np.array(classes), of)
 
     @property
     def agreement(self) -> Array:

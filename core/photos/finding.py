@@ -11,6 +11,7 @@ from PIL import UnidentifiedImageError
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
+from ..outputs import is_scratch
 from ..parallel import each
 from .geotags import read_geotags
 from .images import DAMAGE, DAMAGED, open_image, too_large
@@ -63,7 +64,7 @@ def _below(folder: Path, root: Path, seen: set[Path]) -> Iterator[Photo]:
             yield refused(path, "a link to a folder that is read already")
         elif not path.name.startswith("."):
             yield from _below(path, root, seen)
-        elif not path.name.startswith(".landweave-"):  # our own drafts
+        elif not is_scratch(path):
             yield refused(path, "a hidden folder")
 
 

@@ -1,4 +1,7 @@
-"""HEIC files for Pillow, through libheif's C interface."""
+"""HEIC files for Pillow, through libheif's C interface.
+
+The binding pillow-heif does not solve for the engine's Python.
+"""
 
 import ctypes
 import ctypes.util

@@ -79,7 +79,7 @@ class PhotoMap:
         x, y = project(places[:, 0], places[:, 1], WGS84, grid.crs)
         codes, valid = self.source.at_places(x, y, grid.crs)
         rows, cols = grid.rowcol(x, y)
-        inside = (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
+        inside = grid.holds(rows, cols)
         names = {category.code: category.name for category in self.crosswalk.legend}
 
         def why(code: int, has_data: bool, within: bool) -> str:

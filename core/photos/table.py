@@ -12,7 +12,7 @@ from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import name_key
-from ..tables.reading import Row, read_table
+from ..tables.reading import BLANKS, Row, heading_key, read_table
 from ..vector.layer import Vectors, texts_of
 from .dates import column_order, readings
 from .photo import Photo, place_at
@@ -27,7 +27,6 @@ _COLUMNS = {
     "direction": (),
     "source": (),
 }
-_NOTHING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _COMPASS = {
     word: 45.0 * turn
     for turn, name in enumerate(
@@ -58,12 +57,12 @@ def table_rows(file: Layer) -> list[Row]:
 def layer_rows(layer: Layer) -> list[Row]:
     """A row for each feature, numbered by its id."""
     vectors = Vectors.read(layer)
-    named = {re.sub(r"[\W_]", "", field.casefold()): field for field in vectors.fields}
+    named = {heading_key(field): field for field in vectors.fields}
     columns = {
         key: texts_of(vectors.fields[named[heading]])
         for key, others in _COLUMNS.items()
         for spelling in reversed((key, *others))
-        if (heading := spelling.replace(" ", "")) in named
+        if (heading := heading_key(spelling)) in named
     }
     if "file" not in columns:
         raise LandweaveError(
@@ -152,7 +151,7 @@ def _place(row: Row) -> tuple[float, float] | None:
 
 def _angle(row: Row, column: str, sides: str, most: float) -> float | None:
     """Such as -4.05, 4,05 W or 4°03'00"W."""
-    if row[column].casefold() in _NOTHING:
+    if row[column].casefold() in BLANKS:
         return None
     text = row[column].upper().replace("−", "-").replace(",", ".").replace(" DEG", "°")
     if match := _ANGLE.fullmatch(text.removeprefix("'")):
@@ -179,7 +178,7 @@ def _heading(row: Row) -> float | None:
 
 
 def _date(row: Row, order: int | None) -> str | None:
-    if row["date"].casefold() in _NOTHING:
+    if row["date"].casefold() in BLANKS:
         return None
     both = readings(row["date"])
     found = set(filter(None, both if order is None else [both[order]]))

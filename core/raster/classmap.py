@@ -68,7 +68,7 @@ class ClassMap:
 
     def at_places(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
         rows, cols = self.grid.rowcol(*project(x, y, crs, self.grid.crs))
-        inside = (rows >= 0) & (rows < self.grid.height) & (cols >= 0) & (cols < self.grid.width)
+        inside = self.grid.holds(rows, cols)
         codes, valid = np.zeros(len(x), np.int64), np.zeros(len(x), bool)
         codes[inside], valid[inside] = self.at(rows[inside].astype(int), cols[inside].astype(int))
         return codes, valid

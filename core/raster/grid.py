@@ -15,7 +15,7 @@ from rasterio.crs import CRS
 from rasterio.errors import CRSError
 from rasterio.windows import Window
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..errors import LandweaveError
 
 TILE = 512
@@ -131,6 +131,9 @@ class Grid:
             if self.north_up:  # exact for a point on a pixel's edge
                 return y / t.e, x / t.a
             return (t.a * y - t.d * x) / t.determinant, (t.e * x - t.b * y) / t.determinant
+
+    def holds(self, rows: Array, cols: Array) -> Mask:
+        return (rows >= 0) & (rows < self.height) & (cols >= 0) & (cols < self.width)
 
     def in_pixels(self, shapes: Array) -> Array:
         """Geometries with columns and rows as their coordinates."""

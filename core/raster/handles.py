@@ -1,5 +1,6 @@
-"""Which of a file's handles a thread reads through, as GDAL lets only one use each."""
+"""Open files: how many there may be, and which handle a thread reads through."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +10,24 @@ from rasterio.io import DatasetReader
 
 from .grid import Box
 
+_MOST_FILES = 10_240 if sys.platform == "darwin" else 65_536
 _SPARES = threading.Semaphore(64)  # for all files together, far below any limit of open files
 
 
+def allow_many_files() -> None:
+    """A process on macOS starts with room for 256, which a few dozen scenes would fill."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _MOST_FILES if most == resource.RLIM_INFINITY else min(most, _MOST_FILES)
+        if 0 <= allowed < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+
+
 class Handles:
-    """Each handle decodes for itself, so threads queue for the first wherever they share blocks."""
+    """A handle serves one thread at a time. Threads that share blocks queue for the first one,
+    so that each block is decoded once."""
 
     def __init__(self, first: DatasetReader, source: str) -> None:
         self._first, self._source, self._lock = first, source, threading.Lock()

@@ -82,9 +82,8 @@ def choose_grid(
 def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
     if not (grid.footprint_in(own).size or own.footprint_in(grid).size):
         raise LandweaveError(
-            f"“{name}” ({own.describe()}) does not overlap {other} "
-            f"({grid.describe()}): check their coordinate systems, and merge neighbouring tiles "
-            "into one layer first."
+            f"“{name}” ({own.describe()}) does not overlap {other} ({grid.describe()}): check "
+            "their coordinate systems, and merge neighbouring tiles into one layer first."
         )
 
 

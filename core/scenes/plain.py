@@ -50,7 +50,7 @@ def plain_scenes(
     if masks and len(masks) != len(scenes):
         raise LandweaveError(
             f"There are {len(masks)} CLOUD_MASKS for {len(scenes)} plain rasters: give one for "
-            f"each."
+            "each."
         )
     paired: Sequence[Raster | None] = masks or [_mask_for(key, found) for key, _ in scenes]
     return [_masked(scene, mask) for (_, scene), mask in zip(scenes, paired, strict=True)]

@@ -64,14 +64,11 @@ class Ensemble:
         return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
     def _opinion(self, member: Member, seen: Seen, where: Mask) -> Floats:
-        where, shares = (
-            where & (seen.thermal | (not member.thermal)),
-            np.zeros((self.classes, len(where)), np.float32),
-        )
+        where = where & (seen.thermal | (not member.thermal))
+        shares = np.zeros((self.classes, len(where)), np.float32)
         if where.any():
-            bins = seen.bins[[self.positions[name] for name in member.features]].compress(
-                where, axis=1
-            )
+            own = [self.positions[name] for name in member.features]
+            bins = seen.bins[own].compress(where, axis=1)
             shares[:, where] = self.predictors[member].probabilities(bins).reshape(self.classes, -1)
         return shares
 

@@ -35,9 +35,8 @@ def coarse_pixels(fine: Grid, coarse: Grid, rows: Array, cols: Array) -> tuple[A
     """Both grids are north up in one CRS, so rows and columns convert each by themselves."""
     down = coarse.rowcol(*fine.xy(rows + 0.5, 0 * rows))[0]
     across = coarse.rowcol(*fine.xy(0 * cols, cols + 0.5))[1]
-    return down.astype(np.int64).clip(0, coarse.height - 1), across.astype(np.int64).clip(
-        0, coarse.width - 1
-    )
+    rows, cols = down.astype(np.int64), across.astype(np.int64)
+    return rows.clip(0, coarse.height - 1), cols.clip(0, coarse.width - 1)
 
 
 @dataclass(frozen=True)

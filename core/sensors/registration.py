@@ -67,9 +67,8 @@ def find_shift(
         return 0, 0
     row, col = best + _REACH
     means = means.reshape(2 * _REACH + 1, -1)
-    return best[0] + _peak(means[row - 1 : row + 2, col]), best[1] + _peak(
-        means[row, col - 1 : col + 2]
-    )
+    down, across = _peak(means[row - 1 : row + 2, col]), _peak(means[row, col - 1 : col + 2])
+    return best[0] + down, best[1] + across
 
 
 def _edges(components: Iterable[Floats]) -> Floats:

@@ -26,9 +26,8 @@ from .ensemble import Ensemble, Seen, Teacher, Team
 from .levels import Electorate
 from .members import Member
 
-_PER_CLASS = (
-    300  # coarse pixels: there are many classifiers, and an SVM's time grows with its samples
-)
+# Coarse pixels: there are many classifiers, and an SVM's time grows with its samples.
+_PER_CLASS = 300
 _ENOUGH = 30  # polygons or points for each class
 _CHUNK = 16_384
 
@@ -170,8 +169,6 @@ def _lesson(pixels: Array, samples: Samples, train: Array, seed: int) -> Array:
         pixels[train] * classes + samples.labels[train], return_index=True, return_counts=True
     )
     order = np.lexsort((-counts, pairs // classes))
-    chosen = np.random.default_rng(seed).permutation(
-        train[first[order[np.diff(pairs[order] // classes, prepend=-1) > 0]]]
-    )
-    chosen = chosen[np.argsort(rank_within(samples.groups[chosen]), kind="stable")]
+    commonest = train[first[order[np.diff(pairs[order] // classes, prepend=-1) > 0]]]
+    chosen = samples.varied(commonest, len(commonest), seed)
     return chosen[rank_within(samples.labels[chosen]) < _PER_CLASS]

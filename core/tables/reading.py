@@ -15,6 +15,8 @@ from ..catalogue import Layer
 from ..errors import LandweaveError
 
 MAX_BYTES = 50 * 2**20
+BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
+"""What people write, in any letter case, where there is no value."""
 _ABOVE_HEADER = 50  # rows of titles and notes
 
 type Columns = Mapping[str, Sequence[str]]
@@ -92,10 +94,10 @@ def parse_table(
     first_wins: bool,
     rest: bool,
 ) -> list[Row]:
-    keys = {_heading(h): key for key, others in columns.items() for h in (key, *others)}
+    keys = {heading_key(h): key for key, others in columns.items() for h in (key, *others)}
     for rows in readings:
         for index, row in enumerate(islice(rows, _ABOVE_HEADER)):
-            header = [keys.get(_heading(cell)) for cell in row]
+            header = [keys.get(heading_key(cell)) for cell in row]
             if first_wins:
                 header = [None if key in header[:at] else key for at, key in enumerate(header)]
             if any(set(own) <= set(header) for own in required):
@@ -108,7 +110,8 @@ def parse_table(
     raise LandweaveError(f"“{name}” has no header row with {wanted}: name the columns so.")
 
 
-def _heading(text: str) -> str:
+def heading_key(text: str) -> str:
+    """Headings with the same key are the same."""
     return re.sub(r"[\W_]", "", text.casefold())
 
 

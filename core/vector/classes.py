@@ -13,9 +13,8 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
 from ..legends.linking import by_name
+from ..tables.reading import BLANKS
 from .layer import Vectors, texts_of
-
-_PLACEHOLDERS = ("?", "-", "n/a", "na", "nan", "null", "none", "#n/a")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def read_classes(
     numbers = {text: _number(text) for text in counts}
     words = [text for text, number in numbers.items() if number is None]
     if 0 < sum(counts[word] for word in words) < counts.total() / 2:
-        if odd := [word for word in words if name_key(word) not in _PLACEHOLDERS]:
+        if odd := [word for word in words if name_key(word) not in BLANKS]:
             raise LandweaveError(
                 f"{where} holds class numbers, but “{odd[0]}” in feature "
                 f"{vectors.ids[texts.index(odd[0])]}: correct it, or use names throughout."

@@ -143,6 +143,8 @@ class Vectors:
     def field(self, name: str) -> Array:
         if found := self.find_field(name):
             return self.fields[found]
+        if name.strip().casefold() == "fid":  # QGIS lists a GeoPackage's ids among its fields
+            return self.ids
         remedy = f"choose among the fields {', '.join(self.fields)}" if self.fields else "add it"
         raise LandweaveError(f"“{self.name}” has no field “{name}”: {remedy}.")
 

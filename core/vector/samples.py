@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from ..arrays import Array, Mask
+from ..arrays import Array, Mask, rank_within
 from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..raster.grid import Box, Grid
@@ -87,6 +87,11 @@ class Samples:
         }
         return replace(self.take(~unwanted), dropped=dropped, reasons=reasons)
 
+    def varied(self, among: Array, most: int, seed: int) -> Array:
+        """Up to `most` of these positions, at random, from as many polygons as possible."""
+        shuffled = np.random.default_rng(seed).permutation(among)
+        return shuffled[np.argsort(rank_within(self.groups[shuffled]), kind="stable")[:most]]
+
     def pixel_keys(self) -> Array:
         return self.rows * 2**31 + self.cols
 
@@ -132,23 +137,16 @@ def sample_pixels(
     points, polygons = np.flatnonzero(dimension == 0), np.flatnonzero(dimension == 2)
     xy, owner = shapely.get_coordinates(shapes[points], return_index=True)
     rows, cols = grid.rowcol(xy[:, 0], xy[:, 1])
-    inside = (rows >= 0) & (rows < grid.height) & (cols >= 0) & (cols < grid.width)
+    inside = grid.holds(rows, cols)
     point_pixels = np.c_[rows, cols, points[owner]][inside].astype(np.int64)
 
-    outlines = grid.in_pixels(shapes[polygons])
-    outlines = shapely.intersection(repaired(outlines), shapely.box(0, 0, grid.width, grid.height))
+    outlines = repaired(grid.in_pixels(shapes[polygons]))
+    outlines = shapely.intersection(outlines, shapely.box(0, 0, grid.width, grid.height))
     covering = shapely.area(outlines) > 0
-    outlines, polygons = outlines[covering], polygons[covering]
-    areas = shapely.area(outlines)
-    if total:
-        caps = np.ceil(areas * total / areas.sum()) if areas.sum() > total else 2 * areas + total
-    else:
-        caps = np.full(len(areas), cap or _fair_cap(areas, len(point_pixels)))
+    caps = _caps(shapely.area(outlines[covering]), len(point_pixels), cap, total)
     rng = np.random.default_rng(seed)
-    found = [
-        _pixels_in(outline, int(most), rng) for outline, most in zip(outlines, caps, strict=True)
-    ]
-    owners = np.repeat(polygons, [len(pixels) for pixels in found])
+    found = [_pixels_in(*each, rng) for each in zip(outlines[covering], caps, strict=True)]
+    owners = np.repeat(polygons[covering], [len(pixels) for pixels in found])
     polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
 
     unplaced = (dimension == -1) & ~absent
@@ -185,11 +183,15 @@ def by_feature(reasons: Mapping[str, Mask]) -> dict[int, str]:
     }
 
 
-def _fair_cap(areas: Array, points: int) -> int:
-    if not len(areas):
-        return 1
-    typical = np.median(np.r_[areas, np.ones(points)])
-    return int(min(np.clip(2 * typical, 25, 500), max(_BUDGET // len(areas), 1)))
+def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list[int]:
+    """The most pixels that each polygon gives."""
+    if total:
+        caps = np.ceil(areas * total / areas.sum()) if areas.sum() > total else 2 * areas + total
+        return caps.astype(int).tolist()
+    if len(areas) and not cap:
+        typical = np.median(np.r_[areas, np.ones(points)])
+        cap = int(min(np.clip(2 * typical, 25, 500), max(_BUDGET // len(areas), 1)))
+    return [cap or 0] * len(areas)
 
 
 def _pixels_in(outline: shapely.Geometry, cap: int, rng: np.random.Generator) -> Array:

@@ -10,7 +10,7 @@ from rasterio.crs import CRS
 from ..arrays import Array
 from ..errors import LandweaveError
 from ..raster.grid import parse_crs
-from ..tables.reading import Row
+from ..tables.reading import BLANKS, Row
 
 COLUMNS = {
     "x": ("easting", "east", "point x", "x coord", "xcoord", "coord x", "utm x"),
@@ -20,7 +20,6 @@ COLUMNS = {
     "epsg": ("crs", "srid", "epsg code"),
 }
 PAIRS = (("longitude", "latitude"), ("x", "y"))
-_MISSING = ("", "-", "na", "n/a", "#n/a", "nan", "null")
 
 
 def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict[str, Array]]:
@@ -58,7 +57,7 @@ def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict
 
 
 def _coordinate(row: Row, column: str) -> float:
-    if row[column].casefold() in _MISSING:
+    if row[column].casefold() in BLANKS:
         return np.nan
     return row.decimal(column, "°", r"[1-9]\d\d,\d{3}" if column in ("x", "y") else None)
 

@@ -122,8 +122,8 @@ class Cluster:
 
     def _lost(self) -> LandweaveError:
         return LandweaveError(
-            f"The scheduler at “{self._address}” was lost: start it, and run the same job again "
-            f"to go on."
+            f"The scheduler at “{self._address}” was lost: start it, and run the same job again to "
+            "go on."
         )
 
     def _without_workers(self) -> LandweaveError:
@@ -142,7 +142,7 @@ def run_packed(theirs: str, payload: bytes, item: Any) -> Any:
             return _unpacked(payload)(item)
     except LandweaveError as error:
         raise LandweaveError(
-            f"On a worker, which needs the inputs and the outputs' folder under the same paths: "
+            "On a worker, which needs the inputs and the outputs' folder under the same paths: "
             f"{error}"
         ) from None
 

@@ -1,3 +1,4 @@
+import resource
 import shutil
 from pathlib import Path
 
@@ -231,3 +232,15 @@ def test_mapregion_and_classify_take_folders_and_map_pixels_that_lack_a_season()
     assert min((read(name, 1) == truth).mean() for name in ("a.tif", "b.tif")) > 0.98
     assert np.array_equal(read("b.tif"), read("d.tif"))
     assert not list(Path().glob(".landweave*"))
+
+
+def test_more_scenes_than_a_process_may_open_at_its_start():
+    days = np.arange("2021-01-01", "2021-05-01", dtype="datetime64[D]")
+    scenes = [raster(f"s_{day}.tif", np.full((4, 2, 2), 7, np.uint8)) for day in days]
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (100, limits[1]))
+    try:
+        landweave.composite(SCENES=scenes, SEASONS="year", OUTPUT="o.tif", CLEAR_VIEWS="n.tif")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert (read("n.tif") == len(days)).all()

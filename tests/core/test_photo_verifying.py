@@ -74,7 +74,7 @@ def test_each_spot_counts_once_and_the_report_says_what_it_must(inputs):
         "model-labelled",
         "no probability sample",
         "2 of the 6 counted are more than 2 years",
-        "none can judge: Bare",
+        "none can judge them: Bare",
     ):
         assert words in page
     assert page.count("data:image/jpeg") == 2

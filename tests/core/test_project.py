@@ -102,7 +102,9 @@ def test_the_wheel_lists_every_package():
 
 
 def test_the_zip_is_a_whole_plugin():
-    runpy.run_path(str(ROOT / "tools/package.py"))["package"](Path("landweave.zip"))
+    runpy.run_path(str(ROOT / "tools/package.py"))["package"](
+        Path("landweave.zip"), "https://example.org/landweave/", "office@example.org"
+    )
     with zipfile.ZipFile("landweave.zip") as archive:
         names = archive.namelist()
         archive.extractall()
@@ -110,6 +112,9 @@ def test_the_zip_is_a_whole_plugin():
     metadata = configparser.ConfigParser()
     metadata.read("landweave/metadata.txt")
     assert metadata["general"]["version"] == landweave.__version__
+    required = "name description about qgisMinimumVersion author email homepage repository tracker"
+    assert all(metadata["general"][key] for key in required.split())
+    assert metadata["general"]["tracker"] == "https://example.org/landweave/issues"
     assert {"landweave/LICENSE", f"landweave/{metadata['general']['icon']}"} <= set(names)
     assert all(
         f">{icon}<" in Path("landweave/resources.qrc").read_text()

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QLibraryInfo
 from landweave.algorithms import language
 
 
-def test_every_text_of_every_dialog_is_translated_and_choices_keep_their_meaning(monkeypatch):
+def test_every_text_of_every_dialog_is_translated(monkeypatch):
     name = f"landweave_{QgsApplication.locale()}.ts"
     translations.write(Path(name))
     texts = ElementTree.parse(name)

@@ -9,14 +9,18 @@ from osgeo import gdal
 from qgis.core import (
     NULL,
     QgsFeature,
+    QgsField,
     QgsGeometry,
+    QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsRasterLayer,
     QgsRectangle,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QTime
+from qgis.PyQt.QtCore import QMetaType, QTime
+
+from landweave.algorithms.layers import Layers
 
 
 def test_one_layer_of_a_geopackage_serves_for_samples_and_one_for_the_map():
@@ -63,3 +67,28 @@ def test_times_lists_and_maps_in_fields_are_kept_as_text():
     assert full["opens"] == "08:30:00"
     assert (json.loads(full["uses"]), json.loads(full["tags"])) == (["café", "flat"], {"floors": 2})
     assert [empty[name] for name in ("opens", "uses", "tags")] == [NULL] * 3
+
+
+def test_a_geopackage_is_copied_only_if_the_project_shows_other_than_it_holds(monkeypatch):
+    path, project, copies = str(Path("s.gpkg").absolute()), QgsProject.instance(), []
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.attributes = [1]
+    QgsVectorFileWriter.writeAsVectorFormatV3(
+        samples("123"), path, project.transformContext(), options
+    )
+    layer, copy = project.addMapLayer(QgsVectorLayer(path, "field")), Layers._copy
+    monkeypatch.setattr(Layers, "_copy", lambda *given: copies.append(1) or copy(*given))
+    inputs = {"MAP": raster("map", TRUTH), "SAMPLES": layer, "ASSESSMENT": "TEMPORARY_OUTPUT"}
+
+    def accuracy(field, **more):
+        return Task("assess", inputs | {"CLASS_FIELD": field} | more).results()["OVERALL_ACCURACY"]
+
+    layer.startEditing()
+    layer.changeAttributeValue(1, 1, "2")
+    assert (accuracy("cover"), len(copies)) == (35 / 36, 1)
+    layer.commitChanges()
+    assert (accuracy("cover"), accuracy("fid"), len(copies)) == (35 / 36, 2 / 36, 1)
+    first = QgsProcessingFeatureSourceDefinition(layer.id(), featureLimit=2)
+    assert accuracy("cover", SAMPLES=first) == 1 / 2
+    layer.addExpressionField("1", QgsField("virtual", QMetaType.Type.Int))
+    assert accuracy("virtual") == 12 / 36

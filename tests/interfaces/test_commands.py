@@ -294,8 +294,8 @@ def test_the_engine_ignores_the_hosts_python_and_proj(monkeypatch):
     monkeypatch.setenv("PROJ_NETWORK", "ON")
     before, engine = dict(os.environ), Engine.recorded(ROOT / ".env/engine")
     code = (
-        "import pyproj, rasterio;"
-        "print(rasterio.CRS.from_epsg(32633).to_wkt(), pyproj.network.is_network_enabled())"
+        "import pyproj, rasterio;print(rasterio.CRS.from_epsg(32633).to_wkt(), "
+        "pyproj.network.is_network_enabled())"
     )
     printed = subprocess.run(
         [engine.python, "-c", code],
