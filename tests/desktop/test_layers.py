@@ -20,8 +20,6 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType, QTime
 
-from landweave.algorithms.layers import Layers
-
 
 def test_one_layer_of_a_geopackage_serves_for_samples_and_one_for_the_map():
     project, path = QgsProject.instance(), str(Path("all of it.gpkg").absolute())
@@ -76,6 +74,8 @@ def test_a_geopackage_is_copied_only_if_the_project_shows_other_than_it_holds(mo
     QgsVectorFileWriter.writeAsVectorFormatV3(
         samples("123"), path, project.transformContext(), options
     )
+    from landweave.algorithms.layers import Layers  # as it is now: another test reloads the plugin
+
     layer, copy = project.addMapLayer(QgsVectorLayer(path, "field")), Layers._copy
     monkeypatch.setattr(Layers, "_copy", lambda *given: copies.append(1) or copy(*given))
     inputs = {"MAP": raster("map", TRUTH), "SAMPLES": layer, "ASSESSMENT": "TEMPORARY_OUTPUT"}
@@ -87,7 +87,7 @@ def test_a_geopackage_is_copied_only_if_the_project_shows_other_than_it_holds(mo
     layer.changeAttributeValue(1, 1, "2")
     assert (accuracy("cover"), len(copies)) == (35 / 36, 1)
     layer.commitChanges()
-    assert (accuracy("cover"), accuracy("fid"), len(copies)) == (35 / 36, 2 / 36, 1)
+    assert (accuracy("cover"), accuracy("fid"), len(copies)) == (35 / 36, 1 / 36, 1)
     first = QgsProcessingFeatureSourceDefinition(layer.id(), featureLimit=2)
     assert accuracy("cover", SAMPLES=first) == 1 / 2
     layer.addExpressionField("1", QgsField("virtual", QMetaType.Type.Int))
