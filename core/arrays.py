@@ -1,6 +1,7 @@
 """Array types, and grouping."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ type Mask = NDArray[np.bool_]
 def looked_up(codes: Array, table: Mapping[int, int], default: int, dtype: Any) -> Array:
     """Whole numbers through a table, with `default` for those that it lacks."""
     if codes.dtype == dtype == np.uint8:
-        return translated(codes, bytes(table.get(code, default) for code in range(256)))
+        return translated(codes, bytes(map(table.get, range(256), repeat(default))))
     keys = np.array(sorted(table) or [0], np.int64)
     values = np.array([table.get(key, default) for key in keys.tolist()], dtype)
     low, span = int(keys[0]) - 1, int(keys[-1] - keys[0]) + 3

@@ -143,6 +143,8 @@ class Grid:
         """The row and column of this grid's corner in `other`, if their pixels coincide."""
         if self.crs != other.crs:
             return None
+        if self.transform == other.transform:
+            return 0, 0
         corners = np.array([[0, self.height, 0], [0, 0, self.width]])
         shifts = np.array(other.rowcol(*self.xy(*corners))) - corners
         whole = np.round(shifts[:, :1])

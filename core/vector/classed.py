@@ -19,7 +19,7 @@ def usable_polygons(layer: Vectors, crs: CRS, feedback: Feedback) -> Array:
     shapes = layer.polygons(crs)
     absent = shapely.is_missing(shapes)
     for chosen, outcome in (
-        (~absent & ~shapely.is_valid(layer.geometries), "were invalid, and are repaired"),
+        (~absent & layer.invalid, "were invalid, and are repaired"),
         (absent, "have no area, and get no class"),
     ):
         if len(ids := layer.ids[chosen]):
@@ -56,13 +56,11 @@ def write_classed(
             feedback.info(f"The field “{name}” of “{layer.name}” is kept as “{kept}”.")
         fields[kept] = values
     fields |= {name: np.ma.masked_where(blank, values) for name, values in ours.items()}
-    write_vectors(
-        path, _multipolygons(layer.geometries), "MultiPolygon", layer.crs, fields, ids=layer.ids
-    )
+    write_vectors(path, _multipolygons(layer), "MultiPolygon", layer.crs, fields, ids=layer.ids)
 
 
-def _multipolygons(shapes: Array) -> Array:
-    parts, owners = single_parts(repaired(shapes))
+def _multipolygons(layer: Vectors) -> Array:
+    parts, owners = single_parts(repaired(layer.geometries, layer.invalid))
     areas = shapely.get_dimensions(parts) == 2
-    out = np.full(len(shapes), None)
+    out = np.full(len(layer.ids), None)
     return shapely.multipolygons(parts[areas], indices=owners[areas], out=out)

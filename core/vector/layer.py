@@ -7,7 +7,7 @@ import json
 import re
 import warnings
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +108,10 @@ class Vectors:
     def name(self) -> str:
         return self.layer.name
 
+    @cached_property
+    def invalid(self) -> Mask:
+        return ~shapely.is_valid(self.geometries)
+
     def take(self, chosen: Array) -> Vectors:
         fields = {name: values[chosen] for name, values in self.fields.items()}
         return dataclasses.replace(
@@ -164,7 +168,8 @@ class Vectors:
 
     def polygons(self, crs: CRS) -> Array:
         """Each feature as a valid polygon, or as None. The layer must have some."""
-        shapes = repaired(self.projected(crs, densified=True))
+        shapes = self.projected(crs, densified=True)
+        shapes = repaired(shapes, self.invalid if crs == self.crs else None)
         shapes[~(shapely.area(shapes) > 0)] = None
         if shapely.is_missing(shapes).all():
             raise LandweaveError(f"“{self.name}” has no polygons here: choose a polygon layer.")
@@ -197,9 +202,10 @@ def single_parts(shapes: Array) -> tuple[Array, Array]:
     return shapes[kept], owners[kept]
 
 
-def repaired(polygons: Array) -> Array:
-    """Valid polygons, with both halves of a bow-tie kept."""
-    polygons, broken = polygons.copy(), ~shapely.is_valid(polygons)
+def repaired(polygons: Array, invalid: Mask | None = None) -> Array:
+    """Valid polygons, with both halves of a bow-tie kept. `invalid` may be known already."""
+    polygons = polygons.copy()
+    broken = ~shapely.is_valid(polygons) if invalid is None else invalid
     polygons[broken] = shapely.make_valid(
         polygons[broken], method="structure", keep_collapsed=False
     )
