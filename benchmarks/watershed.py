@@ -187,6 +187,7 @@ def instant(out: Path) -> None:
         "MODEL": out / "m.lwmodel",
     }
     landweave.mapregion(**job | recipe(folder), feedback=landweave.Feedback(len, len))
+    algorithm("classify", job, "qgis_process", 2)  # compiles the kernels
     (out / "jobs.json").write_text(json.dumps({"classify": job}, default=str))
     desktop = [sys.executable, ENV.parent / "tools/desktop.py"]
     subprocess.run([*desktop, "table_in_qgis", out / "jobs.json"], check=True, capture_output=True)

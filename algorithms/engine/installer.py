@@ -58,14 +58,11 @@ async def _download(records: list[Any], folder: Path, client: Any) -> None:
     for subdir in {"noarch", *(record.subdir for record in records)}:
         index: dict[str, Any] = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}}
         for record in (record for record in records if record.subdir == subdir):
-            entry = {
-                k: v
-                for k, v in json.loads(record.to_json()).items()
-                if k not in ("url", "channel", "fn")
+            entry = json.loads(record.to_json())
+            kind = "packages.conda" if record.file_name.endswith(".conda") else "packages"
+            index[kind][record.file_name] = {
+                key: value for key, value in entry.items() if key not in ("url", "channel", "fn")
             }
-            index["packages.conda" if record.file_name.endswith(".conda") else "packages"][
-                record.file_name
-            ] = entry
         (folder / subdir).mkdir(exist_ok=True)
         (folder / subdir / "repodata.json").write_text(json.dumps(index), encoding="utf-8")
 

@@ -15,9 +15,8 @@ def wilson(right: Array, total: Array) -> Array:
     share = ratio(right, total)
     with np.errstate(all="ignore"):
         half = Z * np.sqrt(total * share * (1 - share) + Z**2 / 4)
-    return (np.stack([-half, half], axis=-1) + (right + Z**2 / 2)[..., None]) / (total + Z**2)[
-        ..., None
-    ]
+    middle = right + Z**2 / 2
+    return np.stack([middle - half, middle + half], axis=-1) / (total + Z**2)[..., None]
 
 
 def accuracy_intervals(

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, Bytes
+from ..arrays import Array, Bytes, stands_out
 from .placed import NONE, Placed
 
 MAX_SHIFT = 3
@@ -48,8 +48,7 @@ class Surroundings:
         whole = range(-MAX_SHIFT, MAX_SHIFT + 1)
         down, across = max(product(whole, whole), key=total)
         best = max(product(down + np.arange(-1, 2) / 2, across + np.arange(-1, 2) / 2), key=total)
-        gain = fits[best] - fits[0, 0]
-        clear = gain.mean() > _CLEARLY * gain.std() / np.sqrt(len(gain))
+        clear = stands_out(fits[best] - fits[0, 0], _CLEARLY)
         return (float(best[0]), float(best[1])) if clear else (0, 0)
 
     def _fit(self, chosen: Array, classes: Array, weights: Array, shift: Shift) -> Array:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Bytes
+from ..arrays import Array, Bytes, by_turns
 from ..feedback import Feedback
 from ..learn.bins import Bins
 from ..learn.fitting import Choice
@@ -46,7 +46,7 @@ def learner_defaults(samples: Samples) -> dict[str, Options]:
 def find_shifts(
     maps: Sequence[Shares], samples: Samples, folds: Folds, threads: int, feedback: Feedback
 ) -> Shifts:
-    used = samples.varied(np.arange(len(samples)), _FOR_SHIFTS, 0)
+    used = by_turns(samples.groups, np.arange(len(samples)), 0)[:_FOR_SHIFTS]
     some, turns = samples.take(used), [None, *folds.scored]
 
     def find(shares: Shares) -> list[Shift]:

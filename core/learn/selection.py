@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, by_turns, stands_out
 from ..feedback import Feedback
 from ..parallel import each
 from .folds import Folds
@@ -31,7 +31,8 @@ def quick_learner(seed: int) -> Learner:
 
 
 def inner_samples(table: Table, seed: int) -> Array:
-    return table.samples.varied(np.flatnonzero(table.scored), _MOST_SAMPLES, seed)
+    """A bounded share of the scored samples, with as many polygons as possible."""
+    return by_turns(table.samples.groups, np.flatnonzero(table.scored), seed)[:_MOST_SAMPLES]
 
 
 def choose(
@@ -100,8 +101,7 @@ def _best(losses: Array, groups: Array, labels: Array) -> tuple[int, int]:
         return divmod(int(means.argmin()), means.shape[1])
 
     def clearly(better: tuple[int, int], than: tuple[int, int], least: float) -> bool:
-        gain = losses[than] - losses[better]
-        return bool(gain.mean() > max(least, 2 * gain.std() / np.sqrt(len(gain))))
+        return stands_out(losses[than] - losses[better], 2, least)
 
     # Polygons are mostly drawn in pure places. There, speckle costs nothing, and rich features
     # score well by learning the places. So smoothing is the widest that is not clearly worse than

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, rank_within
+from ..arrays import Array, Bytes, Floats, by_turns
 from .forests import Options
 from .kernel import BINS
 from .predictor import Lesson, look_up, require, require_floats
@@ -46,10 +46,10 @@ class Svm:
         )
         sign = -1 if count == 2 else 1  # scikit-learn turns the sign round for two classes
         vectors = -gamma * np.c_[-2 * support, np.ones(len(support)), (support**2).sum(axis=1)]
-        parts = (
+        vectors, weights, intercepts = (
             np.asarray(a, np.float32) for a in (vectors, sign * weights, sign * machine.intercept_)
         )
-        return cls(levels, next(parts), next(parts), next(parts), present.astype(np.int64), classes)
+        return cls(levels, vectors, weights, intercepts, present.astype(np.int64), classes)
 
     def check(self, features: int, classes: int) -> None:
         present = self.present
@@ -95,10 +95,8 @@ def fit_svm(lesson: Lesson, options: Options) -> Svm:
     from sklearn.svm import SVC
 
     # Past the limit, the commonest classes give up samples first.
-    order = np.random.default_rng(lesson.seed).permutation(len(lesson.labels))
-    lesson = lesson.take(
-        order[np.argsort(rank_within(lesson.labels[order]), kind="stable")[:MAX_ROWS]]
-    )
+    every = np.arange(len(lesson.labels))
+    lesson = lesson.take(by_turns(lesson.labels, every, lesson.seed)[:MAX_ROWS])
     levels = lesson.levels()
     gamma = 1 / len(levels) if options["gamma"] in ("auto", "scale") else options["gamma"]
     machine = SVC(**{**options, "gamma": gamma}).fit(look_up(levels, lesson.bins).T, lesson.compact)

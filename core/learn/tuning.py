@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, stands_out
 from .folds import Folds
 from .importance import importance
 from .learners import Learner
@@ -44,7 +44,7 @@ class Inner:
         groups = np.unique(table.samples.groups[tested], return_inverse=True)[1]
         gain = self._losses(table, plain, 0) - self._losses(table, rich, 0)
         gain = np.bincount(groups, gain) / np.bincount(groups)
-        return rich if gain.mean() > 2 * gain.std() / np.sqrt(len(gain)) else plain
+        return rich if stands_out(gain, 2) else plain
 
     def tune(self, table: Table, learner: Learner, radius: int, trials: int) -> Learner:
         """Optuna's search, over the options that the user left open. The defaults compete too."""

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -38,10 +39,11 @@ def plain_scenes(
     # A folder often holds a DEM or a reference too. The scenes are what has the most bands.
     counts = {key: sum(len(r.bands) for r in group) for key, group in groups.items()}
     named = {key: set(_scene(group, None).bands) for key, group in groups.items()}
-    weights = Counter({key: n * list(counts.values()).count(n) for key, n in counts.items()})
+    alike = Counter(counts.values())
+    ranked = sorted(counts, key=lambda key: -counts[key] * alike[counts[key]])
     scenes = []
     for key, group in groups.items():
-        usual = weights.most_common(1)[0][0]
+        usual = ranked[0]
         shared = {name for name in named[key] & named[usual] if not name.startswith("band ")}
         if counts[key] == counts[usual] or 2 * len(shared) > counts[usual]:
             scenes.append((key, _scene(group, roles)))
@@ -107,4 +109,4 @@ def _masked(scene: Scene, mask: Raster | None) -> Scene:
     if not mask:
         return scene
     kind = _kind(f"{_stem(mask)} {mask.dataset.descriptions[0] or ''}")
-    return Scene(scene.name, scene.taken, scene.bands, (Channel(mask.layer), kind))
+    return replace(scene, mask=(Channel(mask.layer), kind))

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from ..arrays import Array, Floats, rank_within
+from ..arrays import Array, Floats, by_turns, rank_within
 from ..catalogue.fusing import MAJORITY
 from ..features.pixels import features_at
 from ..features.recipe import Features
@@ -170,5 +170,5 @@ def _lesson(pixels: Array, samples: Samples, train: Array, seed: int) -> Array:
     )
     order = np.lexsort((-counts, pairs // classes))
     commonest = train[first[order[np.diff(pairs[order] // classes, prepend=-1) > 0]]]
-    chosen = samples.varied(commonest, len(commonest), seed)
+    chosen = by_turns(samples.groups, commonest, seed)
     return chosen[rank_within(samples.labels[chosen]) < _PER_CLASS]

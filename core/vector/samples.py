@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from ..arrays import Array, Mask, rank_within
+from ..arrays import Array, Mask
 from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..raster.grid import Box, Grid
@@ -86,11 +86,6 @@ class Samples:
             **dict.fromkeys(np.unique(self.features[unwanted]).tolist(), reason),
         }
         return replace(self.take(~unwanted), dropped=dropped, reasons=reasons)
-
-    def varied(self, among: Array, most: int, seed: int) -> Array:
-        """Up to `most` of these positions, at random, from as many polygons as possible."""
-        shuffled = np.random.default_rng(seed).permutation(among)
-        return shuffled[np.argsort(rank_within(self.groups[shuffled]), kind="stable")[:most]]
 
     def pixel_keys(self) -> Array:
         return self.rows * 2**31 + self.cols
