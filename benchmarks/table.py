@@ -24,8 +24,9 @@ _COLUMNS = "Desktop | Python | `landweave` | `qgis_process` | Floor | MB | Peer 
 _SMALL, _LARGE, _FEW_PHOTOS, _MANY_PHOTOS = 512, 10_980, 32, 220
 # Where a whole Sentinel-2 tile would take minutes, or more memory than the peer can have.
 _SMALLER = {
-    4608: ("mapregion", "train", "classify", "wavelets"),
-    2304: ("mapopticalthermal", "mapparcels", "segment", "texture", "profiles"),
+    4608: ("mapregion", "train", "classify", "wavelets", "parcels"),
+    2304: ("mapopticalthermal", "segment", "texture", "profiles"),
+    1152: ("mapparcels",),
 }
 
 

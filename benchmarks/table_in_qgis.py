@@ -9,14 +9,10 @@ from in_qgis import seconds
 from qgis import processing, utils
 
 if __name__ == "__main__":
-    file = Path(sys.argv[1])
+    file, times = Path(sys.argv[1]), {}
     utils.plugins["landweave"].provider.warm_up()
-    jobs = json.loads(file.read_text()).items()
-    file.write_text(
-        json.dumps(
-            {
-                name: seconds(partial(processing.run, f"landweave:{name}", inputs))
-                for name, inputs in jobs
-            }
-        )
-    )
+    for name, inputs in json.loads(file.read_text()).items():
+        for earlier in file.parent.glob("ours.*"):
+            earlier.unlink()
+        times[name] = seconds(partial(processing.run, f"landweave:{name}", inputs))
+    file.write_text(json.dumps(times))
