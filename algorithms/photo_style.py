@@ -79,4 +79,4 @@ class GridCells(QgsProcessingLayerPostProcessorInterface):
             label = tr("{0:.0%} to {1:.0%} agree").format(step / 4, (step + 1) / 4)
             steps.append(QgsRendererRange(step / 4, (step + 1) / 4, symbol, label))
         layer.setRenderer(QgsGraduatedSymbolRenderer("agreement", steps))
-        layer.setOpacity(0.7)
+        layer.setOpacity(0.5)

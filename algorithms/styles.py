@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsRasterShader,
     QgsRendererCategory,
+    QgsSingleBandGrayRenderer,
     QgsSingleBandPseudoColorRenderer,
     QgsSingleSymbolRenderer,
     QgsVectorLayer,
@@ -82,6 +83,14 @@ class TrueColour(QgsProcessingLayerPostProcessorInterface):
             layer.setDefaultContrastEnhancement()
 
 
+class Slope(QgsProcessingLayerPostProcessorInterface):
+    """As three colours, the bands would mean nothing, and flat ground would be a hole."""
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        layer.setRenderer(QgsSingleBandGrayRenderer(layer.dataProvider(), 2))
+        layer.setDefaultContrastEnhancement()
+
+
 STYLES: dict[str, Callable[[], Any]] = {
     "CONFIDENCE": lambda: Ramp({0: "#7f1d1d", 0.5: "#f29e4c", 0.75: "#f7f0c6", 1: "#1e6eaa"}),
     "APPLICABILITY": lambda: Ramp({0: "#1e6eaa", 0.99: "#e8eef2", 1: "#f7c98b", 2: "#9c2a10"}),
@@ -92,6 +101,7 @@ STYLES: dict[str, Callable[[], Any]] = {
     "POLYGONS": ByClass,
     "mapparcels OUTPUT": ByClass,
     "segment POLYGONS": Outlines,
+    "terrain OUTPUT": Slope,
     "vote OUTPUT": ByClass,
 }
 """By the name of an output, with its algorithm before it where that matters."""

@@ -30,11 +30,7 @@ def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict
     xy = np.array([[_coordinate(row, key) for key in pair] for row in rows])
     known = np.isfinite(xy).all(axis=1)
     degrees = (abs(xy) <= (360, 90)).all(axis=1) | ~known
-    stated = {
-        re.sub(r"(?i)^(epsg)?:? ?(\d+)(\.0)?$", r"EPSG:\2", row["epsg"])
-        for row in rows
-        if row["epsg"]
-    }
+    stated = {_crs_name(row["epsg"]) for row in rows if row["epsg"].casefold() not in BLANKS}
     if len(stated) > 1:
         raise LandweaveError(f"“{name}” has several coordinate systems: use one for all rows.")
     if pair != ("x", "y") and not degrees.all():
@@ -54,6 +50,12 @@ def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict
         key: np.array([row[key] for row in rows], object) for key in columns if key not in COLUMNS
     }
     return own, points, {key: _typed(values) for key, values in fields.items()}
+
+
+def _crs_name(text: str) -> str:
+    """A spreadsheet may show a code as 32633.0 or 32,633."""
+    code = re.fullmatch(r"(?i)(?:epsg)?:? ?(\d+(?:[ ,.]\d{3})?)(?:[.,]00?)?", text)
+    return f"EPSG:{re.sub('[ ,.]', '', code[1])}" if code else text
 
 
 def _coordinate(row: Row, column: str) -> float:

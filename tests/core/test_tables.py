@@ -171,3 +171,9 @@ def test_rejected_samples_are_written_with_their_reasons():
         [1],
         ["on the training samples"],
     ]
+
+
+@pytest.mark.parametrize("code", ["32,633", "32.633", "32 633", "32633,0", "epsg:32633"])
+def test_a_code_is_read_however_a_spreadsheet_shows_it(code):
+    Path("s.csv").write_text(f"x;y;epsg\n500005;4999995;{code}\n500015;4999995;-\n")
+    assert Vectors.read(Layer.at("s.csv")).crs.to_epsg() == 32633

@@ -4,8 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from driving import NORTH, TRUTH, WEST, Task, raster, read, samples
 from osgeo import gdal
+from qgis import processing
 from qgis.core import (
     NULL,
     QgsFeature,
@@ -92,3 +94,11 @@ def test_a_geopackage_is_copied_only_if_the_project_shows_other_than_it_holds(mo
     assert accuracy("cover", SAMPLES=first) == 1 / 2
     layer.addExpressionField("1", QgsField("virtual", QMetaType.Type.Int))
     assert accuracy("virtual") == 12 / 36
+
+
+def test_terrain_loads_as_its_slope():
+    inputs = {"DEM": raster("dem", TRUTH * 10), "OUTPUT": "TEMPORARY_OUTPUT"}
+    processing.runAndLoadResults("landweave:terrain", inputs)
+    (renderer,) = (layer.renderer() for layer in QgsProject.instance().mapLayersByName("Terrain"))
+    assert renderer.usesBands() == [2]
+    assert renderer.contrastEnhancement().maximumValue() == pytest.approx(26.565, abs=0.01)
