@@ -55,7 +55,7 @@ def _mapping(folder: Path, out: Path) -> dict[str, Case]:
 def _features(folder: Path, side: int, out: Path) -> dict[str, Case]:
     image, dem = folder / "summer.tif", folder / "dem.tif"
     points, lines = folder / "samples.gpkg", folder / "lines.gpkg"
-    ours, theirs, burnt = {"OUTPUT": out / "ours.tif"}, out / "theirs.tif", out / "burnt.tif"
+    ours, theirs, burnt = {"OUTPUT": out / "ours.tif"}, out / "theirs.tif", out / f"{side}.tif"
     one = ours | {"INPUT": image}
     (west, north), (east, south) = TRANSFORM @ (0, 0), TRANSFORM @ (side, side)
     grid = f"-te {west} {south} {east} {north} -tr 30 30"

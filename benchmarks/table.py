@@ -83,6 +83,7 @@ def clear(out: Path) -> None:
 
 @cache
 def peer_seconds(arguments: tuple[object, ...], out: Path) -> float:
+    """Jobs that share a command share its time, so commands of two sizes must differ."""
     clear(out)
     return command(arguments, count=_CORES).seconds
 
