@@ -9,10 +9,10 @@ from ..arrays import Array, looked_up
 from ..feedback import Feedback
 from ..parallel import each
 from ..raster.classmap import ClassMap
-from ..raster.coverage import Outlines
 from ..raster.grid import TILE, Box
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
 from ..raster.probabilities import Probabilities
+from ..vector.coverage import Outlines
 from ..vector.polygonmap import PolygonMap
 
 
@@ -33,7 +33,7 @@ def zone_areas(
         return dict(totals)
 
     grid, uniform = classes.grid, uniform_area(classes.grid)
-    outlines = Outlines(grid.in_pixels(zones))
+    outlines = Outlines(zones, grid)
 
     def count(tile: Box) -> tuple[Array, Array, Array]:
         if not len(near := outlines.near(tile)):

@@ -27,6 +27,7 @@ from ..tables.reading import Row, parse_table, read_table
 from .table import COLUMNS, PAIRS, table_points
 
 MAX_FEATURES = 2_000_000
+_COLLECTIONS = range(shapely.GeometryType.MULTIPOINT, shapely.GeometryType.GEOMETRYCOLLECTION + 1)
 # The quicker index needs nodes by rising id, which not every file has.
 _OSM = {"USE_CUSTOM_INDEXING": "NO"}
 # Else GDAL takes text such as 08:30 for a time of day, a type that pyogrio leaves out.
@@ -195,10 +196,12 @@ def only(shapes: Array, kept: Mask) -> Array:
 def single_parts(shapes: Array) -> tuple[Array, Array]:
     """Points, lines and polygons, out of any collections, and the position of each one's owner."""
     owners = np.arange(len(shapes))
-    for _ in range(2):  # a collection may hold multi-part geometries
-        shapes, of = shapely.get_parts(shapes, return_index=True)
-        owners = owners[of]
-    kept = ~shapely.is_empty(shapes)
+    while (several := np.isin(shapely.get_type_id(shapes), _COLLECTIONS)).any():
+        counts = np.where(several, shapely.get_num_geometries(shapes), 1)
+        parts = shapely.get_parts(shapes[several])  # it copies, so it is spared the others
+        shapes, owners = shapes.repeat(counts), owners.repeat(counts)
+        shapes[several.repeat(counts)] = parts
+    kept = shapely.get_num_coordinates(shapes) > 0
     return shapes[kept], owners[kept]
 
 

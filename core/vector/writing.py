@@ -32,7 +32,7 @@ def write_vectors(
         own = next((name for name in fields if name.casefold() == "fid"), None)
         if not own or not np.array_equal(fields[own], ids):
             own = "feature_id" if own else "fid"
-        usable = len(np.unique(ids)) == len(ids) and ids.min() >= 0  # unsaved ones are negative
+        usable = (np.diff(np.sort(ids), prepend=-1) > 0).all()  # unsaved ones are negative
         fields = {**({own: ids} if usable else {}), **fields}
         options["FID"] = own
     if path.suffix.lower() == ".gpkg":

@@ -12,13 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from making import NORTH, WEST, load, logged, points, raster, read, refused, square, vector
 from pyproj import Geod, Transformer
+from rasterio.crs import CRS
 from scipy import stats
 
 import landweave
 from landweave.core.assess.mcnemar import mcnemar
 from landweave.core.legends.stored import tagged_legend
-from landweave.core.raster.coverage import Outlines
-from landweave.core.raster.grid import Box
+from landweave.core.raster.grid import Box, Grid
+from landweave.core.vector.coverage import Outlines
 
 
 def rows(path):
@@ -105,27 +106,27 @@ def test_maps_that_number_their_classes_differently_show_no_false_change():
     assert set(legend("o.tif").values()) == {"Crop → Wood", "Stable Lake", "Stable Wood"}
 
 
-@given(st.integers(0, 999))
-def test_coverage_equals_the_area_of_each_intersection(seed):
+@given(st.integers(0, 999), st.sampled_from([0, 30, 90]), st.sampled_from([1, -1]))
+def test_coverage_equals_the_area_of_each_intersection(seed, angle, up):
     random = np.random.default_rng(seed)
-    corners = random.integers(-4, 24, (7, 2)) / 2 if seed % 2 else random.uniform(-2, 12, (7, 2))
-    outline = shapely.make_valid(shapely.Polygon(corners), method="structure", keep_collapsed=False)
-    outline = outline.difference(shapely.Point(5, 5).buffer(1.3))
-    down, across = np.indices((8, 9)) + 1
-    cells = shapely.box(across, down, across + 1, down + 1)
-    np.testing.assert_allclose(
-        Outlines(np.array([outline] * 2))
-        .sums(
-            np.arange(2),
-            Box(1, 1, 8, 9),
-            np.ones((1, 8, 9), np.float32),
-            np.arange(72, dtype=np.uint8).reshape(8, 9),
-            72,
-        )[1]
-        .reshape(8, 9),
-        shapely.area(shapely.intersection(cells, outline)),
-        atol=1e-8,
+    size = 4, 7, 2
+    corners = random.integers(-4, 24, size) / 2 if seed % 2 else random.uniform(-2, 12, size)
+    corners[3] = corners[3] / 7 + (10.5, 0)  # beside the box
+    outlines = shapely.make_valid(
+        shapely.polygons(corners), method="structure", keep_collapsed=False
     )
+    outlines[:2] = shapely.difference(outlines[:2], shapely.Point(5, 5).buffer(1.3))
+    outlines = np.r_[[None], outlines, shapely.reverse(outlines)]
+    transform = Affine.translation(64, 32) @ Affine.rotation(angle) @ Affine.scale(2, 2 * up)
+    placed = shapely.transform(outlines, lambda x, y: transform @ (x, y), interleaved=False)
+    coverage, box = Outlines(placed, Grid(CRS.from_epsg(32633), transform, 9, 10)), Box(1, 1, 8, 9)
+    pixels, near = np.arange(72, dtype=np.uint8).reshape(8, 9), coverage.near(box)
+    found = np.zeros((len(outlines), 72))
+    found[near] = coverage.sums(near, box, np.ones((1, 8, 9), np.float32), pixels, 72)[:, 0]
+    down, across = np.indices((8, 9)).reshape(2, -1) + 1
+    cells = shapely.box(across, down, across + 1, down + 1)
+    expected = shapely.area(shapely.intersection(cells, outlines[:, None]))
+    np.testing.assert_allclose(found, np.nan_to_num(expected), atol=1e-8)
 
 
 def test_zones_count_pixels_by_their_share_also_across_tiles_and_overlaps():

@@ -3,34 +3,37 @@
 import numpy as np
 import shapely
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..jit import kernel
-from .grid import Box
+from ..raster.grid import Box, Grid
+from .layer import single_parts
 
 
 class Outlines:
-    """Valid polygons, or None, whose coordinates are columns and rows."""
+    """Valid polygons, or None, in a grid's CRS. Copying them would take longer than the sums."""
 
-    def __init__(self, polygons: Array) -> None:
-        self._tree = shapely.STRtree(polygons)
-        self._bounds = shapely.bounds(polygons)
-        parts, owners = shapely.get_parts(shapely.orient_polygons(polygons), return_index=True)
-        rings, part = shapely.get_rings(parts, return_index=True)
-        self._xy, self._rings = shapely.get_coordinates(rings, return_index=True)
-        self._starts = np.searchsorted(owners[part[self._rings]], np.arange(len(polygons) + 1))
+    def __init__(self, polygons: Array, grid: Grid) -> None:
+        self._grid, self._tree = grid, shapely.STRtree(polygons)
+        bounds = shapely.bounds(polygons).T
+        rows, cols = grid.rowcol(bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
+        self._bounds = np.c_[cols.min(axis=0), rows.min(axis=0), cols.max(axis=0), rows.max(axis=0)]
+        self._starts = np.r_[0, shapely.get_num_coordinates(polygons).cumsum()]
+        y, x = grid.rowcol(*shapely.get_coordinates(polygons).T)
+        self._xy = np.c_[x, y]
+        self._signs = _edge_signs(self._xy, *_rings(polygons))
 
     def near(self, box: Box) -> Array:
         """The polygons that may reach into a box."""
-        return self._tree.query(
-            shapely.box(box.col, box.row, box.col + box.width, box.row + box.height)
-        )
+        found = self._tree.query(shapely.box(*self._grid.crop(box).bounds))
+        bounds = self._bounds[found] - (box.col, box.row) * 2
+        return found[((bounds[:, :2] < box.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
 
     def sums(self, near: Array, box: Box, values: Array, labels: Array, count: int) -> Array:
         """Of shape (polygons, planes, `count` labels), for planes of values and one of labels."""
         out = np.zeros((len(near), len(values), count))
         _accumulate(
             self._xy,
-            self._rings,
+            self._signs,
             self._starts,
             self._bounds,
             near,
@@ -43,10 +46,35 @@ class Outlines:
         return out
 
 
+def _rings(polygons: Array) -> tuple[Array, Mask]:
+    """How many points each ring has, and whether it is a hole."""
+    parts = single_parts(polygons)[0]
+    counts = shapely.get_num_interior_rings(parts) + 1
+    points = shapely.get_num_coordinates(parts).repeat(counts)
+    holed = counts > 1
+    points[holed.repeat(counts)] = shapely.get_num_coordinates(shapely.get_rings(parts[holed]))
+    holes = np.ones(len(points), np.bool_)
+    holes[counts.cumsum() - counts] = False
+    return points, holes
+
+
+@kernel
+def _edge_signs(xy: Array, points: Array, holes: Mask) -> Array:
+    """For the edge from each point: 1, or -1 if its ring runs the wrong way. 0 ends a ring."""
+    signs, start = np.zeros(len(xy), np.int8), 0
+    for ring in range(len(points)):
+        end, area = start + points[ring] - 1, 0.0
+        for at in range(start, end):
+            area += (xy[at, 0] + xy[at + 1, 0] - 2 * xy[start, 0]) * (xy[at + 1, 1] - xy[at, 1])
+        signs[start:end] = -1 if (area > 0) == holes[ring] else 1
+        start = end + 1
+    return signs
+
+
 @kernel
 def _accumulate(
     xy: Array,
-    rings: Array,
+    signs: Array,
     starts: Array,
     bounds: Array,
     near: Array,
@@ -63,11 +91,10 @@ def _accumulate(
         west, north, east, south = bounds[polygon]
         first, last = int(max(west - col0, 0)), int(min(east - col0 + 1, width))
         for edge in range(starts[polygon], starts[polygon + 1] - 1):
-            if rings[edge] == rings[edge + 1]:
+            if signs[edge]:
                 x0, y0 = xy[edge, 0] - col0, xy[edge, 1] - row0
-                _add_edge(
-                    steps, x0, y0, xy[edge + 1, 0] - col0, xy[edge + 1, 1] - row0, first, last
-                )
+                x1, y1 = xy[edge + 1, 0] - col0, xy[edge + 1, 1] - row0
+                _add_edge(steps, x0, y0, x1, y1, signs[edge], first, last)
         for row in range(int(max(north - row0, 0)), int(min(south - row0 + 1, height))):
             share, line = 0.0, steps[row]
             for col in range(first, last):
@@ -80,11 +107,11 @@ def _accumulate(
 
 @kernel
 def _add_edge(
-    steps: Array, x0: float, y0: float, x1: float, y1: float, first: int, last: int
+    steps: Array, x0: float, y0: float, x1: float, y1: float, way: int, first: int, last: int
 ) -> None:
-    sign = -1.0
+    sign = way if y0 > y1 else -way
     if y0 > y1:
-        x0, y0, x1, y1, sign = x1, y1, x0, y0, 1.0
+        x0, y0, x1, y1 = x1, y1, x0, y0
     if y0 == y1:
         return
     slope = (x1 - x0) / (y1 - y0)
