@@ -14,7 +14,8 @@ from scenes import ENV
 
 from landweave.core.parallel import single_threaded
 
-_PASSED_ON = ("LANDWEAVE_", "HF_")
+# Our own settings, and what the first download of a photo model needs.
+_PASSED_ON = ("LANDWEAVE_", "HF_", "SSL_CERT_", "HTTPS_PROXY", "https_proxy")
 
 
 class Cost(NamedTuple):
