@@ -43,6 +43,7 @@ translations: .env/src/landweave
 	$(HOST) tools/translations.py i18n/landweave.ts
 
 bench: env dev $(DATA)
+	$(DEV) -m pip install --quiet tl2cgen
 	$(DEV) benchmarks/run.py $(ONLY)
 
 solve: .env/src/landweave

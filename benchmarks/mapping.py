@@ -1,5 +1,6 @@
 """The tree kernel and whole mapping jobs, against each library's own prediction."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,19 @@ def against(name: str, model: Model, predict: Any, pixels: Array, count: int) ->
     return theirs
 
 
+def compiled(booster: Any, rows: Array, out: Path) -> Callable[[Array], Array]:
+    """The trees as C code by tl2cgen, with integer thresholds and its hints of likely branches."""
+    import tl2cgen  # Only `make bench` installs it.
+    import treelite
+
+    trees, library, hints = treelite.frontend.from_lightgbm(booster), out / "t.so", out / "t.json"
+    tl2cgen.annotate_branch(trees, tl2cgen.DMatrix(rows.astype(float, "C")), hints)
+    options = {"quantize": 1, "parallel_comp": 16, "annotate_in": str(hints)}
+    tl2cgen.export_lib(trees, "gcc", library, options)
+    predictor = tl2cgen.Predictor(library, nthread=1)
+    return lambda given: predictor.predict(tl2cgen.DMatrix(given.astype(float)))[:, 0]
+
+
 def trees(out: Path) -> None:
     model, rows, labels, pixels = prepare(out)
     every = np.arange(len(model.legend))
@@ -99,6 +113,7 @@ def trees(out: Path) -> None:
     booster = forests.train_lightgbm(rows, labels, OPTIONS, 0)
     model = replace(model, predictor=exports.from_lightgbm(booster, every, len(every)))
     theirs = against("LightGBM", model, lambda r: booster.predict(r, num_threads=1), pixels, 2**15)
+    against("LightGBM by tl2cgen", model, compiled(booster, rows, out), pixels, 2**16)
 
     save_model(model, out / "bench.lwmodel")
     job = inputs(scene(SIDE)) | {"MODEL": out / "bench.lwmodel", "OUTPUT": out / "map.tif"}
