@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -174,7 +175,16 @@ def test_a_killed_run_goes_on_from_its_tiles_through_another_interface():
         OUTPUT="o.tif",
     )
     process = start("landweave", "mapregion", inputs)
-    wait_for(lambda: len(list(journals().glob("*/*.npz"))) >= 3)
+    assert any(line.startswith("Mapping") for line in process.stderr)
+
+    def kept_after_a_pause():
+        """Only long steps keep tiles, and pauses make this one long on any computer."""
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGCONT)
+        return len(list(journals().glob("*/*.npz"))) >= 3
+
+    wait_for(kept_after_a_pause)
     process.kill()
     process.communicate()
     again = start("qgis_process", "mapregion", inputs | {"THREADS": 2})
