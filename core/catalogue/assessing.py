@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import shared
+from . import classes, shared
 from .model import Algorithm, Kind, Parameter, Result
 
 UNKNOWN, SIMPLE, STRATIFIED = "Unknown", "Simple random", "Stratified"
@@ -36,7 +36,7 @@ _SAMPLES = Parameter(
     "SAMPLES", Kind.VECTOR, "Reference samples", "Points or polygons of known class, in any CRS."
 )
 _CLASS_FIELD = replace(
-    shared.CLASS_FIELD,
+    classes.CLASS_FIELD,
     required=False,
     label="Reference class field",
     help="The map's codes or its class names. If empty, the field “reference”.",
@@ -78,7 +78,7 @@ ASSESS = Algorithm(
             "Reference raster, in place of samples",
             "A trusted map with the same classes. Every pixel that both cover is compared.",
         ),
-        replace(shared.LEGEND, advanced=True),
+        replace(classes.LEGEND, advanced=True),
         _STRATA,
         MAP_FIELD,
         BAND,

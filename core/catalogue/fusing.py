@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import assessing, mapping, shared
+from . import assessing, classes, mapping, shared
 from .model import Algorithm, Kind, Parameter
 
 MAJORITY, SUMMED, CERTAINTY = RULES = ("Majority", "Summed probability", "Certainty-weighted")
@@ -50,12 +50,13 @@ FUSEMAPS = Algorithm(
             help=f"{mapping.SAMPLES.help} The fused map has their classes.",
             required=False,
         ),
-        replace(shared.CLASS_FIELD, required=False),
+        replace(classes.CLASS_FIELD, required=False),
+        classes.CLASS_LIST,
         Parameter(
             "LEGENDS",
             Kind.LEGENDS,
             "Legends, in the order of the maps, such as CORINE; -; mine.csv",
-            f"For each map a table, a dash, or one of {', '.join(shared.PRODUCTS)}. They serve to "
+            f"For each map a table, a dash, or one of {', '.join(classes.PRODUCTS)}. They serve to "
             "score the maps and to vote.",
         ),
         Parameter(
@@ -131,7 +132,7 @@ HARMONISE = Algorithm(
     "log gives its area.",
     (
         assessing.MAP,
-        replace(shared.LEGEND, required=True),
+        replace(classes.LEGEND, required=True),
         Parameter(
             "OWN_CLASSES",
             Kind.BOOLEAN,
@@ -160,8 +161,8 @@ EXPORT_LEGEND = Algorithm(
             Kind.CHOICE,
             "Product",
             "Whose legend to write.",
-            default=next(iter(shared.PRODUCTS)),
-            choices=tuple(shared.PRODUCTS),
+            default=next(iter(classes.PRODUCTS)),
+            choices=tuple(classes.PRODUCTS),
         ),
         Parameter(
             "OUTPUT",

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import shared
+from . import classes, images, shared
 from .assessing import SIMPLE, STRATIFIED, UNKNOWN
+from .images import COMPOSITING, IMAGES, SCENES
 from .model import Algorithm, Kind, Parameter, Result
 
 SPATIAL_FOLDS, RANDOM_SPLIT = "Spatial folds", "Random 70/30 split"
@@ -16,20 +17,6 @@ AUTOMATIC, OFF = "Automatic", "Off"
 LEARNERS = ("LightGBM", "Random forest", "XGBoost", "Stacking", "SVM", "Neural network", "CNN")
 MAX_RADIUS = 15
 
-IMAGES = Parameter(
-    "IMAGES",
-    Kind.RASTERS,
-    "Images",
-    "Images of the same area: any dates, bands, pixel sizes and CRSs. They are stacked. "
-    "A folder or archive among them is read as scenes. Required unless SCENES is given.",
-)
-SCENES = Parameter(
-    "SCENES",
-    Kind.FOLDER,
-    "Or a folder of downloaded scenes",
-    "They are composited first, as by “Composite scenes”.",
-)
-COMPOSITING = (replace(shared.SEASONS, advanced=True), shared.FALLBACK)
 SAMPLES = Parameter(
     "SAMPLES",
     Kind.VECTOR,
@@ -204,9 +191,11 @@ MAPREGION = Algorithm(
         IMAGES,
         SCENES,
         SAMPLES,
-        shared.CLASS_FIELD,
+        classes.CLASS_FIELD,
+        classes.CLASS_LIST,
         DEM,
-        shared.BANDS,
+        images.BANDS,
+        *images.READING,
         VALIDATION,
         LEARNER,
         shared.MIN_AREA,
@@ -250,10 +239,12 @@ TRAIN = Algorithm(
     (
         replace(IMAGES, required=True, help=IMAGES.help.partition(" A folder")[0]),
         SAMPLES,
-        shared.CLASS_FIELD,
+        classes.CLASS_FIELD,
+        classes.CLASS_LIST,
         VALIDATION,
         LEARNER,
-        replace(shared.BANDS, advanced=True),
+        replace(images.BANDS, advanced=True),
+        *images.READING,
         replace(SMOOTHING, default=0, help=SMOOTHING.help.partition(" If empty")[0]),
         *TRAINING,
         *shared.GRID,
@@ -284,7 +275,8 @@ CLASSIFY = Algorithm(
         IMAGES,
         SCENES,
         replace(DEM, help="Heights in metres, if the model was trained with them."),
-        replace(shared.BANDS, advanced=True),
+        replace(images.BANDS, advanced=True),
+        *images.READING,
         replace(SMOOTHING, help="If empty, as the model was trained. 0 turns smoothing off."),
         shared.MIN_AREA,
         Parameter(

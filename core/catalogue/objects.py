@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import fusing, mapping, shared, steps
+from . import classes, fusing, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
 SPECTRAL, SPATIAL, JOINT, MULTIPLE = STRATEGIES = (
@@ -77,7 +77,8 @@ MAPOPTICALTHERMAL = Algorithm(
             required=True,
         ),
         mapping.SAMPLES,
-        shared.CLASS_FIELD,
+        classes.CLASS_FIELD,
+        classes.CLASS_LIST,
         mapping.VALIDATION,
         _SCALE,
         Parameter(

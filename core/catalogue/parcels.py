@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import assessing, mapping, shared, steps
+from . import assessing, classes, images, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
 PAPER = "Parcels paper"
@@ -109,7 +109,7 @@ MAPPARCELS = Algorithm(
             label="Labelled places",
             help="Points or polygons of known land use. They need not coincide with parcels.",
         ),
-        shared.CLASS_FIELD,
+        classes.CLASS_FIELD,
         _OSM,
         _ROADS,
         Parameter(
@@ -120,9 +120,7 @@ MAPPARCELS = Algorithm(
         ),
         Parameter("POIS", Kind.VECTORS, "Points of interest", "An area counts as its middle."),
         _BUILDINGS,
-        replace(
-            mapping.IMAGES, help="Any dates. They add the texture of each band, NDVI and NDBI."
-        ),
+        replace(images.IMAGES, help="Any dates. They add the texture of each band, NDVI and NDBI."),
         _BUILT_UP,
         mapping.VALIDATION,
         replace(_LEARNER, default="Random forest", help="The random forest is the paper's."),
@@ -154,7 +152,8 @@ MAPPARCELS = Algorithm(
             advanced=True,
             limits=(1, 500),
         ),
-        replace(shared.BANDS, advanced=True),
+        replace(images.BANDS, advanced=True),
+        *images.READING,
         replace(_CATEGORY_FIELD, advanced=True),
         _CATEGORIES,
         *_CUTTING,

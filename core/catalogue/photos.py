@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import shared
+from . import classes, shared
 from .assessing import MAP_FIELD
 from .model import Algorithm, Kind, Parameter, Result
 
@@ -235,7 +235,7 @@ VERIFY_MAP = Algorithm(
     f"sample, and the model makes mistakes too.\n\n{_NEEDS}",
     (
         Parameter("MAP", Kind.MAP, "Map", "A raster of class codes, or polygons.", required=True),
-        replace(shared.LEGEND, required=True),
+        replace(classes.LEGEND, required=True),
         _PHOTOS,
         _TABLE,
         _YEAR,
@@ -251,7 +251,7 @@ VERIFY_MAP = Algorithm(
         _MODEL,
         Parameter("SECOND_MAP", Kind.MAP, "Second map", "It is scored on the same spots."),
         replace(
-            shared.LEGEND,
+            classes.LEGEND,
             name="SECOND_LEGEND",
             label="Legend of the second map",
             help="If empty, that of the first.",

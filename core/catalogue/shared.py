@@ -9,25 +9,6 @@ LAYER_FILES = ("gpkg", "shp", "geojson")
 METHODS, FEATURES, LEARN = "Methods", "Features", "Learn"
 REFINE, ASSESS, SET_UP = "Refine", "Assess", "Set-up"
 
-ROLES = ("coastal", "blue", "green", "red", "rededge", "nir", "swir1", "swir2", "thermal")
-
-PRODUCTS = {
-    "ESA WorldCover": "worldcover",
-    "Dynamic World": "dynamic-world",
-    "Esri": "esri",
-    "CORINE": "corine",
-    "CORINE grid codes": "corine-grid",
-    "CCI-LC": "cci",
-    "GLC_FCS30": "glc-fcs30",
-    "GLC2000": "glc2000",
-    "CLCD": "clcd",
-    "CNLUCC": "cnlucc",
-    "MODIS IGBP": "modis-igbp",
-    "NLCD": "nlcd",
-    "LUCAS": "lucas",
-}
-"""The built-in legends, and their files in `core/legends/products`."""
-
 
 def raster_out(label: str, help: str, name: str = "OUTPUT") -> Parameter:  # noqa: A002
     """The main output is required, and any other is optional."""
@@ -36,29 +17,6 @@ def raster_out(label: str, help: str, name: str = "OUTPUT") -> Parameter:  # noq
     )
 
 
-BANDS = Parameter(
-    "BANDS",
-    Kind.TEXT,
-    "Band roles, in order",
-    "Such as blue,green,red,nir, for each image or for all bands in a row. The roles are "
-    f"{', '.join(ROLES)}; a dash skips a band. If empty, roles come from band and file names.",
-)
-CLASS_FIELD = Parameter(
-    "CLASS_FIELD",
-    Kind.FIELD,
-    "Class field",
-    "Whole numbers, which the map keeps as its codes, or class names.",
-    required=True,
-    parent="SAMPLES",
-)
-LEGEND = Parameter(
-    "LEGEND",
-    Kind.FILE,
-    "Legend of the map: a table, or a name such as CORINE",
-    f"Built in are {', '.join(PRODUCTS)}. A table has the columns code and name, and optionally "
-    "class (the code that it stands for) and colour. Codes of one name or class are merged.",
-    extensions=("csv", "xlsx"),
-)
 EXTENT = Parameter(
     "EXTENT",
     Kind.EXTENT,
@@ -150,21 +108,6 @@ POLYGONS = Parameter(
     "The map as polygons",
     "One for each patch, with class, class_name, colour and area_ha.",
     extensions=LAYER_FILES,
-)
-SEASONS = Parameter(
-    "SEASONS",
-    Kind.TEXT,
-    "Seasons",
-    "How scenes are grouped: halves (April to September, and October to March), quarters, months, "
-    "year, or ranges of months such as 6-9,10-11.",
-    default="halves",
-)
-FALLBACK = Parameter(
-    "FALLBACK",
-    Kind.FILES,
-    "Fallback scenes",
-    "Such as another year's. They fill only the pixels that have no clear view in a season.",
-    advanced=True,
 )
 REPORTS = (
     Parameter(

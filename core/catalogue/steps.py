@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import shared
+from . import images, shared
 from .mapping import MAX_RADIUS
 from .model import Algorithm, Kind, Parameter
 
@@ -37,8 +37,8 @@ COMPOSITE = Algorithm(
             "Folders are searched, with their subfolders.",
             required=True,
         ),
-        shared.SEASONS,
-        shared.FALLBACK,
+        images.SEASONS,
+        images.FALLBACK,
         Parameter(
             "CLOUD_MASKS",
             Kind.RASTERS,
@@ -47,7 +47,7 @@ COMPOSITE = Algorithm(
             "cloud_3.tif or fmask_3.tif is taken as the mask of scene_3.tif.",
             advanced=True,
         ),
-        replace(shared.BANDS, advanced=True),
+        replace(images.BANDS, advanced=True),
         *shared.TILED,
         shared.raster_out("Composite", "Each season's bands, named as in “Apr-Sep red”."),
         shared.raster_out(
@@ -69,7 +69,7 @@ INDICES = Algorithm(
     "red. RRI is blue / nir.",
     (
         IMAGE,
-        shared.BANDS,
+        images.BANDS,
         Parameter(
             "INDICES",
             Kind.CHOICES,

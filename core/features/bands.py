@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import PurePath
 
-from ..catalogue.shared import ROLES
+from ..catalogue.images import ROLES
 from ..errors import LandweaveError
 from ..raster.source import Raster
 

@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from ..catalogue.shared import PRODUCTS
+from ..catalogue.classes import PRODUCTS
 from ..errors import LandweaveError
 from .legend import Category, Legend
 

@@ -34,7 +34,7 @@ from .labelling import write_map
 from .opening import recoded, written_map
 from .planning import read_plan
 from .publishing import wants_details
-from .scoring import read_samples
+from .samples import read_samples
 from .sources import Source, agreement_output, open_sources, require_common_classes, write_vote
 from .vote_report import report_vote
 

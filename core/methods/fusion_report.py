@@ -24,7 +24,8 @@ from ..vector.samples import Samples
 from .common import in_words
 from .findings import findings
 from .publishing import publish
-from .scoring import Labelled, map_reader, score_model
+from .samples import Labelled
+from .scoring import map_reader, score_model
 from .sources import Source
 
 _FUSED, _VOTE, _PAPER = "Fused map", "Plain vote", "The paper's recipe"

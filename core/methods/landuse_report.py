@@ -26,7 +26,8 @@ from ..vector.layer import Vectors, repaired
 from ..vector.polygonmap import PolygonMap
 from .findings import findings
 from .publishing import publish, wants_details
-from .scoring import Labelled, score_model
+from .samples import Labelled
+from .scoring import score_model
 
 _VOTE = "Many points, and their vote"
 _WAYS = ("One point in each parcel", "Many points, without a vote", _VOTE)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..arrays import Array, Mask, by_cell
 from ..assess.maps import Map
-from ..catalogue.mapping import PAPER, TERRAIN
+from ..catalogue.mapping import TERRAIN
 from ..errors import LandweaveError
 from ..features.families import derive
-from ..features.stack import ELEVATION, Stack, places
+from ..features.stack import ELEVATION, Stack
 from ..features.survey import Survey
 from ..feedback import Feedback, duration
 from ..job import Job
@@ -26,16 +26,16 @@ from ..vector.classes import read_classes
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from .applying import predict
-from .common import job_grid, job_region, log_dropped
+from .common import job_region, log_dropped
 from .findings import findings
-from .images import given_scenes, open_dem, open_images
+from .images import given_scenes, open_stack
 from .opening import written_map
 from .planning import Request, estimate_seconds, read_plan, read_request
 from .publishing import publish
-from .scoring import Labelled, map_reader, read_samples, score_model
+from .samples import Labelled, read_samples
+from .scoring import map_reader, score_model
 
 _NEAR = 64
-_PAPER_ROLES = ("blue", "green", "red", "nir")
 
 
 def mapregion(job: Job) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     if start:  # compositing is long, so a mistake in the samples or the learner must show first
         read_classes(Vectors.read(job["SAMPLES"]), job["CLASS_FIELD"], Feedback(len, len))
         read_plan(job)
-    stack = _stack(job, job.feedback.stage(0, start))
+    stack = open_stack(job, job.feedback.stage(0, start))
     feedback = job.feedback.stage(start, 1)
     region = job_region(job, stack.grid)
     training, validation = read_samples(job, region, "the images")
@@ -82,24 +82,6 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     importance = zip(names, trained.importance, strict=True)
     assessment |= findings(job, trained, training.vectors, about, importance, request.region_names)
     return publish(job, assessment, delivered)
-
-
-def _stack(job: Job, feedback: Feedback) -> Stack:
-    images, bands = open_images(job, feedback)
-    held = [(band, *place) for band, place in zip(bands, places(images), strict=True)]
-    if job["RECIPE"] == PAPER:
-        held = [entry for entry in held if entry[0].role in _PAPER_ROLES]
-        if {band.role for band, _, _ in held} != set(_PAPER_ROLES):
-            raise LandweaveError(
-                "The paper's recipe needs blue, green, red and nir bands: name them in BANDS."
-            )
-    grid = job_grid(job, images)
-    feedback.info(f"Bands: {', '.join(band.label for band, _, _ in held)}.")
-    if job.algorithm.id == "mapregion" and not any(band.role for band in bands):
-        feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
-    if job["DEM"] and TERRAIN in (job["FEATURES"] or [TERRAIN]):
-        held.append((ELEVATION, open_dem(job, grid), 1))
-    return Stack(grid, held)
 
 
 def _train(

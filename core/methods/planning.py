@@ -34,7 +34,7 @@ from ..tables.reading import read_table
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from ..vector.zones import Zones, named_polygons
-from .scoring import Labelled
+from .samples import Labelled
 
 # The feature sets between which validation chooses, from plain to rich.
 _LADDER = (

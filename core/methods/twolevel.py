@@ -48,7 +48,8 @@ from .labelling import write_map
 from .opening import written_map
 from .planning import read_plan
 from .publishing import publish, wants_details
-from .scoring import map_reader, read_samples, score_model
+from .samples import read_samples
+from .scoring import map_reader, score_model
 from .segmenting import write_segments
 from .twolevel_report import FUSED, WITHOUT, rungs
 

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Array, Mask
+from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
@@ -35,7 +36,11 @@ class Classes:
 
 
 def read_classes(
-    vectors: Vectors, field: str, feedback: Feedback, name_field: str | None = None
+    vectors: Vectors,
+    field: str,
+    feedback: Feedback,
+    name_field: str | None = None,
+    class_list: Layer | None = None,
 ) -> Classes:
     texts = texts_of(vectors.field(field))
     where = f"The field “{field}” of “{vectors.name}”"

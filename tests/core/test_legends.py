@@ -9,7 +9,7 @@ from making import load, logged, points, raster, read, refused, square, vector
 
 import landweave
 from landweave.core.catalogue import Layer
-from landweave.core.catalogue.shared import PRODUCTS
+from landweave.core.catalogue.classes import PRODUCTS
 from landweave.core.legends.common import product_classes
 from landweave.core.legends.stored import tagged_legend
 from landweave.core.legends.table import read_crosswalk

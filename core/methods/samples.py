@@ -1,0 +1,92 @@
+"""Read a job's training and validation samples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import shapely
+
+from ..arrays import by_cell
+from ..catalogue import Layer
+from ..errors import LandweaveError
+from ..job import Job
+from ..learn.training import require_two_classes
+from ..legends.legend import Legend
+from ..raster.grid import TILE, Grid
+from ..raster.region import Region
+from ..vector.classes import Classes, link, read_classes
+from ..vector.layer import Vectors, repaired
+from ..vector.samples import Samples, sample_pixels
+
+_MOST_LONE_CLASSES = 12
+
+
+@dataclass(frozen=True)
+class Labelled:
+    vectors: Vectors
+    classes: Classes
+    samples: Samples
+
+    def within(self, region: Region) -> Labelled:
+        rows, cols = self.samples.rows, self.samples.cols
+        inside = np.zeros(len(rows), bool)
+        tiles = {(tile.row // TILE, tile.col // TILE): tile for tile in region.tiles()}
+        for chosen in by_cell(rows, cols, TILE):
+            if tile := tiles.get((rows[chosen[0]] // TILE, cols[chosen[0]] // TILE)):
+                inside[chosen] = region.inside(tile)[rows[chosen] % TILE, cols[chosen] % TILE]
+        if not inside.any():
+            raise LandweaveError(
+                f"No sample of “{self.vectors.name}” lies in the part to map: widen EXTENT or "
+                "MASK, or leave VALIDATION empty for a preview."
+            )
+        return replace(self, samples=self.samples.drop(~inside, "outside the mapped part"))
+
+
+def read_labelled(
+    job: Job, layer: Layer, grid: Grid, raster: str, legend: Legend | None = None
+) -> Labelled:
+    """With a legend, class names take its codes."""
+    vectors = Vectors.read(layer)
+    names = None if legend else job["NAME_FIELD"]
+    class_list = None if legend else job["LEGEND"]
+    drawn = (
+        legend and not vectors.find_field(job["CLASS_FIELD"]) and vectors.find_field("reference")
+    )
+    classes = read_classes(vectors, drawn or job["CLASS_FIELD"], job.feedback, names, class_list)
+    if legend:
+        classes = link(classes, legend, vectors.name, "the training samples", job.feedback)
+    cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
+    return Labelled(vectors, classes, sample_pixels(vectors, classes, grid, raster, cap, seed))
+
+
+def read_samples(job: Job, region: Region, inputs: str) -> tuple[Labelled, Labelled | None]:
+    """SAMPLES and VALIDATION, on the grid of what is called `inputs`."""
+    training = read_labelled(job, job["SAMPLES"], region.grid, inputs)
+    if len(training.vectors.ids) == len(training.samples.legend) > _MOST_LONE_CLASSES:
+        raise LandweaveError(
+            f"The field “{job['CLASS_FIELD']}” is different for every feature of "
+            f"“{training.vectors.name}”, like an id: choose the field that holds the class."
+        )
+    training = replace(training, samples=training.samples.distinct())
+    require_two_classes(training.samples, training.vectors.name)
+    if not job["VALIDATION"]:
+        return training, None
+    return training, _validation_samples(job, training, region.grid, inputs).within(region)
+
+
+def _validation_samples(job: Job, training: Labelled, grid: Grid, inputs: str) -> Labelled:
+    """The VALIDATION layer, without what lies on a training pixel or in a training polygon."""
+    given = read_labelled(job, job["VALIDATION"], grid, inputs, training.samples.legend)
+    samples = given.samples
+    shapes = training.vectors.projected(grid.crs)
+    used = np.unique(training.samples.features[training.samples.in_polygon])
+    centres = shapely.points(*grid.xy(samples.rows + 0.5, samples.cols + 0.5))
+    overlaps = np.isin(samples.pixel_keys(), training.samples.pixel_keys())
+    overlaps[shapely.STRtree(centres).query(repaired(shapes[used]), "intersects")[1]] = True
+    if overlaps.all():
+        raise LandweaveError(
+            f"All of “{given.vectors.name}” overlaps the training samples, so it cannot test the "
+            "map: give independent samples, or leave VALIDATION empty to cross-validate."
+        )
+    return replace(given, samples=samples.drop(overlaps, "on the training samples"))
