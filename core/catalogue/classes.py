@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Mapping
+
 from .model import Kind, Parameter
+
+REFERENCE, REFERENCE_NAME, CLASSES = "reference", "ref_name", "classes"
+"""Fields of a drawn sample: the label's code, its name, and the classes of the map drawn on."""
 
 PRODUCTS = {
     "ESA WorldCover": "worldcover",
@@ -43,3 +49,33 @@ CLASS_LIST = Parameter(
     "The codes, names and colours of your classes. If empty, they come from the samples' style.",
     extensions=("csv", "xlsx"),
 )
+
+
+def name_field_of(field: str, fields: Iterable[str]) -> str | None:
+    """The field whose name says that it holds the names for a field of class codes."""
+    key = _key(field)
+    stem = re.sub("(id|code|value|num|nr|no)$", "", key)
+    usual = [key + "name", stem + "name", stem + "label", stem + "info", stem]
+    if key == REFERENCE:
+        usual = [_key(REFERENCE_NAME), *usual]
+    else:
+        usual += ["classname", "classlabel"]
+    by_key = {_key(other): other for other in fields if _key(other) != key}
+    return next((by_key[name] for name in usual if name in by_key), None)
+
+
+def format_classes(names: Mapping[int, str]) -> str:
+    """The text of the field CLASSES, such as "1=Forest; 2=Water"."""
+    return "; ".join(f"{code}={name}" for code, name in sorted(names.items()))
+
+
+def parse_classes(text: str) -> dict[int, str]:
+    """The names by code in the field CLASSES. A shapefile may have cut the last one short."""
+    entries = re.findall(r"(?:^|; )(-?\d+)=(.+?)(?=; -?\d+=|$)", text)
+    if 250 < len(text.encode()) < 255:
+        entries = entries[:-1]
+    return {int(code): name for code, name in entries}
+
+
+def _key(field: str) -> str:
+    return re.sub(r"[\W_]", "", field.casefold())

@@ -44,7 +44,11 @@ class Layer:
     """For a copy: the file or source that it was taken from."""
     layer_id: str | None = None
     classes: tuple[tuple[int, str, str], ...] = ()
-    """The code, label and colour of each class that the layer's style shows."""
+    """The code, label and colour of each class that a raster's style shows."""
+    style: str | None = None
+    """A vector layer's renderer, as QGIS saves it in XML. If None, its file's style is read."""
+    encoding: str | None = None
+    """The encoding in which QGIS reads a table's text."""
 
     @classmethod
     def at(cls, source: str) -> Layer:
