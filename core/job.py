@@ -17,6 +17,7 @@ from .errors import LandweaveError
 from .feedback import Feedback
 from .outputs import Outputs
 from .parallel import single_threaded
+from .process import job_settings
 from .raster.source import Raster, gdal_settings, make_room
 from .work.workers import Workers
 
@@ -68,6 +69,11 @@ class Job:
 
 def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
     """Run an algorithm in this process, and give its output paths and numbers."""
+    with job_settings:
+        return _run(algorithm, given, feedback)
+
+
+def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
     inputs = parse_inputs(algorithm, given)
     targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
     outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)

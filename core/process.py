@@ -1,0 +1,86 @@
+"""Settings of the whole process that a job needs, and gives back when it ends."""
+
+import logging
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from rasterio.env import get_gdal_config, set_gdal_config
+from rasterio.errors import NotGeoreferencedWarning
+
+_MOST_FILES = 10_240 if sys.platform == "darwin" else 65_536
+
+
+class _Borrowed:
+    """The first of any jobs that run at once takes the settings, and the last gives them back."""
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._stack = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                for setting in (_warning_filters, _open_files, _gdal_cache, _quiet_dask):
+                    self._stack.enter_context(setting())
+            self._jobs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._stack.close()
+
+
+job_settings = _Borrowed()
+
+
+@contextmanager
+def _warning_filters() -> Iterator[None]:
+    """Hide the libraries' warnings about what we check and say ourselves."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+        warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
+        warnings.filterwarnings("ignore", module="PIL")
+        warnings.filterwarnings("ignore", category=RuntimeWarning, module="pyogrio")
+        yield
+
+
+@contextmanager
+def _open_files() -> Iterator[None]:
+    """Allow many. A process on macOS starts with 256, which a few dozen scenes would fill."""
+    if sys.platform == "win32":
+        yield
+        return
+    import resource
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_FILES if most == resource.RLIM_INFINITY else min(most, _MOST_FILES)
+    if 0 <= allowed < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, most))
+
+
+@contextmanager
+def _gdal_cache() -> Iterator[None]:
+    """Put back the size of GDAL's cache, which outlives rasterio's environment."""
+    size = get_gdal_config("GDAL_CACHEMAX")
+    try:
+        yield
+    finally:
+        set_gdal_config("GDAL_CACHEMAX", size)
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Put back the level of Dask's log, which a job with a cluster silences."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
