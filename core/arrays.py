@@ -12,6 +12,10 @@ type Floats = NDArray[np.floating[Any]]
 """float32 in the kernels and in files."""
 type Bytes = NDArray[np.uint8]
 type Mask = NDArray[np.bool_]
+type Indices = NDArray[np.signedinteger[Any]]
+"""Positions in another array, or the numbers of groups or folds."""
+type Labels = NDArray[np.integer[Any]]
+"""Classes, as codes or as positions in a legend."""
 
 
 def looked_up(codes: Array, table: Mapping[int, int], default: int, dtype: Any) -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -18,9 +17,6 @@ from .predictor import Lesson, look_up, require, require_floats
 CNN_REACH = 2
 _CHUNK = 8192
 _BATCH = 64
-
-# Training stops after a set number of passes on purpose: that is part of what regularises it.
-warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from ..raster.region import Region
 from ..vector.classes import Classes, link, read_classes
 from ..vector.layer import Vectors, repaired
 from ..vector.samples import Samples, sample_pixels
+from ..vector.structure import capped_clusters, with_clusters
 
 _MOST_LONE_CLASSES = 12
 
@@ -68,11 +69,26 @@ def read_samples(job: Job, region: Region, inputs: str) -> tuple[Labelled, Label
             f"The field “{job['CLASS_FIELD']}” is different for every feature of "
             f"“{training.vectors.name}”, like an id: choose the field that holds the class."
         )
-    training = replace(training, samples=training.samples.distinct())
+    training = replace(training, samples=_structured(job, training))
     require_two_classes(training.samples, training.vectors.name)
     if not job["VALIDATION"]:
         return training, None
     return training, _validation_samples(job, training, region.grid, inputs).within(region)
+
+
+def _structured(job: Job, training: Labelled) -> Samples:
+    """Take each pixel once, and each cluster as one group."""
+    distinct = training.samples.distinct()
+    if not len(distinct):
+        return distinct
+    samples = with_clusters(distinct)
+    before, after = (len(np.unique(own.groups)) for own in (distinct, samples))
+    if after < before:
+        job.feedback.info(
+            f"The {before:,} samples of “{training.vectors.name}” lie in {after:,} separate "
+            "places, and each place counts once."
+        )
+    return capped_clusters(samples, job["PIXELS_PER_POLYGON"], job["SEED"])
 
 
 def _validation_samples(job: Job, training: Labelled, grid: Grid, inputs: str) -> Labelled:

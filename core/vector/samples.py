@@ -14,7 +14,7 @@ from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..raster.grid import Box, Grid
 from .classes import Classes
-from .layer import Vectors, repaired
+from .layer import Vectors, repaired, single_parts
 
 _ENUMERATED = 40_000  # pixels of a polygon's box; a larger one is probed at random
 _BUDGET = 50_000  # pixels from all polygons together, when the cap is left to us
@@ -22,7 +22,7 @@ _BUDGET = 50_000  # pixels from all polygons together, when the cap is left to u
 
 @dataclass(frozen=True)
 class Samples:
-    """One entry for each labelled pixel. A group is a polygon, or a single point."""
+    """One entry for each labelled pixel. A group is a polygon, a cluster or a single point."""
 
     rows: Array
     cols: Array
@@ -135,24 +135,24 @@ def sample_pixels(
     inside = grid.holds(rows, cols)
     point_pixels = np.c_[rows, cols, points[owner]][inside].astype(np.int64)
 
-    outlines = repaired(grid.in_pixels(shapes[polygons]))
-    outlines = shapely.intersection(outlines, shapely.box(0, 0, grid.width, grid.height))
-    covering = shapely.area(outlines) > 0
-    caps = _caps(shapely.area(outlines[covering]), len(point_pixels), cap, total)
+    outlines, parents = _parts(repaired(grid.in_pixels(shapes[polygons])), grid)
+    caps = _caps(shapely.area(outlines), len(point_pixels), cap, total)
     rng = np.random.default_rng(seed)
-    found = [_pixels_in(*each, rng) for each in zip(outlines[covering], caps, strict=True)]
-    owners = np.repeat(polygons[covering], [len(pixels) for pixels in found])
+    found = [_pixels_in(*each, rng) for each in zip(outlines, caps, strict=True)]
+    parts = np.repeat(np.arange(len(found)), [len(pixels) for pixels in found])
+    owners = polygons[parents[parts]]
     polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
 
     unplaced = (dimension == -1) & ~absent
-    dropped[f"outside {raster}"] = int((~inside).sum() + (~covering).sum() + unplaced.sum())
+    uncovered = len(polygons) - len(np.unique(parents))
+    dropped[f"outside {raster}"] = int((~inside).sum() + uncovered + unplaced.sum())
     rows, cols, features = np.concatenate([point_pixels, polygon_pixels]).T
     if not len(rows):
         raise LandweaveError(
             f"Nothing in “{vectors.name}” ({vectors.describe()}) overlaps {raster} "
             f"({grid.describe()}): check that each layer has the right coordinate system."
         )
-    groups = np.r_[np.arange(len(point_pixels)), len(point_pixels) + owners]
+    groups = np.r_[np.arange(len(point_pixels)), len(point_pixels) + _first_copies(outlines)[parts]]
     in_polygon = np.arange(len(rows)) >= len(point_pixels)
     x, y = grid.xy(rows + 0.5, cols + 0.5)
     x[~in_polygon], y[~in_polygon] = xy[inside].T
@@ -178,14 +178,37 @@ def by_feature(reasons: Mapping[str, Mask]) -> dict[int, str]:
     }
 
 
+def usual_cap(sizes: Array) -> int:
+    """Give the most pixels that one polygon or cluster brings: twice those of a typical one."""
+    return int(np.clip(2 * np.median(sizes), 25, 500))
+
+
+def _parts(polygons: Array, grid: Grid) -> tuple[Array, Array]:
+    """Split polygons, in pixels, into their separate parts on the grid, with each one's owner."""
+    parts, owners = single_parts(polygons)
+    parts = shapely.intersection(parts, shapely.box(0, 0, grid.width, grid.height))
+    areas, largest = shapely.area(parts), np.zeros(len(polygons))
+    np.maximum.at(largest, owners, areas)
+    kept = (areas > 0) & (areas >= np.minimum(largest[owners], 0.5))  # a sliver is no sample
+    return parts[kept], owners[kept]
+
+
+def _first_copies(polygons: Array) -> Array:
+    """Find for each polygon the first one that holds its middle: itself, unless it is a repeat."""
+    first = np.arange(len(polygons))
+    holder, middle = shapely.STRtree(shapely.point_on_surface(polygons)).query(polygons, "contains")
+    np.minimum.at(first, middle, holder)
+    np.minimum.at(first, holder, first[middle])
+    return first[first]
+
+
 def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list[int]:
     """The most pixels that each polygon gives."""
     if total:
         caps = np.ceil(areas * total / areas.sum()) if areas.sum() > total else 2 * areas + total
         return caps.astype(int).tolist()
     if len(areas) and not cap:
-        typical = np.median(np.r_[areas, np.ones(points)])
-        cap = int(min(np.clip(2 * typical, 25, 500), max(_BUDGET // len(areas), 1)))
+        cap = min(usual_cap(np.r_[areas, np.ones(points)]), max(_BUDGET // len(areas), 1))
     return [cap or 0] * len(areas)
 
 
