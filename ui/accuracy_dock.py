@@ -88,12 +88,13 @@ def _cell(rows: Sequence[views.ClassRow | None], whose: str) -> QStandardItem:
 def _figures(shown: Sequence[views.Data]) -> str:
     cells = []
     for assessment, colour in zip(shown, COLOURS):
-        top = views.headline(assessment, tr)
+        top, advice = views.headline(assessment, tr), views.next_step(assessment, tr)
         key = f'<span style="color:{colour}">■</span> ' if len(shown) > 1 else ""
         lines = [
             f'{key}<b style="font-size:xx-large">{top.estimate.percent}</b>',
             html.escape(top.label),
             *([f"95%: {top.estimate.range}"] if top.estimate.range else []),
+            *([f"<small><b>{html.escape(advice)}</b></small>"] if advice else []),
             *(
                 f"<small>{html.escape(name)}: {text}</small>"
                 for name, _, text in views.figures(assessment, tr)

@@ -17,6 +17,7 @@ from .census import ENDLESS, Census
 from .intervals import accuracy_intervals
 from .matrix import confusion, measures
 from .stored import FORMAT
+from .views import SAMPLES
 
 NO_CLASS = 2**31 - 1
 """A code that no class has, for where a map has no answer."""
@@ -86,6 +87,7 @@ def from_matrix(
         "format": FORMAT,
         "title": title,
         "basis": basis,
+        "holds_for": SAMPLES,
         "classes": legend.to_json(),
         "axes": {"rows": "map", "columns": "reference"},
         "matrix": matrix,

@@ -15,6 +15,7 @@ from ..vector.layer import Vectors
 from .assessment import Assessment, Scored
 from .census import Census
 from .estimators import Strata, estimate
+from .views import MAP, SAMPLES, WHOLE
 
 # The fields in which `sample` records its design. They fit a shapefile, and survive any copy.
 DESIGN, STRATUM, NAME, HECTARES = "design", "stratum", "strat_name", "strat_ha"
@@ -136,5 +137,7 @@ def add_estimates(
         notes.append(f"The weighted figures describe only the {sampled:,.0f} ha that were sampled.")
         share = sampled / max(design.frame_hectares, map_hectares)
         assessment["weighted_part"] = found | {"share": share}
+        assessment["holds_for"] = MAP if share >= WHOLE else SAMPLES
     else:
         assessment["weighted"] = found
+        assessment["holds_for"] = MAP

@@ -15,7 +15,7 @@ def sheets(assessment: Data) -> dict[str, Rows]:
     found["Classes"] = _classes(assessment)
     if comparison := assessment.get("comparison"):
         headlines = ([one["title"], *views.headline(one).estimate] for one in comparison["maps"])
-        found["Maps"] = [["Map", "Overall accuracy", "95% low", "95% high"], *headlines]
+        found["Maps"] = [["Map", views.measure_name(assessment), "95% low", "95% high"], *headlines]
         found["Pairs"] = [
             list(comparison["pairs"][0]),
             *(list(p.values()) for p in comparison["pairs"]),
@@ -39,17 +39,19 @@ def sheets(assessment: Data) -> dict[str, Rows]:
 
 
 def _summary(assessment: Data) -> Rows:
-    top = views.headline(assessment)
+    top, advice = views.headline(assessment), views.next_step(assessment)
     return [
         ["Measure", "Value"],
         ["Map", assessment.get("title")],
         ["Measured on", assessment.get("basis")],
+        ["Holds for", f"the {views.holds_for(assessment)}"],
         [top.label, top.estimate.value],
         ["95% low", top.estimate.low],
         ["95% high", top.estimate.high],
         *([label, value] for label, value, _ in views.figures(assessment)),
         *([f"Left out: {reason}", count] for reason, count in assessment["dropped"].items()),
         *(["Note", note] for note in assessment.get("notes", [])),
+        *([["Next step", advice]] if advice else []),
     ]
 
 
@@ -59,6 +61,8 @@ def _classes(assessment: Data) -> Rows:
 
     source = views.estimates(assessment) or assessment
     weighted = "" if source is assessment else " (weighted)"
+    if views.holds_for(assessment) == views.SAMPLES:
+        weighted += " on the samples"
     header = ["Class", "Code", "Map total", "Reference total"]
     header += [*bounded(f"User's accuracy{weighted}"), *bounded(f"Producer's accuracy{weighted}")]
     header += [

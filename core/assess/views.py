@@ -15,6 +15,12 @@ COUNTS, OF_MAP, OF_REFERENCE, OF_AREA = MODES = (
     "Share of the area",
 )
 
+MAP, SAMPLES = "map", "samples"
+"""What the figures hold for: the map, given a probability sample or a whole reference, or else
+only the samples that they were measured on."""
+WHOLE = 0.95
+"""The share of a map that a sample's strata or a reference must cover to speak for all of it."""
+
 Data = Mapping[str, Any]
 Translate = Callable[[str], str]
 
@@ -28,6 +34,9 @@ class Estimate(NamedTuple):
 
     @classmethod
     def weighted(cls, given: Data | None, most: float = 1) -> Estimate:
+        """From a stored estimate. Those of version 0.1 have a standard error and no bounds."""
+        if given and given.get("low") is not None and given["low"] < given["high"]:
+            return cls(given["value"], given["low"], given["high"])
         if not given or given["value"] is None or not given["se"]:  # 0 would claim certainty
             return cls(given["value"] if given else None)
         value, half = given["value"], Z * given["se"]
@@ -75,6 +84,7 @@ FORMS: dict[str, Callable[[Any], str]] = {
     "percent": percent,
     "bar": percent,
     "hectares": hectares,
+    "difference": lambda value: f"{100 * value:+.1f}",
     "count": "{:,}".format,
     "number": "{:.3g}".format,
     "p": lambda value: f"{value:.3f}" if value >= 0.001 else "below 0.001",
@@ -87,9 +97,52 @@ def estimates(assessment: Data) -> Data | None:
     return assessment.get("weighted") or assessment.get("weighted_part")
 
 
+def holds_for(assessment: Data) -> str:
+    """MAP or SAMPLES. Assessments of version 0.1 do not record it, but show it."""
+    if "holds_for" in assessment:
+        return str(assessment["holds_for"])
+    if assessment.get("measure") == "agreement":
+        return SAMPLES
+    weighted = estimates(assessment)
+    if weighted and "design" in weighted:
+        settings = assessment.get("settings", {})
+        # A method took its new map as the strata, which the samples cannot have been drawn on.
+        guessed = "VALIDATION" in settings and settings.get("DESIGN") == "Stratified"
+        guessed = guessed and "Olofsson" in weighted["method"]
+        return SAMPLES if guessed or weighted.get("share", 1) < WHOLE else MAP
+    if str(assessment.get("basis")).startswith("Compared with"):
+        pixels = sum(assessment.get("mapped_pixels") or ())
+        return MAP if assessment["count"] >= WHOLE * pixels else SAMPLES
+    return SAMPLES
+
+
+def measure_name(assessment: Data, tr: Translate = str) -> str:
+    """What the share of right samples may be called."""
+    if holds_for(assessment) == MAP:
+        return tr("Overall accuracy")
+    if assessment.get("measure") == "agreement" and "samples" not in assessment:
+        return tr("Overall agreement")  # of maps with each other
+    return tr("Agreement with the samples")
+
+
+def next_step(assessment: Data, tr: Translate = str) -> str:
+    """How to get the accuracy of the map, if this is not it."""
+    if holds_for(assessment) == MAP or assessment.get("measure") == "model":
+        return ""
+    return tr(
+        "This is not the accuracy of the map, which may be far lower. For that, make a random "
+        "check: “Draw a sample” on the map, label it in “Review samples”, then “Assess a map”."
+    )
+
+
+def kappa(assessment: Data) -> float | None:
+    """The kappa that goes with the headline: weighted by area if that is."""
+    return (estimates(assessment) or assessment).get("kappa")
+
+
 def headline(assessment: Data, tr: Translate = str) -> Headline:
-    agreement = assessment.get("measure") == "agreement"
-    label = tr("Overall agreement") if agreement else tr("Overall accuracy")
+    """The one figure that the log, the docks, the report and OVERALL_ACCURACY give."""
+    label = measure_name(assessment, tr)
     if weighted := estimates(assessment):
         label = tr("{0}, weighted by area").format(label)
         if "share" in weighted:
@@ -104,18 +157,18 @@ def figures(assessment: Data, tr: Translate = str) -> list[tuple[str, float | No
     """The overall measures besides the headline, as (label, value, text)."""
     weighted = estimates(assessment)
     source = weighted or assessment
-    kappa = source.get("kappa")
+    beyond_chance = kappa(assessment)
     shares = [
-        (tr("Average accuracy of the classes"), source.get("average_accuracy")),
+        (tr("Average of the classes"), source.get("average_accuracy")),
         (tr("Quantity disagreement"), source.get("quantity_disagreement")),
         (tr("Allocation disagreement"), source.get("allocation_disagreement")),
     ]
     if weighted:
-        shares.insert(0, (tr("Sample accuracy, not weighted"), assessment["overall_accuracy"]))
+        shares.insert(0, (tr("Agreement with the samples, not weighted"), assessment["overall_accuracy"]))
     count = sum(map(sum, assessment["matrix"]))
     return [
         *((label, value, percent(value)) for label, value in shares),
-        (tr("Kappa"), kappa, UNDEFINED if kappa is None else f"{kappa:.3f}"),
+        (tr("Kappa"), beyond_chance, UNDEFINED if beyond_chance is None else f"{beyond_chance:.3f}"),
         (tr("Samples"), count, f"{count:,}"),
     ]
 

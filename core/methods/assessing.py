@@ -7,6 +7,7 @@ from ..assess.assessment import Assessment, from_matrix, mapped_areas
 from ..assess.estimators import exact
 from ..assess.maps import Map, cross_tabulate, harmonised
 from ..assess.stored import read_assessment
+from ..assess.views import MAP, WHOLE
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..job import Job
@@ -71,6 +72,11 @@ def against_map(
         pixels, legend, mapped.name, basis, {"pixels that only one of them covers": lone}
     )
     assessment |= mapped_areas(mapped.census, legend)
+    covered = hectares.sum() / mapped.own.hectares.total()
+    if covered >= WHOLE:
+        assessment["holds_for"] = MAP
+    else:
+        assessment["notes"].append(f"“{truth.name}” covers only {covered:.0%} of “{mapped.name}”.")
     if not uniform_area(grid):
         assessment["weighted"] = exact(hectares) | {"method": "Each pixel counts by its true area."}
     return assessment

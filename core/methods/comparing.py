@@ -11,7 +11,7 @@ from ..assess.agreement import agreement, agreement_bands
 from ..assess.assessment import Assessment, plain
 from ..assess.maps import Map, cross_tabulate, pair_numbers
 from ..assess.mcnemar import mcnemar
-from ..assess.views import headline
+from ..assess.views import SAMPLES, headline
 from ..errors import LandweaveError
 from ..job import Job
 from ..legends.change import from_to, strata
@@ -76,7 +76,7 @@ def _without_samples(
     found[0]["notes"].append(
         "Without reference samples, this is agreement: it cannot say which map is right."
     )
-    return found[0] | {"measure": "agreement"}
+    return found[0] | {"measure": "agreement", "holds_for": SAMPLES}
 
 
 def _write_agreement(job: Job, maps: Sequence[Map], legend: Legend, grid: Grid) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from ..assess.assessment import Assessment, plain
 from ..assess.maps import Map
 from ..assess.sheets import sheets
-from ..assess.views import COUNTS, headline, matrix_table
+from ..assess.views import COUNTS, headline, kappa, matrix_table, next_step
 from ..catalogue import Extent, Layer
 from ..job import Job
 from ..tables.writing import write_tables
@@ -29,6 +29,8 @@ def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[
     job.feedback.info(assessment["basis"])
     for note in assessment["notes"]:
         job.feedback.warn(note)
+    if advice := next_step(assessment):
+        job.feedback.info(advice)
     if job["ASSESSMENT"]:
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
         job.draft("ASSESSMENT").write_text(text, encoding="utf-8")
@@ -37,7 +39,7 @@ def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[
         from ..assess.report import render_report
 
         job.draft("REPORT").write_text(render_report(assessment, shown), encoding="utf-8")
-    return {"OVERALL_ACCURACY": assessment["overall_accuracy"], "KAPPA": assessment["kappa"]}
+    return {"OVERALL_ACCURACY": headline(assessment).estimate.value, "KAPPA": kappa(assessment)}
 
 
 def wants_details(job: Job) -> bool:
