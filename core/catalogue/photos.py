@@ -103,8 +103,8 @@ _LABELLING = (
         Kind.INTEGER,
         "Look-alike photos that have a say",
         "Without a trained model, a photo's probabilities are averaged with those of up to so many "
-        "others. With 0, each photo is judged alone.",
-        default=10,
+        "others, so its label can change with the folder. With 0, each photo is judged alone.",
+        default=0,
         advanced=True,
         limits=(0, 50),
     ),
@@ -131,8 +131,9 @@ _MIN_CONFIDENCE = Parameter(
     "MIN_CONFIDENCE",
     Kind.NUMBER,
     "Least confidence",
-    "Photos below it are listed, but not counted.",
-    default=0.9,
+    "Photos below it are listed, but not counted, which can drop a whole class. If empty, the "
+    "surest spots count, in the same share of each class. With 0, all count.",
+    advanced=True,
     limits=(0, 1),
 )
 _YEAR = Parameter(

@@ -41,10 +41,15 @@ class Verification:
     legend: Legend
     maps: Sequence[PhotoMap]
     files: Sequence[Photo]
-    sure: Sequence[Sighting]
-    """All that passed the threshold."""
+    sightings: Sequence[Sighting]
+    """All labelled photos that lie on the maps."""
     counted: Sequence[Sighting]
-    """One of them for each spot, in the order of the spots."""
+    """One for each spot that passed the filter, in the order of the spots."""
+
+    @cached_property
+    def sure(self) -> list[Sighting]:
+        """The sightings that passed the filter."""
+        return [one for one in self.sightings if one.spot]
 
     @cached_property
     def cells(self) -> Cells:
@@ -57,7 +62,7 @@ class Verification:
         found, sources = dict(each[0]), self._sources()
         found["notes"] = list(dict.fromkeys(note for one in each for note in one["notes"]))
         found["sections"] = [self._links(), *self._by_source(sources)]
-        found["sections"] += [self._by_mixture(), self._by_year()]
+        found["sections"] += [self._filter(), self._by_mixture(), self._by_year()]
         found["photos"] = {"sources": sources, "grid": self.cells.to_json()}
         if len(each) > 1:
             first, second = (np.array(one["samples"]["map"]) for one in each)
@@ -128,12 +133,16 @@ class Verification:
             f"The photos are model-labelled, by {self.labeller}{but}. Where they disagree with the "
             "map, either may be wrong.",
         ]
-        least = self.job["MIN_CONFIDENCE"]
-        sure = [photo.confidence >= least for photo in self.files if photo.confidence]
-        if not all(sure):
+        if len(self.sure) < len(self.sightings):
             notes.append(
-                f"{np.mean(sure):.0%} of the labelled photos reach the confidence {least:g}. The "
-                "others may show mixed or unusual land, which is then missing from the figures."
+                f"{len(self.sure) / len(self.sightings):.0%} of the labelled photos are sure enough "
+                "to count. The others may show mixed or unusual land, which the figures then miss."
+            )
+        lost = [row["name"] for row in self._kept_by_class() if not row["kept"]]
+        if lost and self.job["MIN_CONFIDENCE"]:
+            notes.append(
+                f"MIN_CONFIDENCE has dropped every photo of {', '.join(lost)}, and with them the "
+                "map's errors there: leave it empty."
             )
         if metres := self.job["TOLERANCE"]:
             strict = np.mean([one.mapped[which] == one.label for one in self.counted])
@@ -148,6 +157,24 @@ class Verification:
                 "so such photos always disagree."
             )
         return notes
+
+    def _kept_by_class(self) -> list[dict[str, Any]]:
+        labelled = Counter(one.label for one in self.sightings)
+        kept = Counter(one.label for one in self.sure)
+        return [
+            {"name": name, "count": labelled[label], "kept": kept[label] / labelled[label]}
+            for label, name in enumerate(self.legend.names)
+            if labelled[label]
+        ]
+
+    def _filter(self) -> Section:
+        columns = {
+            "name": ("Class of the photo", "text"),
+            "count": ("Photos on the map", "count"),
+            "kept": ("Sure enough", "percent"),
+        }
+        text = "A class that loses more photos than the others weighs too little in the figures."
+        return section("filter", "What the filter kept", text, columns, self._kept_by_class())
 
     def _on_years(self, which: int) -> list[str]:
         one = self.maps[which]

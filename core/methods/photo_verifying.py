@@ -16,9 +16,9 @@ from ..legends.table import Crosswalk, read_crosswalk
 from ..photos import filters
 from ..photos.descriptions import Descriptions
 from ..photos.maps import NONE, PhotoMap, broad_class, photo_classes
-from ..photos.photo import NO_POSITION, SET_ASIDE, Photo
+from ..photos.photo import DOUBTFUL, NO_POSITION, SET_ASIDE, Photo
 from ..photos.points import numbers, read_checked, texts, write_points
-from ..photos.sightings import Sighting, number_spots, one_per_spot, viewed_places
+from ..photos.sightings import Sighting, doubtful_spots, number_spots, one_per_spot, viewed_places
 from ..photos.table import WGS84
 from ..raster.grid import describe_extent
 from ..vector.layer import Vectors
@@ -52,8 +52,9 @@ def verifymap(job: Job) -> dict[str, Any]:
 
     labeller.label(photos, job.feedback.stage(0.05, 0.9))
     sightings = _sightings(job, photos, maps, legend)
-    sure = [one for one in sightings if one.photo.used]
+    _leave_out_unsure(sightings, job["MIN_CONFIDENCE"], job["SPOT"])
     _require_some(job, photos)
+    sure = [one for one in sightings if one.photo.used]
     number_spots(sure, job["SPOT"])
     counted = one_per_spot(sure)
     standing = {id(one) for one in counted}
@@ -65,7 +66,7 @@ def verifymap(job: Job) -> dict[str, Any]:
     ids = Vectors.read(Layer.at(str(job.draft("OUTPUT")))).ids.tolist()
     id_of = {id(photo): feature for photo, feature in zip(photos, ids, strict=True)}
     log_left_out(job, job["PHOTOS"].name, left_out(photos))
-    found = Verification(job, labeller.name, legend, maps, photos, sure, counted)
+    found = Verification(job, labeller.name, legend, maps, photos, sightings, counted)
     if job["CELLS"]:
         found.cells.write(job.draft("CELLS"))
     return publish(job, found.assessment([id_of[id(one.photo)] for one in counted]))
@@ -133,7 +134,7 @@ def _require_some(job: Job, photos: Sequence[Photo]) -> None:
 def _sightings(
     job: Job, photos: Sequence[Photo], maps: Sequence[PhotoMap], legend: Legend
 ) -> list[Sighting]:
-    """Of the labelled photos that lie on all maps. Those that cannot count are left out."""
+    """Read the maps at the labelled photos, and leave out those that some map lacks."""
     for photo in photos:
         if photo.checked and photo.status in (USED, SET_ASIDE):
             photo.status = SET_ASIDE if photo.checked == NO_COVER else USED
@@ -146,12 +147,25 @@ def _sightings(
         if gaps := [reasons[at] for labels, reasons, _ in read if labels[at] == NONE]:
             photo.leave_out(gaps[0])
             continue
-        if not photo.checked and (photo.confidence or 0) < job["MIN_CONFIDENCE"]:
-            photo.leave_out(f"confidence below {job['MIN_CONFIDENCE']:g}")
         label = legend.names.index(photo.checked) if photo.checked else photo.label or 0
         mapped, near = [int(one[0][at]) for one in read], [one[2][at] for one in read]
         found.append(Sighting(photo, tuple(places[at]), mapped, near, label))
     return found
+
+
+def _leave_out_unsure(sightings: Sequence[Sighting], least: float | None, radius: float) -> None:
+    """Apply the user's threshold, or else drop the same share of each class."""
+    if least is not None:
+        for photo in (one.photo for one in sightings):
+            if not photo.checked and (photo.confidence or 0) < least:
+                photo.leave_out(f"confidence below {least:g}")
+    elif sightings:
+        number_spots(sightings, radius)
+        doubtful = doubtful_spots(sightings)
+        for one in sightings:
+            if one.spot in doubtful:
+                one.photo.leave_out(DOUBTFUL)
+                one.spot = 0
 
 
 def _fields(

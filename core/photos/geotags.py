@@ -25,12 +25,19 @@ def read_geotags(photo: Photo, image: Image.Image) -> None:
             photo.taken = next(filter(None, map(_time, (*times, exif.get(Base.DateTime)))), None)
         gps = exif.get_ifd(IFD.GPSInfo)
         with suppress(*_BAD_TAG):
-            photo.place = place_at(
-                _degrees(gps, GPS.GPSLongitude, GPS.GPSLongitudeRef, "EW"),
-                _degrees(gps, GPS.GPSLatitude, GPS.GPSLatitudeRef, "NS"),
-            )
+            photo.place = _place(gps)
         if math.isfinite(heading := float(gps[GPS.GPSImgDirection])):
             photo.heading = heading % 360
+
+
+def _place(gps: Mapping[int, Any]) -> tuple[float, float] | None:
+    """Read the position. A receiver without a fix repeats its last one, and marks it as void."""
+    if gps.get(GPS.GPSStatus, "")[:1] in ("V", "v", b"V"):
+        return None
+    return place_at(
+        _degrees(gps, GPS.GPSLongitude, GPS.GPSLongitudeRef, "EW"),
+        _degrees(gps, GPS.GPSLatitude, GPS.GPSLatitudeRef, "NS"),
+    )
 
 
 def _degrees(gps: Mapping[int, Any], value: int, side: int, sides: str) -> float:

@@ -9,6 +9,7 @@ from platformdirs import user_data_path
 from ..catalogue.photos import USED
 
 NO_POSITION, SET_ASIDE = "no position", "no land cover"
+DOUBTFUL = "among the least sure of its class"
 
 
 def store() -> Path:

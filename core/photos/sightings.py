@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, members
+from ..arrays import Array, Floats, members
 from .photo import Photo
 from .spots import moved, spots
+
+_SURE, _LEAST_SHARE, _FEWEST_SPOTS = 0.9, 0.5, 10
 
 
 @dataclass
@@ -58,3 +60,22 @@ def one_per_spot(sightings: Sequence[Sighting]) -> list[Sighting]:
         votes = np.bincount([one.label for one in own], [one.weight for one in own])
         chosen.append(max(own, key=lambda one: (votes[one.label], one.weight)))
     return chosen
+
+
+def doubtful_spots(sightings: Sequence[Sighting]) -> set[int]:
+    """Find the least sure spots, in the same share of each of the model's classes.
+
+    One threshold would drop the classes that the model is shy of, and the map's errors in them.
+    The share that stays is that of sure spots in the hardest class, and at least half.
+    """
+    labelled = [one for one in one_per_spot(sightings) if one.photo.label is not None]
+    labels = np.array([one.photo.label for one in labelled])
+    confidence: Floats = np.array([one.photo.confidence for one in labelled])
+    classes = [labels == label for label in np.unique(labels)]
+    shares = [np.mean(confidence[own] >= _SURE) for own in classes if own.sum() >= _FEWEST_SPOTS]
+    kept = max(min(shares, default=1), _LEAST_SHARE)
+    least = np.zeros(len(labelled))
+    for own in classes:
+        least[own] = np.quantile(confidence[own], 1 - kept, method="lower")
+    below = (labelled[at] for at in np.flatnonzero(confidence < least))
+    return {one.spot for one in below if not one.photo.checked}

@@ -76,13 +76,16 @@ def test_a_tag_that_makes_no_sense_costs_no_other():
     tagged("zero", GPSLatitude=(0.0,) * 3, GPSLongitude=(0.0,) * 3)
     tagged("beyond the pole", GPSLatitude=(91.0, 0.0, 0.0))
     tagged("no side", GPSLongitudeRef=None)
+    tagged("void", GPSStatus="V")
+    tagged("active", GPSStatus="A")
     photo("p/unset clock.jpg", place=(1, 2), taken="0000-00-00")
     photos = found()
+    assert photos.pop("active.jpg").place == (-10.5, -10.5)
     assert (photos.pop("unset clock.jpg").taken, photos.pop("no seconds.jpg").place) == (
         None,
         (-10.5, -10.5),
     )
-    assert [(one.place, one.heading, one.used) for one in photos.values()] == [(None, 0, True)] * 4
+    assert [(one.place, one.heading, one.used) for one in photos.values()] == [(None, 0, True)] * 5
 
 
 def test_every_kind_of_picture_gives_the_same_grey():
