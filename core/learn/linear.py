@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Bytes, Floats
+from ..arrays import Array, Bytes, Floats
 from ..jit import kernel
 from .forests import Options
 from .kernel import BINS
@@ -42,22 +42,40 @@ def fit_linear(lesson: Lesson, options: Options) -> Linear:
 
     A polygon or point counts once against it, however many rows it has.
     """
-    from sklearn.linear_model import LogisticRegression
-
     known = np.ma.masked_less(lesson.rows - 1, 0)
     means = known.mean(axis=0).filled(0).astype(np.float32)
-    rows = (known.filled(means) - means) / (BINS - 2)
-    groups = np.unique(lesson.groups, return_inverse=True)[1]
-    trained = LogisticRegression(**options).fit(
-        rows, lesson.compact, 1 / np.bincount(groups)[groups]
+    weights, bias = fit_logistic(
+        known.filled(means), lesson.labels, lesson.classes, means, BINS - 2, options, lesson.groups
     )
-    weights = np.zeros((len(means), lesson.classes))
-    bias = np.full(lesson.classes, -1000.0)
-    bias[lesson.present] = 0
-    scored = lesson.present[-len(trained.coef_) :]  # of two classes, only the second has weights
-    weights[:, scored] = trained.coef_.T / (BINS - 2)
-    bias[scored] = trained.intercept_ - means @ weights[:, scored]
-    return Linear(weights.astype(np.float32), bias.astype(np.float32), means)
+    return Linear(weights, bias, means)
+
+
+def fit_logistic(
+    rows: Array,
+    labels: Array,
+    classes: int,
+    centre: Floats,
+    scale: float,
+    options: Options,
+    groups: Array,
+) -> tuple[Floats, Floats]:
+    """Fit on centred and scaled rows, and give the weights and bias for the rows as they are.
+
+    Each group weighs the same, and a class without rows is never chosen.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    present = np.unique(labels)
+    weights, bias = np.zeros((len(centre), classes)), np.full(classes, -1000.0)
+    bias[present] = 0
+    if len(present) > 1:
+        groups = np.unique(groups, return_inverse=True)[1]
+        fitted = LogisticRegression(**options)
+        fitted.fit((rows - centre) / scale, labels, 1 / np.bincount(groups)[groups])
+        scored = present[-len(fitted.coef_) :]  # of two classes, only the second has weights
+        weights[:, scored] = fitted.coef_.T / scale
+        bias[scored] = fitted.intercept_ - centre @ weights[:, scored]
+    return weights.astype(np.float32), bias.astype(np.float32)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -64,16 +64,26 @@ class Network:
         out = np.zeros((len(self.biases[-1]), flat.shape[1]), np.float32)
         for first in range(0, flat.shape[1] - span, _CHUNK):
             values = look_up(self.levels, flat[:, first : first + _CHUNK + span])
-            for depth, (weights, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-                inputs = np.maximum(values, 0, out=values) if depth else values
-                length = inputs.shape[1] - (len(weights) - 1) * (width + 1)
-                values = np.repeat(bias[:, None], length, axis=1)
-                for down, across in product(range(len(weights)), repeat=2):
-                    values += weights[down, across] @ inputs[:, down * width + across :][:, :length]
-            values = np.exp((values - values.max(axis=0)).clip(-50))
-            out[:, first : first + length] = values / values.sum(axis=0)
+            shares = forward(zip(self.weights, self.biases, strict=True), values, width)
+            out[:, first : first + shares.shape[1]] = shares
         out = out.reshape(len(out), *bins.shape[1:])
         return out[..., :-rim, :-rim] if rim else out
+
+
+def forward(layers: Iterable[tuple[Floats, Floats]], values: Floats, width: int = 0) -> Floats:
+    """Turn values of shape (features, samples) into probabilities of shape (classes, samples).
+
+    A layer is its weights and bias. Convolutions take the samples as rows of `width` pixels.
+    """
+    for depth, (weights, bias) in enumerate(layers):
+        inputs = np.maximum(values, 0, out=values) if depth else values
+        kernel = weights[None, None] if weights.ndim == 2 else weights
+        length = inputs.shape[1] - (len(kernel) - 1) * (width + 1)
+        values = np.repeat(bias[:, None], length, axis=1)
+        for down, across in product(range(len(kernel)), repeat=2):
+            values += kernel[down, across] @ inputs[:, down * width + across :][:, :length]
+    values = np.exp((values - values.max(axis=0)).clip(-50))
+    return values / values.sum(axis=0)
 
 
 def fit_dense(lesson: Lesson, options: Options) -> Network:
