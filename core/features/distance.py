@@ -9,8 +9,9 @@ from scipy.spatial import KDTree
 from ..arrays import Array, Floats
 from ..errors import LandweaveError
 from ..jit import inlined, kernel
-from ..raster.grid import Box, Grid, reprojected
-from ..raster.ground import in_space, metres_per_unit
+from ..raster.globe import metres_per_unit, require_linked
+from ..raster.grid import Box, Grid
+from ..raster.ground import points_in_space
 from ..raster.lattice import pixels_in_space
 from ..vector.layer import Vectors, repaired, single_parts
 from ..vector.zones import Zones
@@ -25,17 +26,13 @@ class Distance:
 
     def __init__(self, vectors: Vectors, grid: Grid) -> None:
         self.grid, self.names = grid, [f"distance to {vectors.name}"]
+        require_linked(f"“{vectors.name}”", vectors.crs, "the map", grid.crs)
         parts = single_parts(vectors.geometries)[0]
-        parts = reprojected(
-            shapely.segmentize(parts, _LONGEST / metres_per_unit(vectors.crs)),
-            vectors.crs,
-            grid.crs,
-        )
         areas = shapely.get_dimensions(parts) == 2
-        xy, owner = shapely.get_coordinates(
-            np.r_[parts[~areas], shapely.get_rings(parts[areas])], return_index=True
-        )
-        starts = in_space(grid, *grid.rowcol(*xy.T))
+        lines = np.r_[parts[~areas], shapely.get_rings(parts[areas])]
+        lines = shapely.segmentize(lines, _LONGEST / metres_per_unit(vectors.crs))
+        xy, owner = shapely.get_coordinates(lines, return_index=True)
+        starts = points_in_space(grid, xy[:, 0], xy[:, 1], vectors.crs)
         joined = np.r_[owner[1:] == owner[:-1], False]
         lone = ~joined & ~np.r_[False, joined[:-1]]
         ends = starts[np.arange(len(starts)) + joined[: len(starts)]]
@@ -48,8 +45,7 @@ class Distance:
             )
         self._tree = KDTree(self._segments[:, :3], balanced_tree=False)
         self._longest = np.linalg.norm(self._segments[:, 3:], axis=1).max()
-        polygons = parts[areas & np.isfinite(shapely.bounds(parts)).all(axis=1)]
-        self._inside = Zones(repaired(polygons), grid.crs) if len(polygons) else None
+        self._inside = Zones(repaired(parts[areas]), vectors.crs) if areas.any() else None
 
     def read(self, box: Box) -> Floats:
         """Of shape (1, rows, columns). It is 0 inside a polygon."""

@@ -6,6 +6,7 @@ from ..arrays import Array
 from ..errors import LandweaveError
 from ..job import Job
 from ..raster.classmap import ClassMap
+from ..raster.globe import require_linked
 from ..tables.writing import write_tables
 from ..vector.layer import Vectors
 from ..vector.polygonmap import PolygonMap
@@ -40,8 +41,9 @@ def _by_zone(job: Job, source: ClassMap | PolygonMap) -> tuple[Array, dict[int, 
     from ..assess.zonal import zone_areas  # the only part that needs numba
 
     layer = Vectors.read(job["ZONES"])
-    names, zones = named_polygons(layer, job["ZONE_FIELD"], source.grid.crs)
-    found = zone_areas(source, zones, job.threads, job.feedback)
+    require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", source.grid.crs)
+    names, zones = named_polygons(layer, job["ZONE_FIELD"], layer.crs)
+    found = zone_areas(source, source.grid.place(zones, layer.crs), job.threads, job.feedback)
     if not found:
         raise LandweaveError(
             f"No polygon of “{layer.name}” ({layer.describe()}) covers any of “{source.name}” "

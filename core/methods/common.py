@@ -8,11 +8,12 @@ import shapely
 from ..catalogue import Layer
 from ..feedback import Feedback
 from ..job import Job
-from ..raster.grid import Grid
+from ..raster.grid import Grid, reprojected
 from ..raster.region import Gridded, Region, choose_grid
 from ..raster.source import Raster
 from ..raster.writer import Bands
 from ..vector.layer import Vectors
+from ..vector.placing import polygons_on
 from ..vector.samples import Samples
 from ..vector.writing import write_vectors
 from ..work.tiles import TileFunction, write_tiles
@@ -24,7 +25,7 @@ def job_grid(job: Job, rasters: Sequence[Gridded], *, cover: Sequence[Gridded] =
 
 
 def job_region(job: Job, grid: Grid) -> Region:
-    mask = job["MASK"] and (job["MASK"].name, Vectors.read(job["MASK"]).polygons(grid.crs))
+    mask = job["MASK"] and (job["MASK"].name, polygons_on(Vectors.read(job["MASK"]), grid))
     return Region.select(grid, job["EXTENT"], mask)
 
 
@@ -88,5 +89,6 @@ def log_dropped(job: Job, vectors: Vectors, samples: Samples) -> None:
             "reason": np.array([samples.reasons[at] for at in lost.tolist()], object),
         }
         # A layer has one kind of geometry, so a polygon is marked by a point in it.
-        places = shapely.point_on_surface(vectors.take(lost).projected(crs))
+        places = reprojected(shapely.point_on_surface(vectors.geometries[lost]), vectors.crs, crs)
+        places[~np.isfinite(shapely.bounds(places)).all(axis=1)] = None
         write_vectors(path, places, "Point", crs, fields, append=path.exists())

@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import shapely
 from affine import Affine
-from rasterio.warp import transform_bounds
 
 from ..arrays import Array
 from ..errors import LandweaveError
@@ -16,8 +14,9 @@ from ..job import Job
 from ..legends.legend import name_key
 from ..parcels.city import City
 from ..parcels.tags import categories, read_rules
+from ..raster.globe import bounds_in, layer_bounds, metres_per_unit, require_linked
 from ..raster.grid import Box, Grid, parse_crs
-from ..raster.ground import in_space, metres_per_unit
+from ..raster.ground import points_in_space
 from ..raster.lattice import pixels_in_space
 from ..raster.region import Region
 from ..raster.writer import Bands
@@ -55,12 +54,13 @@ def density(job: Job) -> None:
         layers = [Vectors.read(layer)]
     region = _region(job, layers[0], job["RADIUS"])
     radius = job["RADIUS"]
-    grid, places = region.grid, City(region.grid.crs)
+    grid, places = region.grid, City(layers[0].crs)
+    require_linked(f"“{layer.name}”", places.crs, "the map", grid.crs)
     for one in layers:
         places.add_places(
             one, categories(one, rules) if len(layers) > 1 else place_categories(job, one, rules)
         )
-    points = in_space(grid, *grid.rowcol(*places.places.T))
+    points = points_in_space(grid, places.places[:, 0], places.places[:, 1], places.crs)
     names = sorted(set(places.categories), key=name_key)
     if not names:
         raise LandweaveError(
@@ -91,12 +91,13 @@ def _region(job: Job, vectors: Vectors, reach: float = 0) -> Region:
     if job["SNAP_TO"]:
         return job_region(job, job_grid(job, [job.open(job["SNAP_TO"])]))
     crs = parse_crs(job["CRS"]) if job["CRS"] else vectors.crs
+    require_linked(f"“{vectors.name}”", vectors.crs, "the output", crs)
     extent = job["EXTENT"]
     if extent:
         own = parse_crs(extent.crs) if extent.crs else crs
-        west, south, east, north = transform_bounds(own, crs, *extent.bounds)
+        west, south, east, north = bounds_in(extent.bounds, own, crs)
     else:
-        west, south, east, north = shapely.total_bounds(vectors.projected(crs))
+        west, south, east, north = layer_bounds(vectors.geometries, vectors.crs, crs)
         reach /= metres_per_unit(crs)
         west, south, east, north = west - reach, south - reach, east + reach, north + reach
     if not 0 < (span := max(east - west, north - south)) < math.inf:

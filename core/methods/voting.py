@@ -14,6 +14,7 @@ from ..legends.legend import Legend
 from ..objects.patches import traced
 from ..objects.voting import Tally, segment_tally, winners
 from ..raster.classmap import ClassMap
+from ..raster.globe import require_linked
 from ..raster.grid import Box
 from ..raster.probabilities import Probabilities
 from ..raster.region import Region, require_overlap
@@ -81,7 +82,8 @@ def _in_polygons(
     job: Job, source: _Map, layer: Vectors, feedback: Feedback
 ) -> tuple[Legend, Array, _Labels]:
     grid = source.grid
-    zones = usable_polygons(layer, grid.crs, feedback)
+    require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", grid.crs)
+    zones = grid.place(usable_polygons(layer, layer.crs, feedback), layer.crs)
     voter = Probabilities(source, grid) if isinstance(source, Raster) else source
     areas = zone_areas(voter, zones, job.threads, feedback)
     legend = voter.legend if isinstance(voter, Probabilities) else voter.legend(areas)

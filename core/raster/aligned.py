@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from rasterio.enums import Resampling
-from rasterio.warp import reproject
 
 from ..arrays import Floats
 from .grid import Box, Grid
 from .source import Raster
+from .warping import warp
 
 _MOST_VALUES = 8_000_000  # read at once for a warp
 
@@ -39,24 +39,19 @@ class Aligned:
 
     def _warp(self, target: Grid, bands: Sequence[int]) -> Floats:
         out = np.full((len(bands), target.height, target.width), np.nan, np.float32)
-        needed = target.footprint_in(self.raster.grid)
-        if not needed.size:
-            return out
-        needed = needed.pad(3).clip(self.raster.grid.box)
-        values = self.raster.read(needed, bands)
-        gaps = bool(np.isnan(values).any())  # without any, GDAL takes a much quicker path
-        reproject(
-            values,
-            out,
-            src_transform=self.raster.grid.crop(needed).transform,
-            src_crs=self.raster.grid.crs,
-            src_nodata=np.nan if gaps else None,
-            dst_transform=target.transform,
-            dst_crs=target.crs,
-            init_dest_nodata=False,
-            resampling=Resampling.average if self._shrink > 1.5 else Resampling.bilinear,
-            XSCALE=1,  # else GDAL guesses the kernel's width from each window's shape
-            YSCALE=1,
-            UNIFIED_SRC_NODATA="NO",
-        )
+        for footprint in target.footprints_in(self.raster.grid):
+            needed = footprint.pad(3).clip(self.raster.grid.box)
+            values = self.raster.read(needed, bands)
+            gaps = bool(np.isnan(values).any())  # without any, GDAL takes a much quicker path
+            warp(
+                values,
+                self.raster.grid.crop(needed),
+                out,
+                target,
+                src_nodata=np.nan if gaps else None,
+                resampling=Resampling.average if self._shrink > 1.5 else Resampling.bilinear,
+                XSCALE=1,  # else GDAL guesses the kernel's width from each window's shape
+                YSCALE=1,
+                UNIFIED_SRC_NODATA="NO",
+            )
         return out

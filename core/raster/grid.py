@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +17,13 @@ from rasterio.windows import Window
 
 from ..arrays import Array, Mask
 from ..errors import LandweaveError
+from .clipping import clip_and_project, frame_on
+from .globe import Bounds as Bounds
+from .globe import period, transformer, wrapped
+from .globe import project as project
 
 TILE = 512
-type Bounds = tuple[float, float, float, float]
-"""West, south, east, north."""
+MAX_PIXELS = 100_000_000_000
 
 
 class Box(NamedTuple):
@@ -66,8 +69,17 @@ class Box(NamedTuple):
         top, left = self.row - outer.row, self.col - outer.col
         return slice(top, top + self.height), slice(left, left + self.width)
 
+    def check_size(self) -> None:
+        """Refuse to work through more pixels than the limit. A larger raster may give a part."""
+        if int(self.height) * int(self.width) > MAX_PIXELS:
+            raise LandweaveError(
+                f"The raster has {self.width:,} by {self.height:,} pixels to work through, and the "
+                f"limit is {MAX_PIXELS // 10**6:,} million: clip it to the area that you need."
+            )
+
     def split(self, size: int) -> list[Box]:
         """The parts of this box in each cell of a lattice that starts at the grid's corner."""
+        self.check_size()
         return [
             Box(row, col, size, size).clip(self)
             for row in range(self.row // size * size, self.row + self.height, size)
@@ -75,19 +87,8 @@ class Box(NamedTuple):
         ]
 
 
-@lru_cache(maxsize=32)
-def _transformer(source: str, target: str) -> pyproj.Transformer:
-    return pyproj.Transformer.from_crs(source, target, always_xy=True)
-
-
-def project(x: Array, y: Array, source: CRS, target: CRS) -> tuple[Array, Array]:
-    """Coordinates in another CRS; infinite where it has no such place."""
-    if source == target:
-        return x, y
-    return _transformer(source.to_wkt(), target.to_wkt()).transform(x, y)
-
-
 def reprojected(shapes: Any, source: CRS, target: CRS) -> Any:
+    """Project each vertex. For lines and polygons that may lie anywhere, use `Grid.place`."""
     return shapely.transform(shapes, lambda x, y: project(x, y, source, target), interleaved=False)
 
 
@@ -114,6 +115,17 @@ class Grid:
         x, y = self.xy(np.array([0, 0, 1, 1]) * self.height, np.array([0, 1, 0, 1]) * self.width)
         return x.min(), y.min(), x.max(), y.max()
 
+    @property
+    def frame(self) -> shapely.Polygon:
+        """The outline of all pixels."""
+        rows, cols = np.array([0, 0, 1, 1]) * self.height, np.array([0, 1, 1, 0]) * self.width
+        return shapely.Polygon(np.c_[*self.xy(rows, cols)])
+
+    @cached_property
+    def period(self) -> float | None:
+        """After how many units x has gone round the globe, if it repeats."""
+        return period(self.crs)
+
     def crop(self, box: Box) -> Grid:
         transform = self.transform @ Affine.translation(box.col, box.row)
         return replace(self, transform=transform, height=box.height, width=box.width)
@@ -124,7 +136,14 @@ class Grid:
         return t.c + t.a * cols + t.b * rows, t.f + t.d * cols + t.e * rows
 
     def rowcol(self, x: Array, y: Array) -> tuple[Array, Array]:
-        """Fractional pixel positions of coordinates."""
+        """Fractional pixel positions of points. Longitudes a whole turn apart are one place."""
+        if self.period:
+            west, _, east, _ = self.bounds
+            x = wrapped(x, (west + east) / 2, self.period)
+        return self.unwrapped_rowcol(x, y)
+
+    def unwrapped_rowcol(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Fractional pixel positions of coordinates as they stand, such as a placed polygon's."""
         t = self.transform
         with np.errstate(invalid="ignore"):
             x, y = x - t.c, y - t.f
@@ -137,7 +156,22 @@ class Grid:
 
     def in_pixels(self, shapes: Array) -> Array:
         """Geometries with columns and rows as their coordinates."""
-        return shapely.transform(shapes, lambda x, y: self.rowcol(x, y)[::-1], interleaved=False)
+        return shapely.transform(
+            shapes, lambda x, y: self.unwrapped_rowcol(x, y)[::-1], interleaved=False
+        )
+
+    def place(self, shapes: Array, crs: CRS) -> Array:
+        """Geometries in this grid's CRS. What is far from the grid is cut off, or None."""
+        return clip_and_project(shapes, crs, self.crs, self.bounds)
+
+    def box_around(self, x: Array, y: Array, slack: float = 1e-4) -> Box:
+        """The pixels that coordinates span, but for those that they enter by less than `slack`."""
+        if not len(x):
+            return Box(0, 0, 0, 0)
+        rows, cols = self.unwrapped_rowcol(x, y)
+        top, left = math.floor(rows.min() + slack), math.floor(cols.min() + slack)
+        bottom, right = math.ceil(rows.max() - slack), math.ceil(cols.max() - slack)
+        return Box(top, left, max(bottom - top, 1), max(right - left, 1))
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """The row and column of this grid's corner in `other`, if their pixels coincide."""
@@ -146,21 +180,35 @@ class Grid:
         if self.transform == other.transform:
             return 0, 0
         corners = np.array([[0, self.height, 0], [0, 0, self.width]])
-        shifts = np.array(other.rowcol(*self.xy(*corners))) - corners
+        x, y = self.xy(*corners)
+        if self.period:  # where one counts from 0 to 360, pixels may coincide only in part
+            (west, _, east, _), (left, _, right, _) = self.bounds, other.bounds
+            if max(east - left, right - west) > self.period * (1 + 1e-9):
+                return None
+        shifts = np.array(other.unwrapped_rowcol(x, y)) - corners
         whole = np.round(shifts[:, :1])
         return (int(whole[0, 0]), int(whole[1, 0])) if abs(shifts - whole).max() < 1e-3 else None
 
     def footprint_in(self, other: Grid) -> Box:
         """The pixels of `other` that this grid covers."""
-        rows, cols = np.meshgrid(np.linspace(0, self.height, 21), np.linspace(0, self.width, 21))
-        rows, cols = other.rowcol(*project(*self.xy(rows, cols), self.crs, other.crs))
-        known = np.isfinite(rows + cols)
-        if not known.any():
+        boxes = np.array(self.footprints_in(other))
+        if not len(boxes):
             return Box(0, 0, 0, 0)
-        rows, cols = rows[known], cols[known]
-        top, left = math.floor(rows.min() + 1e-6), math.floor(cols.min() + 1e-6)
-        bottom, right = math.ceil(rows.max() - 1e-6), math.ceil(cols.max() - 1e-6)
-        return Box(top, left, bottom - top, right - left).clip(other.box)
+        return Box.around(*np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1].T)
+
+    def footprints_in(self, other: Grid) -> list[Box]:
+        """As `footprint_in`, with a box for each side where the edge of a world map divides it."""
+        rows, cols = np.meshgrid(np.linspace(0, self.height, 21), np.linspace(0, self.width, 21))
+        x, y = project(*self.xy(rows, cols), self.crs, other.crs)
+        if other.period:
+            x = wrapped(x, sum(other.bounds[::2]) / 2, other.period)
+        if _is_smooth(x, y):
+            parts = [(x, y)]
+        else:
+            frames = shapely.get_parts(frame_on(self.frame, self.crs, other.crs, other.bounds))
+            parts = [tuple(shapely.get_coordinates(frame).T) for frame in frames]
+        boxes = (other.box_around(x, y, 1e-6).clip(other.box) for x, y in parts)
+        return [box for box in boxes if box.size]
 
     @cached_property
     def geodetic(self) -> Any:
@@ -169,7 +217,7 @@ class Grid:
 
     def lonlat(self, rows: Array, cols: Array) -> tuple[Array, Array]:
         """Degrees on the CRS's own ellipsoid."""
-        lon, lat = _transformer(self.crs.to_wkt(), self.geodetic.to_wkt()).transform(
+        lon, lat = transformer(self.crs.to_wkt(), self.geodetic.to_wkt()).transform(
             *self.xy(rows, cols)
         )
         degrees = math.degrees(self.geodetic.axis_info[0].unit_conversion_factor)
@@ -206,6 +254,15 @@ class Grid:
 
     def describe(self) -> str:
         return describe_extent(self.bounds, self.crs)
+
+
+def _is_smooth(x: Array, y: Array) -> bool:
+    """Whether a projected lattice is neither torn nor much bent, so that it has the bounds."""
+    points = np.array([x, y])
+    return bool(np.isfinite(points).all()) and all(
+        abs(np.diff(points, 2, axis)).max() <= abs(np.diff(points, 1, axis)).max() / 100
+        for axis in (1, 2)
+    )
 
 
 def parse_crs(text: str) -> CRS:

@@ -8,6 +8,7 @@ import shapely
 from rasterio.crs import CRS
 
 from ..arrays import Array
+from .globe import WGS84, project
 from .grid import Box, Grid
 
 _TRUE_ENOUGH = 0.005
@@ -25,11 +26,6 @@ def uniform_area(grid: Grid) -> float | None:
     return nominal if np.allclose(true, nominal, rtol=_TRUE_ENOUGH) else None
 
 
-def metres_per_unit(crs: CRS) -> float:
-    """Roughly. For angles, along a meridian."""
-    return float(crs.units_factor[1] * (6_371_000 if crs.is_geographic else 1))
-
-
 def pixel_areas(grid: Grid, box: Box) -> Array:
     """Each pixel's area in m², for a grid without a uniform area."""
     step = min(max(_SMOOTH_METRES / grid.metres, 1), 128)
@@ -45,17 +41,22 @@ def polygon_areas(polygons: Array, grid: Grid) -> Array:
     # Edges are straight in their own CRS, so long ones need more points before they are moved.
     outlines = shapely.segmentize(grid.in_pixels(polygons), _SMOOTH_METRES / 5 / grid.metres)
     geod = grid.geodetic.get_geod()
-    if grid.crs.is_geographic:
-        equal_area = pyproj.Proj(proj="cea", a=geod.a, b=geod.b, over=True)
-    else:  # its polygons may cross the date line or hold a pole
-        lon, lat = grid.lonlat(np.array(grid.height / 2), np.array(grid.width / 2))
-        equal_area = pyproj.Proj(
-            proj="laea", a=geod.a, b=geod.b, lon_0=float(lon), lat_0=float(lat)
-        )
-    flat = shapely.transform(
-        outlines, lambda x, y: equal_area(*grid.lonlat(y, x)), interleaved=False
-    )
-    return shapely.area(flat)
+    lon, lat = map(float, grid.lonlat(np.array(grid.height / 2), np.array(grid.width / 2)))
+    if grid.period:
+        equal_area = pyproj.Proj(proj="cea", a=geod.a, b=geod.b)
+        metres = math.tau * geod.a / grid.period  # x may run on past 180 degrees
+
+        def flatten(cols: Array, rows: Array) -> tuple[Array, Array]:
+            lons, lats = grid.lonlat(rows, cols)
+            return grid.xy(rows, cols)[0] * metres, equal_area(lons, lats.clip(-90, 90))[1]
+
+    else:  # its polygons may cross 180 degrees or hold a pole
+        equal_area = pyproj.Proj(proj="laea", a=geod.a, b=geod.b, lon_0=lon, lat_0=lat)
+
+        def flatten(cols: Array, rows: Array) -> tuple[Array, Array]:
+            return equal_area(*grid.lonlat(rows, cols))
+
+    return shapely.area(shapely.transform(outlines, flatten, interleaved=False))
 
 
 def _stretch(values: Array, knots: Array) -> Array:
@@ -79,8 +80,22 @@ def in_space(grid: Grid, rows: Array, cols: Array) -> Array:
     """Pixel positions as points in metres, between which short distances are true."""
     if grid.geodetic is None:
         return np.stack([*grid.xy(rows, cols), 0 * rows], axis=-1) * grid.crs.units_factor[1]
-    geod = grid.geodetic.get_geod()
-    lon, lat = np.radians(grid.lonlat(rows, cols))
+    return _on_ellipsoid(*grid.lonlat(rows, cols), grid.geodetic.get_geod())
+
+
+def points_in_space(grid: Grid, x: Array, y: Array, crs: CRS) -> Array:
+    """As `in_space`, for coordinates in any CRS, also where the grid's own does not reach."""
+    points = in_space(grid, *grid.rowcol(*project(x, y, crs, grid.crs)))
+    if crs != grid.crs:
+        rough = _on_ellipsoid(*project(x, y, crs, WGS84), pyproj.Geod(ellps="WGS84"))
+        with np.errstate(invalid="ignore"):  # datums differ by far less than the limit
+            astray = ~(np.linalg.norm(points - rough, axis=-1) < 5000)
+        points[astray] = rough[astray]
+    return points
+
+
+def _on_ellipsoid(lon: Array, lat: Array, geod: pyproj.Geod) -> Array:
+    lon, lat = np.radians(lon), np.radians(lat)
     with np.errstate(invalid="ignore"):
         radius = geod.a / np.sqrt(1 - geod.es * np.sin(lat) ** 2)
         ring = radius * np.cos(lat)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -13,14 +13,14 @@ import shapely
 from affine import Affine
 from rasterio.crs import CRS
 from rasterio.features import geometry_mask
-from rasterio.warp import calculate_default_transform, transform_bounds
+from rasterio.warp import calculate_default_transform
 
 from ..arrays import Array, Mask
 from ..catalogue import Extent
 from ..errors import LandweaveError
-from .grid import TILE, Box, Grid, describe_extent, parse_crs, reprojected
-
-MAX_PIXELS = 100_000_000_000
+from .clipping import frame_on
+from .globe import Bounds, bounds_in, period, require_linked, wrapped
+from .grid import MAX_PIXELS, TILE, Box, Grid, crs_name, describe_extent, parse_crs
 
 
 class Gridded(Protocol):
@@ -52,25 +52,20 @@ def choose_grid(
         raise LandweaveError(
             f"“{snap_to.name}” is not in the chosen CRS: leave out either CRS or SNAP_TO."
         )
-    lattice = model.transform
-    if target != model.crs or not model.north_up:
-        lattice = calculate_default_transform(
-            model.crs, target, model.width, model.height, *model.bounds
-        )[0]
-        if target == model.crs:
-            side = math.sqrt(abs(model.transform.determinant))
-            lattice = Affine(side, 0, lattice.c, 0, -side, lattice.f)
+    spanned = cover or [raster for raster in fine if raster.grid.crs == usual]
+    for raster in [snap_to or finest, *spanned]:
+        require_linked(f"“{raster.name}”", raster.grid.crs, "the output", target)
+    north_up = model if target == model.crs and model.north_up else _north_up(model, target)
+    lattice = north_up.transform
     if resolution:
         lattice = Affine(resolution, 0, lattice.c, 0, -resolution, lattice.f)
-    unit = Grid(target, lattice, 1, 1)
-    boxes = np.array(
-        [
-            covering(unit, r.grid.bounds, r.grid.crs)
-            for r in cover or [r for r in fine if r.grid.crs == usual]
-        ]
-    )
+    # One pixel high, and as wide as the model, beside which the others are laid.
+    unit = Grid(target, lattice, 1, math.ceil(north_up.width * north_up.transform.a / lattice.a))
+    boxes = np.array([covering(unit, raster.grid.bounds, raster.grid.crs) for raster in spanned])
     corners = np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1]
     grid = unit.crop(Box.around(*corners.T))
+    if grid.period and grid.width > (round_the_globe := math.ceil(grid.period / lattice.a)) + 1:
+        grid = replace(grid, width=round_the_globe)
     if grid.box.size > MAX_PIXELS or (resolution and grid.box.size == 1):
         raise LandweaveError(
             f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in "
@@ -79,7 +74,26 @@ def choose_grid(
     return grid
 
 
+def _north_up(grid: Grid, crs: CRS) -> Grid:
+    """A north-up grid over the same ground, with about as many pixels."""
+    west, south, east, north = bounds_in(grid.bounds, grid.crs, crs)
+    if not np.isfinite([west, south, east, north]).all():
+        raise LandweaveError(
+            f"The input ({grid.describe()}) does not fit into {crs_name(crs)}: choose another CRS."
+        )
+    if crs == grid.crs:
+        side = math.sqrt(abs(grid.transform.determinant))
+    elif (turn := period(crs)) and east > turn / 2:  # GDAL would span the whole globe
+        side = math.hypot(east - west, north - south) / math.hypot(grid.width, grid.height)
+    else:
+        default = calculate_default_transform(grid.crs, crs, grid.width, grid.height, *grid.bounds)
+        return Grid(crs, default[0], default[2], default[1])
+    shape = math.ceil((north - south) / side), math.ceil((east - west) / side)
+    return Grid(crs, Affine(side, 0, west, 0, -side, north), *shape)
+
+
 def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
+    require_linked(f"“{name}”", own.crs, other, grid.crs)
     if not (grid.footprint_in(own).size or own.footprint_in(grid).size):
         raise LandweaveError(
             f"“{name}” ({own.describe()}) does not overlap {other} ({grid.describe()}): check "
@@ -87,19 +101,27 @@ def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
         )
 
 
-def covering(grid: Grid, bounds: Sequence[float], crs: CRS) -> Box:
-    """The pixels of a north-up lattice that the bounds touch."""
-    if crs != grid.crs:
-        bounds = transform_bounds(crs, grid.crs, *bounds)
-    west, south, east, north = bounds
-    if not np.isfinite(bounds).all():
+def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Box:
+    """The pixels that bounds touch, on a grid's lattice. They may lie beyond its edge."""
+    west, south, east, north = bounds_in(bounds, crs, grid.crs)
+    x, y = np.array([west, west, east, east]), np.array([south, north, south, north])
+    if not np.isfinite([x, y]).all():
         return Box(0, 0, 0, 0)
-    if east < west:  # across the antimeridian
-        east += 360
-    rows, cols = grid.rowcol(np.array([west, east]), np.array([north, south]))
-    top, left = math.floor(rows[0] + 1e-4), math.floor(cols[0] + 1e-4)
-    bottom, right = math.ceil(rows[1] - 1e-4), math.ceil(cols[1] - 1e-4)
-    return Box(top, left, max(bottom - top, 1), max(right - left, 1))
+    left, _, right, _ = grid.bounds
+    if grid.period and (east <= left or west >= right):
+        x = x + wrapped(x.mean(), (left + right) / 2, grid.period) - x.mean()
+    return grid.box_around(x, y)
+
+
+def extent_on(extent: Extent, grid: Grid) -> Array:
+    """An extent as polygons in the grid's CRS: two, if the edge of a world map divides it."""
+    crs = parse_crs(extent.crs) if extent.crs else grid.crs
+    require_linked("the extent", crs, "the input", grid.crs)
+    return shapely.get_parts(frame_on(shapely.box(*extent.bounds), crs, grid.crs, grid.bounds))
+
+
+def _box_around(shapes: Array, grid: Grid) -> Box:
+    return grid.box_around(*shapely.get_coordinates(shapes).T).clip(grid.box)
 
 
 @dataclass(frozen=True)
@@ -114,26 +136,33 @@ class Region:
     def select(
         cls, grid: Grid, extent: Extent | None = None, mask: tuple[str, Array] | None = None
     ) -> Region:
-        """`mask` is a layer's name, and its polygons in the grid's CRS."""
-        box, polygons = grid.box, None
+        """Select by an extent, and by a mask: a layer's name and its polygons on the grid."""
+        box, shapes = grid.box, None
         if extent:
-            crs = parse_crs(extent.crs) if extent.crs else grid.crs
-            box = covering(grid, extent.bounds, crs).clip(box)
-            if not box.size:
+            frames = extent_on(extent, grid)
+            box = _box_around(frames, grid)
+            if not (box.size and shapely.intersects(frames, grid.frame).any()):
+                crs = parse_crs(extent.crs) if extent.crs else grid.crs
                 raise LandweaveError(
                     f"The extent ({describe_extent(extent.bounds, crs)}) does not overlap the "
                     f"input ({grid.describe()}): choose another or leave it empty."
                 )
+            if len(frames) > 1 or grid.transform.b or grid.transform.d:  # the box holds much more
+                shapes = frames
         if mask:
-            shapes = mask[1]
-            box = covering(grid, shapely.total_bounds(shapes), grid.crs).clip(box)
-            polygons = shapely.STRtree(shapes)
-        region = cls(grid, box, polygons)
+            box = _box_around(mask[1], grid).clip(box)
+            if shapes is None:
+                shapes = mask[1]
+            else:
+                shapes = shapely.intersection(mask[1], shapely.union_all(shapes))
+                shapes = shapes[shapely.area(shapes) > 0]
+        region = cls(grid, box, None if shapes is None else shapely.STRtree(shapes))
         if mask and not (box.size and len(region._polygons_in(box))):
             raise LandweaveError(
                 f"The mask “{mask[0]}” does not overlap the area to map ({grid.describe()}): "
                 "choose another or leave it empty."
             )
+        box.check_size()
         return region
 
     @property
@@ -142,19 +171,16 @@ class Region:
 
     @property
     def outline(self) -> shapely.Geometry:
-        rows, cols = np.array([[0, 0, 1, 1], [0, 1, 1, 0]]) * np.array(self.box.shape)[:, None]
-        frame = shapely.polygons(np.c_[*self.output.xy(rows, cols)])
+        frame = self.output.frame
         if self.polygons is None:
             return frame
         return shapely.intersection(shapely.union_all(self.polygons.geometries), frame)
 
     def on(self, other: Grid) -> Region:
         """The same ground on another grid, whose box has a rim for the pixels on its edge."""
-        outline = reprojected(
-            shapely.segmentize(self.outline, self.outline.length / 400), self.grid.crs, other.crs
-        )
         box = self.output.footprint_in(other).pad(2).clip(other.box)
-        return Region(other, box, shapely.STRtree([outline]) if outline.is_valid else None)
+        outline = frame_on(self.outline, self.grid.crs, other.crs, other.bounds)
+        return Region(other, box, shapely.STRtree(outline))
 
     def tiles(self, side: int = TILE) -> list[Box]:
         """Whole tiles of the full grid, so that no value depends on what was selected."""
@@ -178,5 +204,5 @@ class Region:
         return inside
 
     def _polygons_in(self, box: Box) -> Array:
-        outline = shapely.box(*self.grid.crop(box).bounds)
+        outline = self.grid.crop(box).frame
         return self.polygons.geometries[self.polygons.query(outline, predicate="intersects")]

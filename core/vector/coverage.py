@@ -15,10 +15,10 @@ class Outlines:
     def __init__(self, polygons: Array, grid: Grid) -> None:
         self._grid, self._tree = grid, shapely.STRtree(polygons)
         bounds = shapely.bounds(polygons).T
-        rows, cols = grid.rowcol(bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
+        rows, cols = grid.unwrapped_rowcol(bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
         self._bounds = np.c_[cols.min(axis=0), rows.min(axis=0), cols.max(axis=0), rows.max(axis=0)]
         self._starts = np.r_[0, shapely.get_num_coordinates(polygons).cumsum()]
-        y, x = grid.rowcol(*shapely.get_coordinates(polygons).T)
+        y, x = grid.unwrapped_rowcol(*shapely.get_coordinates(polygons).T)
         self._xy = np.c_[x, y]
         self._signs = _edge_signs(self._xy, *_rings(polygons))
 

@@ -6,7 +6,8 @@ from rasterio.crs import CRS
 from rasterio.features import rasterize
 
 from ..arrays import Array, members
-from ..raster.grid import Box, Grid, project, reprojected
+from ..raster.globe import period, project
+from ..raster.grid import Box, Grid
 from .layer import Vectors, texts_of
 
 
@@ -15,21 +16,27 @@ class Zones:
 
     def __init__(self, shapes: Array, crs: CRS) -> None:
         self.shapes, self.crs = shapes, crs
-        self._trees = {crs: shapely.STRtree(shapes)}
+        self._tree = shapely.STRtree(shapes)
+        self._placed: dict[Grid, shapely.STRtree] = {}
 
     def at(self, x: Array, y: Array, crs: CRS) -> Array:
-        points = shapely.points(*project(x, y, crs, self.crs))
-        place, polygon = self._trees[self.crs].query(points, "intersects")
+        """The polygon at each point."""
+        x, y = project(x, y, crs, self.crs)
         top = np.full(len(x), -1)
-        np.maximum.at(top, place, polygon)
+        turn = period(self.crs)
+        for east in (x, x - turn, x + turn) if turn else (x,):
+            points = shapely.points(east, y)
+            near = np.unique(self._tree.query(points)[1])
+            # A query indexes the edges of what it is given, so the polygons ask for the points.
+            polygon, place = shapely.STRtree(points).query(self.shapes[near], "intersects")
+            np.maximum.at(top, place, near[polygon])
         return top
 
     def on(self, grid: Grid, box: Box) -> Array:
-        """At each pixel's centre."""
-        if grid.crs not in self._trees:
-            moved = reprojected(self.shapes, self.crs, grid.crs)
-            self._trees[grid.crs] = shapely.STRtree(moved)
-        tree, part = self._trees[grid.crs], grid.crop(box)
+        """The polygon at each pixel's centre."""
+        if grid not in self._placed:
+            self._placed[grid] = shapely.STRtree(grid.place(self.shapes, self.crs))
+        tree, part = self._placed[grid], grid.crop(box)
         near = np.sort(tree.query(shapely.box(*part.bounds)))
         top = np.full(box.shape, -1, np.int32)
         if len(near):

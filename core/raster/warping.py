@@ -1,0 +1,33 @@
+"""GDAL's warper, for grids that may run past 180 degrees."""
+
+from typing import Any
+
+from affine import Affine
+from rasterio.warp import reproject
+
+from ..arrays import Array
+from .grid import Grid
+
+
+def warp(values: Array, source: Grid, out: Array, target: Grid, **options: Any) -> None:
+    """Resample values into `out`, which stays as it is where the source has none."""
+    for east in _turns(source, target):
+        reproject(
+            values,
+            out,
+            src_transform=Affine.translation(east, 0) @ source.transform,
+            src_crs=source.crs,
+            dst_transform=target.transform,
+            dst_crs=target.crs,
+            init_dest_nodata=False,
+            **options,
+        )
+
+
+def _turns(source: Grid, target: Grid) -> list[float]:
+    """The moves in x under which GDAL finds all of the source, as it does not always wrap x."""
+    if not (turn := source.period):
+        return [0]
+    grids = (source, target) if source.crs == target.crs else (source,)
+    farthest = max(abs(x) for grid in grids for x in grid.bounds[::2])
+    return [-turn, turn, 0] if farthest > turn * 0.500001 else [0]
