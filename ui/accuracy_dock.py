@@ -19,6 +19,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..algorithms.language import tr
 from ..core.assess import views
+from ..core.assess.schema import Assessment
 from .assessments import Assessments
 from .bars import COLOURS, ESTIMATES, Bars
 from .dock import Dock, combo, swatch, tool
@@ -85,7 +86,7 @@ def _cell(rows: Sequence[views.ClassRow | None], whose: str) -> QStandardItem:
     return item
 
 
-def _figures(shown: Sequence[views.Data]) -> str:
+def _figures(shown: Sequence[Assessment]) -> str:
     cells = []
     for assessment, colour in zip(shown, COLOURS):
         top, advice = views.headline(assessment, tr), views.next_step(assessment, tr)

@@ -8,7 +8,9 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QAbstractListModel, QModelIndex, Qt
 
+from ..core.assess.schema import Assessment
 from ..core.assess.stored import read_assessment
+from ..core.assess.views import compared
 
 _MOST = 40  # a batch of runs must not fill the memory
 
@@ -18,13 +20,13 @@ class Assessments(QAbstractListModel):
 
     def __init__(self) -> None:
         super().__init__()
-        self._entries: list[tuple[str, dict[str, Any]]] = []
+        self._entries: list[tuple[str, Assessment]] = []
 
     def open(self, path: str) -> int:
         """Gives the number of entries that the file brought."""
         assessment = read_assessment(Path(path))
         time = f"{datetime.now():%H:%M}"
-        added = assessment.get("comparison", {}).get("maps") or [assessment]
+        added = compared(assessment) or [assessment]
         self.beginInsertRows(QModelIndex(), 0, len(added) - 1)
         self._entries[:0] = [(f"{one.get('title')} ({time})", one) for one in added]
         self.endInsertRows()
@@ -34,10 +36,10 @@ class Assessments(QAbstractListModel):
             self.endRemoveRows()
         return len(added)
 
-    def at(self, row: int) -> dict[str, Any] | None:
+    def at(self, row: int) -> Assessment | None:
         return self._entries[row][1] if 0 <= row < len(self._entries) else None
 
-    def put(self, row: int, assessment: dict[str, Any]) -> None:
+    def put(self, row: int, assessment: Assessment) -> None:
         self._entries[row] = self._entries[row][0], assessment
         self.dataChanged.emit(self.index(row), self.index(row))
 

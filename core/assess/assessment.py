@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Indices, Labels, Mask
 from ..legends.legend import Legend
 from ..raster.grid import Grid
 from ..vector.layer import Vectors
@@ -16,14 +16,16 @@ from ..vector.samples import Samples
 from .census import ENDLESS, Census
 from .intervals import accuracy_intervals
 from .matrix import confusion, measures
+from .schema import Assessment, Located
 from .stored import FORMAT
+from .strata import Strata
 from .views import SAMPLES
 
 NO_CLASS = 2**31 - 1
 """A code that no class has, for where a map has no answer."""
 FEW = 10  # samples of a class, below which its accuracy says little
 
-type Assessment = dict[str, Any]
+__all__ = ["Assessment"]
 
 
 @dataclass(frozen=True)
@@ -31,25 +33,31 @@ class Scored:
     """Reference samples, and the code that the map gives each."""
 
     samples: Samples
-    mapped: Array
+    mapped: Labels
     legend: Legend
     """It holds every code on either side."""
     grid: Grid
     vectors: Vectors
     """The layer that the samples came from."""
-    units: Array
+    units: Indices
     """Samples of one unit are not independent."""
+    strata: Strata | None = None
+    """Given for a probability sample, whose figures are weighted by area."""
+
+    def strata_of(self, chosen: Mask) -> Strata | None:
+        """Give the strata of some of the samples, for a ladder on those."""
+        return self.strata and self.strata.take(chosen)
 
 
 def assess_samples(scored: Scored, title: str, basis: str) -> Assessment:
-    """`basis` is a sentence that says what the figures were measured on."""
+    """Measure the agreement with the samples. `basis` says what it was measured on."""
     samples, legend = scored.samples, scored.legend
     mapped, reference = legend.positions(scored.mapped), legend.positions(samples.codes)
     matrix = confusion(mapped, reference, len(legend))
     # The pixels of a polygon that got one class are listed once.
     listed = np.sort(np.unique(samples.groups * len(legend) + mapped, return_index=True)[1])
     digits = 3 - int(np.log10(abs(scored.grid.transform.determinant)) // 2)
-    located = {
+    located: Located = {
         "crs": scored.grid.crs.to_wkt(),
         "layer": layer_record(scored.vectors),
         "id": scored.vectors.ids[samples.features[listed]],
@@ -58,16 +66,15 @@ def assess_samples(scored: Scored, title: str, basis: str) -> Assessment:
         "map": scored.mapped[listed],
         "reference": samples.codes[listed],
     }
-    return {
-        **from_matrix(matrix, legend, title, basis, samples.dropped),
-        **accuracy_intervals(mapped, reference, scored.units, len(legend)),
-        "samples": located,
-    }
+    found = from_matrix(matrix, legend, title, basis, samples.dropped)
+    found |= accuracy_intervals(mapped, reference, scored.units, len(legend))
+    return found | {"samples": located}
 
 
 def from_matrix(
     matrix: Array, legend: Legend, title: str, basis: str, dropped: Mapping[str, int]
 ) -> Assessment:
+    """Start an assessment. It holds for its samples, until a design or a reference says more."""
     totals = matrix.sum(axis=0)
     notes = []
     if few := [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]:
@@ -77,13 +84,11 @@ def from_matrix(
     if totals[mapped == 0].sum() > totals.sum() / 3 or (
         found["kappa"] < 0.1 and found["overall_accuracy"] < 0.4
     ):
-        hint = f" These reference classes are never mapped: {', '.join(never[:10])}." * bool(never)
-        notes.insert(
-            0,
-            "The agreement is so poor that the two sides may use different codes: check "
-            f"them.{hint}",
-        )
-    return {
+        hint = "The agreement is so poor that the two sides may use different codes: check them."
+        if never:
+            hint += f" These reference classes are never mapped: {', '.join(never[:10])}."
+        notes.insert(0, hint)
+    return found | {
         "format": FORMAT,
         "title": title,
         "basis": basis,
@@ -92,7 +97,6 @@ def from_matrix(
         "axes": {"rows": "map", "columns": "reference"},
         "matrix": matrix,
         "count": matrix.sum(),
-        **found,
         "dropped": {reason: count for reason, count in dropped.items() if count},
         "notes": notes,
     }
@@ -114,7 +118,7 @@ def layer_record(vectors: Vectors) -> dict[str, str | None]:
 
 
 def plain(value: Any) -> Any:
-    """Without NumPy types, and with None for what is undefined."""
+    """Copy without NumPy types, and with None for what is undefined."""
     if isinstance(value, np.ndarray | np.generic):
         if value.dtype.kind == "f" and np.isnan(value).any():
             return plain(value.tolist())

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, Mask
+from ..arrays import Floats, Indices, Labels, Mask
 from ..catalogue.assessing import SIMPLE, STRATIFIED
 from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..vector.layer import Vectors
 from .assessment import Assessment, Scored
 from .census import Census
-from .estimators import Strata, estimate
+from .estimators import estimate
+from .strata import Strata, Total
 from .views import MAP, SAMPLES, WHOLE
 
 # The fields in which `sample` records its design. They fit a shapefile, and survive any copy.
@@ -27,7 +29,7 @@ class Design:
     """Strata by code, and the stratum of each scored sample."""
 
     kind: str
-    of: Array
+    of: Labels
     census: Census
     names: dict[int, str]
     frame_hectares: float
@@ -37,8 +39,8 @@ class Design:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def on_map(cls, kind: str, of: Array, drawn: Array, census: Census, legend: Legend) -> Design:
-        """With a map's classes as strata. A simple random sample is stratified after the fact."""
+    def on_map(cls, kind: str, of: Labels, drawn: Labels, census: Census, legend: Legend) -> Design:
+        """Take a map's classes as strata: for a simple random sample, after the fact."""
         total = sum(census.hectares.values())
         counts = Counter(drawn.tolist())
         if kind == SIMPLE and any(counts[code] < 2 for code in census.pixels):
@@ -49,10 +51,30 @@ class Design:
             kind, of, census, {c.code: c.name for c in legend}, total, counts - Counter(of.tolist())
         )
 
+    def strata(self, scored: Scored, mapped: Census) -> Strata:
+        """Weigh the samples. `mapped` counts the map that they score."""
+        drawn = Counter(self.of.tolist()) + self.uncovered
+        codes = sorted(drawn)
+        of = np.searchsorted(codes, self.of)
+        counts, pixels, hectares = (
+            np.array([by_code[code] for code in codes], float)
+            for by_code in (drawn, self.census.pixels, self.census.hectares)
+        )
+        are_classes = _are_classes(self, scored.mapped, mapped)
+        # Olofsson and others leave out the correction for a finite population, and Stehman has it.
+        pixels[(pixels < counts) | (are_classes & (pixels > 1))] = np.inf
+        clustering = _clustering(of, scored.units, len(codes))
+        return Strata(of, hectares, counts, pixels, are_classes, clustering)
 
-def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design | None:
-    """The design that `sample` wrote into a layer. `scored` are the features on the map."""
-    if not all(map(vectors.find_field, (DESIGN, STRATUM, HECTARES, PIXELS, DRAWN, TOTAL))):
+
+def records_design(vectors: Vectors) -> bool:
+    """Tell whether a layer has the fields in which `sample` records its design."""
+    return all(map(vectors.find_field, (DESIGN, STRATUM, HECTARES, PIXELS, DRAWN, TOTAL)))
+
+
+def recorded_design(vectors: Vectors, labelled: Mask, scored: Indices) -> Design | None:
+    """Read the design that `sample` wrote into a layer. `scored` are the features on the map."""
+    if not records_design(vectors):
         return None
     try:
         numbers = np.array(
@@ -97,47 +119,61 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Array) -> Design |
     )
 
 
-def add_estimates(
-    assessment: Assessment, scored: Scored, design: Design, map_hectares: float
-) -> None:
-    """As `weighted`, or as `weighted_part` if some of the map had no chance of a sample."""
+def _are_classes(design: Design, codes: Labels, mapped: Census) -> bool:
+    """Tell whether each stratum lies in one class of the map, by the samples and the areas."""
+    class_of = dict(zip(design.of.tolist(), codes.tolist(), strict=True))
+    pairs = set(zip(design.of.tolist(), codes.tolist(), strict=True))
+    if not len(pairs) == len(class_of) > 1 or design.uncovered.keys() - class_of.keys():
+        return False
+    hectares: Counter[int] = Counter()
+    for stratum, code in class_of.items():
+        hectares[code] += design.census.hectares[stratum]
+    return all(math.isclose(hectares[c], mapped.hectares[c], rel_tol=1e-6) for c in hectares)
+
+
+def _clustering(of: Indices, units: Indices, strata: int) -> Floats:
+    """Measure the size of the average sample's cluster, in each stratum (Kish 1965)."""
+    _, unit, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    return np.maximum(
+        np.bincount(of, sizes[unit], strata) / np.bincount(of, None, strata).clip(1), 1
+    )
+
+
+def add_estimates(assessment: Assessment, scored: Scored, design: Design, census: Census) -> None:
+    """Add `weighted`, or `weighted_part` if some of the map had no chance of a sample."""
+    strata, legend, notes = design.strata(scored, census), scored.legend, assessment["notes"]
+    map_hectares = sum(census.hectares.values())
     drawn = Counter(design.of.tolist()) + design.uncovered
-    codes = sorted(drawn)
-    census = design.census
-    legend = scored.legend
-    # Olofsson and others leave out the correction for a finite population, and Stehman has it.
-    olofsson = (
-        len(set(zip(design.of, scored.mapped, strict=True))) == len(codes) > 1
-        and not design.uncovered
-    )
-    counts, pixels = (
-        np.array([of[code] for code in codes], float) for of in (drawn, census.pixels)
-    )
-    pixels[(pixels < counts) | (olofsson & (pixels > 1))] = np.inf
-    hectares = np.array([census.hectares[code] for code in codes], float)
-    strata = Strata(np.searchsorted(codes, design.of), hectares, counts, pixels)
-    mapped, reference = legend.positions(scored.mapped), legend.positions(scored.samples.codes)
-    found = estimate(mapped, reference, len(legend), strata)
-    source = "Olofsson and others (2014)" if olofsson else "Stehman (2014)"
-    found |= {"design": design.kind, "method": f"{design.kind} sample, estimated as in {source}."}
 
-    def named(chosen: list[int]) -> str:
-        return ", ".join(design.names.get(code, str(code)) for code in chosen)
+    def named(codes: list[int]) -> str:
+        return ", ".join(design.names.get(code, str(code)) for code in codes)
 
-    notes, sampled = assessment["notes"], strata.hectares.sum()
     notes += design.notes
-    if single := [code for code in codes if drawn[code] == 1 != census.pixels[code]]:
-        notes.append(
-            f"No interval can be given, because a stratum has one sample: {named(single)}."
-        )
-    if unsampled := sorted(census.pixels.keys() - drawn.keys()):
+    if strata.lone.any():
+        single = np.array(sorted(drawn))[strata.lone].tolist()
+        notes.append(f"The intervals are wide, because a stratum has one sample: {named(single)}.")
+    if unsampled := sorted(design.census.pixels.keys() - drawn.keys()):
         assessment["unsampled"] = unsampled
         notes.append(f"Unsampled, so there is no estimate for the whole map: {named(unsampled)}.")
-    if unsampled or sampled < 0.99 * map_hectares or sampled < 0.999999 * design.frame_hectares:
-        notes.append(f"The weighted figures describe only the {sampled:,.0f} ha that were sampled.")
-        share = sampled / max(design.frame_hectares, map_hectares)
-        assessment["weighted_part"] = found | {"share": share}
-        assessment["holds_for"] = MAP if share >= WHOLE else SAMPLES
-    else:
-        assessment["weighted"] = found
-        assessment["holds_for"] = MAP
+    # Where samples fall beside the map, the area that the rest stand for is itself an estimate.
+    covered = Total.estimate(strata.count(np.zeros(len(strata.of), int), 1), strata)
+    most = min(covered.value[0] + 2 * covered.above[0], strata.hectares.sum())
+    whole = (
+        not unsampled
+        and most >= 0.99 * map_hectares
+        and strata.hectares.sum() >= 0.999999 * design.frame_hectares
+    )
+    hectares = map_hectares if whole else min(covered.value[0], map_hectares)
+
+    mapped, reference = legend.positions(scored.mapped), legend.positions(scored.samples.codes)
+    source = "Olofsson and others (2014)" if strata.are_classes else "Stehman (2014)"
+    found = estimate(mapped, reference, len(legend), strata, hectares)
+    found |= {"design": design.kind, "method": f"{design.kind} sample, estimated as in {source}."}
+    if whole:
+        assessment["weighted"], assessment["holds_for"] = found, MAP
+        return
+    share = min(hectares / map_hectares, strata.hectares.sum() / design.frame_hectares)
+    notes.append(f"The weighted figures describe only the {hectares:,.0f} ha that were sampled.")
+    found["share"] = float(share)
+    assessment["weighted_part"] = found
+    assessment["holds_for"] = MAP if share >= WHOLE else SAMPLES

@@ -4,77 +4,73 @@ Each estimate is a ratio of two stratified totals (Stehman 2014). Where the stra
 classes, that equals the formulas of Olofsson and others (2014).
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
-from ..arrays import Array
-from .matrix import confusion, measures, ratio
+from ..arrays import Floats, Labels
+from .matrix import confusion, measures
+from .schema import Bounded, Weighted
+from .strata import Strata, Total, share_of
 
 
-@dataclass(frozen=True)
-class Strata:
-    """Every stratum here has at least one sample."""
-
-    of: Array
-    """The stratum of each sample that lies on the map."""
-    hectares: Array
-    drawn: Array
-    """Samples in each stratum, counting those that the map does not cover."""
-    pixels: Array
-    """Infinite where the variance is not to be corrected for a finite population."""
-
-
-def estimate(mapped: Array, reference: Array, classes: int, strata: Strata) -> dict[str, Any]:
-    count, drawn = len(strata.hectares), strata.drawn[:, None]
-    weights = strata.hectares / strata.drawn
-    unsampled = 1 - strata.drawn / strata.pixels
-    scale = ratio(strata.hectares**2 * unsampled, strata.drawn * (strata.drawn - 1.0))
-    scale[unsampled == 0] = 0  # a stratum that was sampled in full has no error
-
-    def tally(labels: Array, marked: Array) -> Array:
-        cells = strata.of * classes + labels
-        return np.bincount(cells, marked, count * classes).reshape(count, classes)
-
-    def error(sums: Array, squares: Array) -> Array:
-        """Of the total of a variable, from its sums and sums of squares in each stratum."""
-        return np.sqrt(scale @ (squares - sums**2 / drawn).clip(0))
-
-    def share(hits: Array, among: Array) -> list[dict[str, Any]]:
-        value = ratio(weights @ hits, weights @ among)
-        misses = among - hits
-        residuals = hits - value * among, hits * (1 - value) ** 2 + misses * value**2
-        return _entries(value, ratio(error(*residuals), weights @ among))
-
-    everything = np.ones(len(mapped))
-    right = tally(mapped, mapped == reference)
-    on_map, actual = tally(mapped, everything), tally(reference, everything)
-    areas = confusion(mapped, reference, classes, weights[strata.of])
-    return {
-        **measures(areas),
-        "overall_accuracy": share(right.sum(axis=1)[:, None], on_map.sum(axis=1)[:, None])[0],
-        "users_accuracy": share(right, on_map),
-        "producers_accuracy": share(right, actual),
-        "area_ha": _entries(weights @ actual, error(actual, actual)),
-        "matrix": areas / areas.sum(),
+def estimate(
+    mapped: Labels, reference: Labels, classes: int, strata: Strata, hectares: float | None = None
+) -> Weighted:
+    """Estimate accuracies and areas. The areas add up to `hectares`, or to all that was sampled."""
+    right = strata.count(mapped, classes, mapped == reference)
+    on_map, actual = strata.count(mapped, classes), strata.count(reference, classes)
+    inside, outside = (on_map > 0, on_map == 0) if strata.are_classes else (None, None)
+    hits = Total.estimate(right, strata, inside)
+    commissions = Total.estimate(on_map - right, strata, inside)
+    omissions = Total.estimate(actual - right, strata, outside)
+    others = Total.estimate(actual.sum(axis=1, keepdims=True) - actual, strata)
+    shares = share_of(Total.estimate(actual, strata), others, strata)
+    areas = confusion(mapped, reference, classes, strata.weights[strata.of])
+    return _of_areas(areas) | {
+        "overall_accuracy": overall_accuracy(mapped, reference, strata),
+        "users_accuracy": _entries(*share_of(hits, commissions, strata)),
+        "producers_accuracy": _entries(*share_of(hits, omissions, strata)),
+        "area_ha": _entries(*np.multiply(shares, hectares or areas.sum())),
     }
 
 
-def exact(areas: Array) -> dict[str, Any]:
-    """The same for a matrix of hectares that covers the whole map, so nothing is in doubt."""
+def overall_accuracy(mapped: Labels, reference: Labels, strata: Strata) -> Bounded:
+    """Estimate the share of the area that is right."""
+    right, wrong = np.hsplit(strata.count(mapped != reference, 2), 2)
+    totals = Total.estimate(right, strata), Total.estimate(wrong, strata)
+    return _entries(*share_of(*totals, strata))[0]
+
+
+def exact(areas: Floats) -> Weighted:
+    """Give the same for a matrix of hectares that covers the whole map, so nothing is in doubt."""
+
+    def certain(values: Floats) -> list[Bounded]:
+        return _entries(values, 0 * values, values, values)
+
+    found = measures(areas)
+    return _of_areas(areas) | {
+        "overall_accuracy": certain(np.array([found["overall_accuracy"]]))[0],
+        "users_accuracy": certain(found["users_accuracy"]),
+        "producers_accuracy": certain(found["producers_accuracy"]),
+        "area_ha": certain(areas.sum(axis=0)),
+    }
+
+
+def _of_areas(areas: Floats) -> Weighted:
+    """Give the measures that have no interval."""
     found = measures(areas)
     return {
-        **found,
-        "overall_accuracy": {"value": found["overall_accuracy"], "se": 0.0},
-        **{
-            key: _entries(found[key], 0 * found[key])
-            for key in ("users_accuracy", "producers_accuracy")
-        },
-        "area_ha": _entries(areas.sum(axis=0), np.zeros(len(areas))),
         "matrix": areas / areas.sum(),
+        "average_accuracy": found["average_accuracy"],
+        "kappa": found["kappa"],
+        "quantity_disagreement": found["quantity_disagreement"],
+        "allocation_disagreement": found["allocation_disagreement"],
+        "f1": found["f1"],
+        "iou": found["iou"],
+        "users_kappa": found["users_kappa"],
+        "producers_kappa": found["producers_kappa"],
     }
 
 
-def _entries(values: Array, errors: Array) -> list[dict[str, Any]]:
-    return [{"value": value, "se": se} for value, se in zip(values, errors, strict=True)]
+def _entries(values: Floats, errors: Floats, lows: Floats, highs: Floats) -> list[Bounded]:
+    rows = np.c_[values, errors, np.minimum(lows, values), np.maximum(highs, values)].tolist()
+    return [{"value": value, "se": se, "low": low, "high": high} for value, se, low, high in rows]

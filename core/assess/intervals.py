@@ -1,17 +1,15 @@
-"""95% intervals of accuracies that are measured on a sample."""
+"""95% intervals of shares that are measured on a sample, without weights."""
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Floats, Indices, Labels, Mask
 from .matrix import ratio
+from .schema import Assessment
 from .views import Z
 
-_RESAMPLES = 2000
-_MOST_UNITS = 2000
 
-
-def wilson(right: Array, total: Array) -> Array:
-    """Rows of (low, high), for independent samples."""
+def wilson(right: Array, total: Array) -> Floats:
+    """Give Wilson's interval for independent samples, as rows of (low, high)."""
     share = ratio(right, total)
     with np.errstate(all="ignore"):
         half = Z * np.sqrt(total * share * (1 - share) + Z**2 / 4)
@@ -19,37 +17,52 @@ def wilson(right: Array, total: Array) -> Array:
     return np.stack([middle - half, middle + half], axis=-1) / (total + Z**2)[..., None]
 
 
+def binomial_bounds(share: Floats, size: Floats) -> Floats:
+    """Give Wilson's interval with a correction for continuity, as rows of (low, high).
+
+    Without the correction, a share near 0 or 1 lies outside it up to one time in six.
+    """
+    return np.stack([lower_bound(share, size), 1 - lower_bound(1 - share, size)], axis=-1)
+
+
+def lower_bound(share: Floats, size: Floats) -> Floats:
+    """Give the low end of `binomial_bounds`."""
+    count = np.maximum(share * size - 0.5, 0)
+    half = Z * np.sqrt(count * (1 - ratio(count, size)) + Z**2 / 4)
+    return np.maximum(count + Z**2 / 2 - half, 0) / (size + Z**2)
+
+
 def accuracy_intervals(
-    mapped: Array, reference: Array, units: Array, classes: int
-) -> dict[str, Array]:
-    """Pixels of one unit, such as a polygon, err together, so whole units are resampled."""
+    mapped: Labels, reference: Labels, units: Indices, classes: int
+) -> Assessment:
+    """Bound the overall, user's and producer's accuracy. Samples of one unit err together."""
     units = np.unique(units, return_inverse=True)[1]
-    independent = units.max() + 1 == len(units)
-    random = np.random.default_rng(0)
-    # Pooling many units at random leaves the variance as it is, and bounds the work.
-    units = random.permutation(units.max() + 1)[units] % _MOST_UNITS
-    count, hit = units.max() + 1, mapped == reference
-    draws = None if independent else random.multinomial(count, [1 / count] * count, _RESAMPLES)
-
-    def interval(labels: Array, size: int) -> Array:
-        right, total = (
-            np.bincount(units * size + labels, weights, count * size).reshape(count, size)
-            for weights in (hit, np.ones(len(hit)))
-        )
-        bounds = wilson(right.sum(axis=0), total.sum(axis=0))
-        if draws is None:
-            return bounds
-        for label in np.flatnonzero(total.any(axis=0)):
-            shares = ratio(draws @ right[:, label], draws @ total[:, label])
-            low, high = np.nanquantile(shares, [0.025, 0.975])
-            held = np.count_nonzero(total[:, label])
-            if held < 5 or low == high:  # resampling cannot show what so few, or alike, units hide
-                low, high = wilson(np.array(np.nanmean(shares) * held), np.array(held))
-            bounds[label] = min(low, bounds[label, 0]), max(high, bounds[label, 1])
-        return bounds
-
+    right = mapped == reference
     return {
-        "overall_interval": interval(np.zeros(len(hit), int), 1)[0].clip(0, 1),
-        "users_interval": interval(mapped, classes).clip(0, 1),
-        "producers_interval": interval(reference, classes).clip(0, 1),
+        "overall_interval": _share_bounds(right, np.zeros(len(right), int), units, 1)[0],
+        "users_interval": _share_bounds(right, mapped, units, classes),
+        "producers_interval": _share_bounds(right, reference, units, classes),
     }
+
+
+def _share_bounds(right: Mask, labels: Labels, units: Indices, classes: int) -> Floats:
+    """Bound each class's share of right samples, on its effective sample size.
+
+    That size (Korn and Graubard 1998) lies between the number of units and that of samples.
+    """
+    cells, cell = np.unique(units * classes + labels, return_inverse=True)
+    label, sizes, hits = cells % classes, np.bincount(cell), np.bincount(cell, right)
+
+    def by_class(values: Array) -> Floats:
+        return np.bincount(label, values, classes)
+
+    total, squares = by_class(sizes), by_class(sizes**2.0)
+    share, fewest = ratio(by_class(hits), total), ratio(total**2, squares)
+    # The variance between units, as a share of what it is if each is all right or all wrong.
+    observed = by_class((hits - share[label] * sizes) ** 2)
+    likeness = np.nan_to_num(ratio(observed, share * (1 - share) * squares), nan=1)
+    # A few units that are mostly right do not show that none is all wrong. So the worst case
+    # counts as much as one wrong unit, and fades as the sample holds more of them.
+    evidence = np.maximum(fewest - 1, 0) * np.minimum(share, 1 - share)
+    likeness = (evidence * likeness + 1) / (evidence + 1)
+    return binomial_bounds(share, np.minimum(fewest / likeness, total))

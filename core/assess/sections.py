@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Indices, Labels
+from .estimators import overall_accuracy
 from .intervals import accuracy_intervals
 from .matrix import confusion, measures
 from .mcnemar import mcnemar
+from .strata import Strata
 
 type Section = dict[str, Any]
 
@@ -20,7 +22,7 @@ def section(
     columns: Mapping[str, tuple[str, str]],
     rows: Sequence[Mapping[str, Any]],
 ) -> Section:
-    """`columns` gives a heading and a form of `views.FORMS` for each key of the rows to show."""
+    """Describe a table. `columns` gives a heading and a form of `views.FORMS` for each key."""
     described = [
         {"key": k, "heading": heading, "form": form} for k, (heading, form) in columns.items()
     ]
@@ -28,26 +30,49 @@ def section(
 
 
 def ladder(
-    title: str, text: str, mapped: Mapping[str, Array], result: str, truth: Array, units: Array
+    title: str,
+    text: str,
+    mapped: Mapping[str, Labels],
+    result: str,
+    truth: Labels,
+    units: Indices,
+    strata: Strata | None = None,
 ) -> Section:
-    """Several maps' codes at the same samples, each tested against the one called `result`."""
+    """Set several maps' codes at the same samples side by side, each tested against `result`.
+
+    With the strata of a probability sample, the figures and the tests are weighted by area.
+    """
     codes = np.unique([truth, *mapped.values()])
-    truth, rows = np.searchsorted(codes, truth), []
-    labels = {name: np.searchsorted(codes, own) for name, own in mapped.items()}
-    for name, own in labels.items():
-        found = measures(confusion(own, truth, len(codes)))
-        row = {key: found[key] for key in ("overall_accuracy", "average_accuracy", "kappa")}
-        row["interval"] = accuracy_intervals(own, truth, units, len(codes))["overall_interval"]
+    reference, rows = np.searchsorted(codes, truth), []
+    weights = strata.weights[strata.of] if strata else None
+    for name, given in mapped.items():
+        labels = np.searchsorted(codes, given)
+        found = measures(confusion(labels, reference, len(codes), weights))
+        if strata:
+            estimate = overall_accuracy(labels, reference, strata)
+            interval = [estimate["low"], estimate["high"]]
+        else:
+            interval = accuracy_intervals(labels, reference, units, len(codes))["overall_interval"]
+        row = {
+            "name": name,
+            "is_result": name == result,
+            "overall_accuracy": found["overall_accuracy"],
+            "average_accuracy": found["average_accuracy"],
+            "kappa": found["kappa"],
+            "interval": interval,
+        }
         if name != result:
-            row |= mcnemar(own == truth, labels[result] == truth, units)
-        rows.append({"name": name, "is_result": name == result, **row})
+            row |= mcnemar(given == truth, mapped[result] == truth, units, strata)
+        rows.append(row)
     columns = {
         "name": ("", "text"),
-        "overall_accuracy": ("Overall accuracy", "bar"),
+        "overall_accuracy": ("Weighted by area" if strata else "Agreement with the samples", "bar"),
         "average_accuracy": ("Average of the classes", "percent"),
-        "only_first_right": ("Only this is right", "count"),
-        "only_second_right": ("Only the result is right", "count"),
+        "difference": ("This less the result", "difference"),
         "p_value": ("p", "p"),
     }
-    text += " McNemar's p compares each row with the result: chance seldom gives one below 0.05."
+    text += (
+        " Differences are in percentage points, with 95% intervals. Chance seldom gives a p below "
+        "0.05."
+    )
     return section("ladder", title, text, columns, rows)

@@ -2,10 +2,10 @@
 
 from ..tables.writing import Rows
 from . import views
-from .views import Data
+from .schema import Assessment
 
 
-def sheets(assessment: Data) -> dict[str, Rows]:
+def sheets(assessment: Assessment) -> dict[str, Rows]:
     found = {
         "Summary": _summary(assessment),
         "Matrix": views.matrix_table(assessment, views.COUNTS),
@@ -25,12 +25,18 @@ def sheets(assessment: Data) -> dict[str, Rows]:
             ["Feature", "Importance"],
             *([e["feature"], e["value"]] for e in importance),
         ]
-    for key in ("learners", "regions"):
-        if rows := assessment.get(key):
+    for title, rows in (
+        ("Learners", assessment.get("learners")),
+        ("Regions", assessment.get("regions")),
+    ):
+        if rows:
             names = [name for name, value in rows[0].items() if not isinstance(value, list)]
-            found[key.title()] = [names, *([row[name] for name in names] for row in rows)]
+            found[title] = [names, *([row[name] for name in names] for row in rows)]
     for table in assessment.get("sections", []):
         columns = table["columns"]
+        if any(column["form"] == "difference" for column in columns):
+            ends = [{"key": end, "heading": f"Difference, 95% {end}"} for end in ("low", "high")]
+            columns = [*columns, *ends]
         found[table["key"].replace("_", " ").capitalize()] = [
             [column["heading"] for column in columns],
             *([row.get(column["key"]) for column in columns] for row in table["rows"]),
@@ -38,7 +44,7 @@ def sheets(assessment: Data) -> dict[str, Rows]:
     return found
 
 
-def _summary(assessment: Data) -> Rows:
+def _summary(assessment: Assessment) -> Rows:
     top, advice = views.headline(assessment), views.next_step(assessment)
     return [
         ["Measure", "Value"],
@@ -55,7 +61,7 @@ def _summary(assessment: Data) -> Rows:
     ]
 
 
-def _classes(assessment: Data) -> Rows:
+def _classes(assessment: Assessment) -> Rows:
     def bounded(name: str) -> list[str]:
         return [name, f"{name}, 95% low", f"{name}, 95% high"]
 

@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any
 
 from .. import text as forms
 from ..errors import LandweaveError
 from . import views
+from .schema import Assessment
 
 FORMAT = 1
 MAX_BYTES = 500 * 2**20
 
 
-def read_assessment(path: Path) -> dict[str, Any]:
+def read_assessment(path: Path) -> Assessment:
     """Only a file that every view can show comes back."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(path)
-        assessment = json.loads(path.read_bytes())
+        assessment: Assessment = json.loads(path.read_bytes())
         if assessment["format"] > FORMAT:
             raise LandweaveError(f"“{path.name}” comes from a later Landweave: update the plugin.")
         assessment.setdefault("title", path.stem)
-        for one in (assessment, *assessment.get("comparison", {}).get("maps", [])):
+        for one in (assessment, *views.compared(assessment)):
             _try_out(one)
     except OSError as error:
         raise LandweaveError(
@@ -37,7 +37,7 @@ def read_assessment(path: Path) -> dict[str, Any]:
     return assessment
 
 
-def _try_out(assessment: views.Data) -> None:
+def _try_out(assessment: Assessment) -> None:
     size = len(assessment["classes"])
     for mode in views.modes(assessment):
         values = views.matrix_values(assessment, mode)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Final, NamedTuple
 
 from ..text import UNDEFINED, hectares, percent
+from .schema import Assessment, Bounded, HoldsFor, Pair, Weighted
 
 Z = 1.96
 COUNTS, OF_MAP, OF_REFERENCE, OF_AREA = MODES = (
@@ -15,13 +16,13 @@ COUNTS, OF_MAP, OF_REFERENCE, OF_AREA = MODES = (
     "Share of the area",
 )
 
-MAP, SAMPLES = "map", "samples"
+MAP: Final = "map"
+SAMPLES: Final = "samples"
 """What the figures hold for: the map, given a probability sample or a whole reference, or else
 only the samples that they were measured on."""
 WHOLE = 0.95
 """The share of a map that a sample's strata or a reference must cover to speak for all of it."""
 
-Data = Mapping[str, Any]
 Translate = Callable[[str], str]
 
 
@@ -33,7 +34,7 @@ class Estimate(NamedTuple):
     high: float | None = None
 
     @classmethod
-    def weighted(cls, given: Data | None, most: float = 1) -> Estimate:
+    def weighted(cls, given: Bounded | None, most: float = 1) -> Estimate:
         """From a stored estimate. Those of version 0.1 have a standard error and no bounds."""
         if given and given.get("low") is not None and given["low"] < given["high"]:
             return cls(given["value"], given["low"], given["high"])
@@ -84,7 +85,6 @@ FORMS: dict[str, Callable[[Any], str]] = {
     "percent": percent,
     "bar": percent,
     "hectares": hectares,
-    "difference": lambda value: f"{100 * value:+.1f}",
     "count": "{:,}".format,
     "number": "{:.3g}".format,
     "p": lambda value: f"{value:.3f}" if value >= 0.001 else "below 0.001",
@@ -92,15 +92,20 @@ FORMS: dict[str, Callable[[Any], str]] = {
 """How the columns of a method's own tables are shown."""
 
 
-def estimates(assessment: Data) -> Data | None:
+def estimates(assessment: Assessment) -> Weighted | None:
     """The area-weighted estimates, of the whole map or of the part that was sampled."""
     return assessment.get("weighted") or assessment.get("weighted_part")
 
 
-def holds_for(assessment: Data) -> str:
+def compared(assessment: Assessment) -> list[Assessment]:
+    """Give the assessment of each map, if this one compares several on samples."""
+    return assessment["comparison"]["maps"] if "comparison" in assessment else []
+
+
+def holds_for(assessment: Assessment) -> HoldsFor:
     """MAP or SAMPLES. Assessments of version 0.1 do not record it, but show it."""
     if "holds_for" in assessment:
-        return str(assessment["holds_for"])
+        return assessment["holds_for"]
     if assessment.get("measure") == "agreement":
         return SAMPLES
     weighted = estimates(assessment)
@@ -116,7 +121,7 @@ def holds_for(assessment: Data) -> str:
     return SAMPLES
 
 
-def measure_name(assessment: Data, tr: Translate = str) -> str:
+def measure_name(assessment: Assessment, tr: Translate = str) -> str:
     """What the share of right samples may be called."""
     if holds_for(assessment) == MAP:
         return tr("Overall accuracy")
@@ -125,7 +130,7 @@ def measure_name(assessment: Data, tr: Translate = str) -> str:
     return tr("Agreement with the samples")
 
 
-def next_step(assessment: Data, tr: Translate = str) -> str:
+def next_step(assessment: Assessment, tr: Translate = str) -> str:
     """How to get the accuracy of the map, if this is not it."""
     if holds_for(assessment) == MAP or assessment.get("measure") == "model":
         return ""
@@ -135,12 +140,12 @@ def next_step(assessment: Data, tr: Translate = str) -> str:
     )
 
 
-def kappa(assessment: Data) -> float | None:
+def kappa(assessment: Assessment) -> float | None:
     """The kappa that goes with the headline: weighted by area if that is."""
     return (estimates(assessment) or assessment).get("kappa")
 
 
-def headline(assessment: Data, tr: Translate = str) -> Headline:
+def headline(assessment: Assessment, tr: Translate = str) -> Headline:
     """The one figure that the log, the docks, the report and OVERALL_ACCURACY give."""
     label = measure_name(assessment, tr)
     if weighted := estimates(assessment):
@@ -153,7 +158,7 @@ def headline(assessment: Data, tr: Translate = str) -> Headline:
     return Headline(label, Estimate(assessment["overall_accuracy"], *interval))
 
 
-def figures(assessment: Data, tr: Translate = str) -> list[tuple[str, float | None, str]]:
+def figures(assessment: Assessment, tr: Translate = str) -> list[tuple[str, float | None, str]]:
     """The overall measures besides the headline, as (label, value, text)."""
     weighted = estimates(assessment)
     source = weighted or assessment
@@ -164,51 +169,75 @@ def figures(assessment: Data, tr: Translate = str) -> list[tuple[str, float | No
         (tr("Allocation disagreement"), source.get("allocation_disagreement")),
     ]
     if weighted:
-        shares.insert(0, (tr("Agreement with the samples, not weighted"), assessment["overall_accuracy"]))
+        shares.insert(
+            0, (tr("Agreement with the samples, not weighted"), assessment["overall_accuracy"])
+        )
     count = sum(map(sum, assessment["matrix"]))
     return [
         *((label, value, percent(value)) for label, value in shares),
-        (tr("Kappa"), beyond_chance, UNDEFINED if beyond_chance is None else f"{beyond_chance:.3f}"),
+        (
+            tr("Kappa"),
+            beyond_chance,
+            UNDEFINED if beyond_chance is None else f"{beyond_chance:.3f}",
+        ),
         (tr("Samples"), count, f"{count:,}"),
     ]
 
 
-def class_rows(assessment: Data) -> list[ClassRow]:
+def class_rows(assessment: Assessment) -> list[ClassRow]:
+    """Give each class's figures, weighted by area if the headline is."""
     matrix, weighted = assessment["matrix"], estimates(assessment)
     source = weighted or assessment
+    missing: list[Any] = [None] * len(matrix)
 
-    def item(key: str, index: int, source: Data = assessment) -> Any:
-        return source[key][index] if source.get(key) else None
+    def bounded(values: list[float | None], intervals: Any) -> list[Estimate]:
+        return [Estimate(v, *(ends or ())) for v, ends in zip(values, intervals or missing)]
 
-    def accuracy(whose: str, index: int) -> Estimate:
-        if weighted:
-            return Estimate.weighted(weighted[f"{whose}_accuracy"][index])
-        return Estimate(item(f"{whose}_accuracy", index), *(item(f"{whose}_interval", index) or ()))
-
+    if weighted:
+        users = [Estimate.weighted(one) for one in weighted["users_accuracy"]]
+        producers = [Estimate.weighted(one) for one in weighted["producers_accuracy"]]
+        areas = [Estimate.weighted(one, float("inf")) for one in weighted["area_ha"]]
+    else:
+        users = bounded(assessment["users_accuracy"], assessment.get("users_interval"))
+        producers = bounded(assessment["producers_accuracy"], assessment.get("producers_interval"))
+        areas = [Estimate(None)] * len(matrix)
+    f1, iou = source.get("f1") or missing, source.get("iou") or missing
+    users_kappa = source.get("users_kappa") or missing
+    producers_kappa = source.get("producers_kappa") or missing
+    mapped_ha = assessment.get("mapped_area_ha") or missing
     return [
         ClassRow(
             entry["code"],
             str(entry["name"]),
             entry.get("colour", "#888888"),
             sum(matrix[index]),
-            sum(row[index] for row in matrix),
-            accuracy("users", index),
-            accuracy("producers", index),
-            item("f1", index, source),
-            item("iou", index, source),
-            (item("users_kappa", index, source), item("producers_kappa", index, source)),
-            item("mapped_area_ha", index),
-            Estimate.weighted(item("area_ha", index, weighted or {}), float("inf")),
+            references,
+            users[index],
+            producers[index],
+            f1[index],
+            iou[index],
+            (users_kappa[index], producers_kappa[index]),
+            mapped_ha[index],
+            areas[index],
         )
-        for index, entry in enumerate(assessment["classes"])
+        for index, (entry, references) in enumerate(
+            zip(assessment["classes"], map(sum, zip(*matrix)))
+        )
     ]
 
 
-def matrix_values(assessment: Data, mode: str) -> list[list[float | None]]:
+def difference(row: Pair) -> str:
+    """Put the difference of two accuracies into words, in percentage points."""
+    return "{:+.1f} ({:+.1f} to {:+.1f})".format(
+        100 * row["difference"], 100 * row["low"], 100 * row["high"]
+    )
+
+
+def matrix_values(assessment: Assessment, mode: str) -> list[list[float | None]]:
     """Rows are the map, and columns the reference."""
     counts = assessment["matrix"]
     if mode == OF_AREA:
-        return list((estimates(assessment) or {})["matrix"])
+        return list((estimates(assessment) or assessment)["matrix"])
     if mode == OF_MAP:
         return [
             [cell / total if total else None for cell in row]
@@ -221,7 +250,7 @@ def matrix_values(assessment: Data, mode: str) -> list[list[float | None]]:
     return list(counts)
 
 
-def matrix_table(assessment: Data, mode: str) -> list[list[Any]]:
+def matrix_table(assessment: Assessment, mode: str) -> list[list[Any]]:
     """With named axes, for a spreadsheet."""
     names = [str(entry["name"]) for entry in assessment["classes"]]
     rows = ([name, *row] for name, row in zip(names, matrix_values(assessment, mode)))
@@ -234,5 +263,5 @@ def heat(values: list[list[float | None]]) -> list[list[float]]:
     return [[((cell or 0) / most) ** 0.5 for cell in row] for row in values]
 
 
-def modes(assessment: Data) -> tuple[str, ...]:
+def modes(assessment: Assessment) -> tuple[str, ...]:
     return MODES if (estimates(assessment) or {}).get("matrix") else MODES[:3]

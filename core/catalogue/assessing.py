@@ -54,8 +54,13 @@ _STRATA = Parameter(
     "STRATA",
     Kind.RASTER,
     "Strata, if they are not the map's classes",
-    "The raster that the sample was stratified on.",
+    "The raster that the sample was stratified on, such as an earlier map.",
     advanced=True,
+)
+VALIDATION_STRATA = replace(
+    _STRATA,
+    label="Strata of the validation samples",
+    help="The earlier map that they were stratified on. A layer from “Draw a sample” needs none.",
 )
 _WEIGHTED = Result("WEIGHTED_ACCURACY", "Overall accuracy, weighted by area")
 
@@ -167,7 +172,7 @@ COMPARE = Algorithm(
     "Compare maps",
     shared.ASSESS,
     "Use this to see which of several maps is best, and where they disagree.\n\n"
-    "All are scored on the samples that every one of them covers, and McNemar's test says whether "
+    "All are scored on the samples that every one of them covers, and a paired test says whether "
     "a difference is more than chance. Without samples, you get their agreement with each other.",
     (
         Parameter(
@@ -193,7 +198,7 @@ COMPARE = Algorithm(
     (
         *(replace(r, label=f"{r.label} of the first map") for r in shared.ACCURACY),
         Result("BEST", "The most accurate map", is_number=False),
-        Result("P_VALUE", "McNemar's p for the two most accurate maps"),
+        Result("P_VALUE", "p for the difference of the two most accurate maps"),
     ),
     "mcnemar,agreement,difference",
 )

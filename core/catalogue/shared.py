@@ -136,4 +136,7 @@ REJECTED = Parameter(
     extensions=LAYER_FILES,
 )
 SCORED = (*REPORTS, REJECTED)
-ACCURACY = (Result("OVERALL_ACCURACY", "Overall accuracy"), Result("KAPPA", "Kappa"))
+ACCURACY = (
+    Result("OVERALL_ACCURACY", "Overall accuracy, or agreement with the samples"),
+    Result("KAPPA", "Kappa"),
+)

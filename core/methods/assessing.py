@@ -47,8 +47,10 @@ def assess(job: Job) -> dict[str, Any]:
             job, *both, legend=legend, grid=grid, feedback=job.feedback.stage(0.6, 1)
         )
     assessment["notes"] += notes
-    weighted = assessment.get("weighted", {}).get("overall_accuracy", {}).get("value")
-    return publish(job, assessment, mapped) | {"WEIGHTED_ACCURACY": weighted and float(weighted)}
+    weighted = (
+        assessment["weighted"]["overall_accuracy"]["value"] if "weighted" in assessment else None
+    )
+    return publish(job, assessment, mapped) | {"WEIGHTED_ACCURACY": weighted}
 
 
 def export(job: Job) -> None:

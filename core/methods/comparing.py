@@ -8,10 +8,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..assess.agreement import agreement, agreement_bands
-from ..assess.assessment import Assessment, plain
+from ..assess.assessment import Assessment, Scored, plain
 from ..assess.maps import Map, cross_tabulate, pair_numbers
-from ..assess.mcnemar import mcnemar
-from ..assess.views import SAMPLES, headline
+from ..assess.mcnemar import LEVEL, mcnemar
+from ..assess.schema import Pair
+from ..assess.views import FORMS, SAMPLES, difference, headline
 from ..errors import LandweaveError
 from ..job import Job
 from ..legends.change import from_to, strata
@@ -33,31 +34,46 @@ def compare(job: Job) -> dict[str, Any]:
     maps, legend, grid = open_together(job, job["MAPS"], job.feedback.stage(0, 0.3))
     names = distinct_names([one.source for one in maps])
     indices = list(combinations(range(len(maps)), 2))
-    numbers = {"BEST": None, "P_VALUE": None}
-    pairs: list[dict[str, Any]] = [{"first": names[a], "second": names[b]} for a, b in indices]
+    numbers: dict[str, Any] = {"BEST": None, "P_VALUE": None}
+    pairs: list[Pair] = [{"first": names[a], "second": names[b]} for a, b in indices]
+    each: list[Assessment] = []
     if references:
-        scored, each = zip(*score_maps(job, references, maps, legend, grid), strict=True)
-        right = [one.mapped == one.samples.codes for one in scored]
+        scored, found = zip(*score_maps(job, references, maps, legend, grid), strict=True)
         for pair, (a, b) in zip(pairs, indices, strict=True):
-            pair["agreement"] = np.mean(scored[a].mapped == scored[b].mapped)
-            pair.update(mcnemar(right[a], right[b], scored[a].units))
-        each = tuple(plain(one) | {"title": name} for one, name in zip(each, names, strict=True))
+            _test(pair, scored[a], scored[b])
+        each = [plain(one) | {"title": name} for one, name in zip(found, names, strict=True)]
         ranked = np.argsort([-(headline(one).estimate.value or 0) for one in each], kind="stable")
-        best = pairs[indices.index((min(ranked[:2]), max(ranked[:2])))]
-        numbers = {"BEST": names[ranked[0]], "P_VALUE": best["p_value"]}
-        assessment = dict(each[0])
+        top = pairs[indices.index((min(ranked[:2]), max(ranked[:2])))]
+        numbers = {"BEST": names[ranked[0]], "P_VALUE": top["p_value"]}
+        assessment = each[0].copy()
+        assessment["notes"] = list(dict.fromkeys(note for one in each for note in one["notes"]))
+        _say_verdict(job, assessment, top, names[ranked[0]])
     else:
-        each = ()
         assessment = _without_samples(
             job, maps, legend, grid, dict(zip(indices, pairs, strict=True))
         )
-    assessment["notes"] = list(
-        dict.fromkeys(n for one in each or [assessment] for n in one["notes"])
-    )
     assessment["comparison"] = {"maps": each, "pairs": pairs}
     if job["AGREEMENT"]:
         _write_agreement(job, maps, legend, grid)
     return publish(job, assessment, maps[0]) | numbers
+
+
+def _test(pair: Pair, first: Scored, second: Scored) -> None:
+    """Test two maps on the same samples, with the weights that their figures have."""
+    truth, strata = first.samples.codes, first.strata
+    weights = strata.weights[strata.of] if strata else None
+    pair["agreement"] = float(np.average(first.mapped == second.mapped, weights=weights))
+    pair.update(mcnemar(first.mapped == truth, second.mapped == truth, first.units, strata))
+
+
+def _say_verdict(job: Job, assessment: Assessment, top: Pair, best: str) -> None:
+    """Log the test of the two best maps, and note a lead that it does not bear out."""
+    job.feedback.info(
+        f"“{top['first']}” less “{top['second']}”, in percentage points: {difference(top)}; p is "
+        f"{FORMS['p'](top['p_value'])}."
+    )
+    if top["p_value"] >= LEVEL:
+        assessment["notes"].append(f"The lead of “{best}” over the next map may be chance.")
 
 
 def _without_samples(
@@ -65,7 +81,7 @@ def _without_samples(
     maps: Sequence[Map],
     legend: Legend,
     grid: Grid,
-    pairs: dict[tuple[int, int], dict[str, Any]],
+    pairs: dict[tuple[int, int], Pair],
 ) -> Assessment:
     """The first map against the second, and how far each pair agrees."""
     found = []

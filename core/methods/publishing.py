@@ -8,7 +8,7 @@ from typing import Any
 from ..assess.assessment import Assessment, plain
 from ..assess.maps import Map
 from ..assess.sheets import sheets
-from ..assess.views import COUNTS, headline, kappa, matrix_table, next_step
+from ..assess.views import COUNTS, compared, headline, kappa, matrix_table, next_step
 from ..catalogue import Extent, Layer
 from ..job import Job
 from ..tables.writing import write_tables
@@ -17,14 +17,14 @@ from ..versions import versions
 
 def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[str, Any]:
     """Gives the number outputs. `shown` is the map that the report pictures."""
-    assessment = plain(assessment) | {
+    assessment = plain(assessment)
+    assessment |= {
         "algorithm": job.algorithm.id,
         "created": datetime.now().astimezone().isoformat(timespec="seconds"),
         "settings": {name: _text(value) for name, value in job.inputs.items() if value is not None},
         "versions": versions(),
     }
-    compared = assessment.get("comparison", {}).get("maps")
-    for one in compared or [assessment]:
+    for one in compared(assessment) or [assessment]:
         job.feedback.info(f"{one['title']}. {headline(one).text}.")
     job.feedback.info(assessment["basis"])
     for note in assessment["notes"]:

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 
-from ..arrays import Array, Mask
+from ..arrays import Indices, Labels
 from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
-from ..assess.design import Design, add_estimates, recorded_design
+from ..assess.design import Design, add_estimates, records_design
 from ..assess.maps import Map
-from ..catalogue.assessing import MAX_SAMPLE, SIMPLE, STRATIFIED, UNKNOWN
+from ..assess.nearness import some_places
+from ..assess.views import MAP, WHOLE
+from ..catalogue.assessing import MAX_SAMPLE, STRATIFIED
 from ..errors import LandweaveError
 from ..job import Job
 from ..legends.legend import Legend
 from ..raster.classmap import ClassMap
 from ..raster.grid import Grid
 from ..vector.classes import Classes, link, read_classes
-from ..vector.layer import Vectors
+from ..vector.layer import Vectors, repaired
 from ..vector.samples import Samples, sample_pixels
+from ..vector.structure import with_clusters
 from .common import log_dropped
-from .opening import counted, open_source
+from .designs import open_strata, sample_design, sample_units, screened
 
 
 @dataclass(frozen=True)
@@ -40,23 +43,14 @@ class References:
 def score_maps(
     job: Job, references: References, maps: Sequence[Map], legend: Legend, grid: Grid
 ) -> list[tuple[Scored, Assessment]]:
-    """Each map on the same samples: those that all of them cover."""
+    """Score each map on the same samples: those that all of them cover."""
     vectors = references.vectors
     called = f"“{maps[0].name}”" if len(maps) == 1 else "the maps"
     classes = link(references.classes, legend, vectors.name, called, job.feedback)
-    strata = maps[0]
-    if job["STRATA"]:
-        strata = counted(job, open_source(job, job["STRATA"]), job.feedback.stage(1, 1))
-    # Points beyond a map still count in their stratum, so they are first placed on the strata.
-    on_strata = job["STRATA"] and (shapely.get_dimensions(vectors.geometries) < 1).all()
-    grid = strata.source.grid if on_strata else grid
+    strata = open_strata(job) or maps[0]
     samples = sample_pixels(vectors, classes, grid, called, total=MAX_SAMPLE)
-    samples, drawn, _ = _on_map(samples, strata, grid)
-    codes = {strata.source: drawn}
-    for one in maps:
-        if one.source not in codes:
-            samples, own, kept = _on_map(samples, one, grid)
-            codes = {source: found[kept] for source, found in codes.items()} | {one.source: own}
+    samples = screened(job, vectors, classes, samples, grid, strata)
+    samples, codes = _on_maps(samples, maps, grid)
     if not len(samples):
         raise LandweaveError(
             f"All of “{vectors.name}” lies on nodata in {called}: check the nodata value and the "
@@ -68,34 +62,65 @@ def score_maps(
         legend = legend.including(
             Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
         )
-    design, why_not = sample_design(
-        job, vectors, classes, samples, strata, codes[strata.source], drawn
-    )
-    polygons = len(np.unique(samples.groups[samples.in_polygon]))
-    what = f"pixels in {polygons:,} polygons" if polygons else "points"
-    basis = f"Measured on {len(samples):,} {what} of “{vectors.name}”"
-    basis += " that all the maps cover" * (len(maps) > 1)
-    basis += f", a {design.kind.lower()} sample." if design else "."
+    design = sample_design(job, vectors, classes, samples, grid, strata)
+    grouped = samples if records_design(vectors) else with_clusters(samples)
+    units = sample_units(job, vectors, grouped)
+    basis = f"Measured on {described(samples, units)} of “{vectors.name}”"
+    if len(maps) > 1:
+        basis += " that all the maps cover"
+    if isinstance(design, Design):
+        basis += f", a {design.kind.lower()} sample"
+        if design.kind == STRATIFIED and not records_design(vectors):
+            basis += f" with the classes of “{strata.name}” as its strata"
 
     results = []
-    for one in maps:
-        mapped = one.translate(codes[one.source])
+    for one, mapped in zip(maps, codes, strict=True):
         used = {*one.census.pixels, *samples.codes.tolist()} if len(maps) == 1 else legend.codes
         shown = Legend(tuple(category for category in legend if category.code in used))
-        scored = Scored(samples, mapped, shown, grid, vectors, samples.groups)
-        assessment = assess_samples(scored, one.name, basis) | mapped_areas(one.census, shown)
-        if design:
-            add_estimates(assessment, scored, design, sum(one.own.hectares.values()))
+        scored = Scored(samples, mapped, shown, grid, vectors, units)
+        assessment = assess_samples(scored, one.name, f"{basis}.") | mapped_areas(one.census, shown)
+        if isinstance(design, Design):
+            scored = replace(scored, strata=design.strata(scored, one.census))
+            add_estimates(assessment, scored, design, one.census)
+        elif samples.in_polygon.any() and _covers(vectors, classes, one, maps):
+            assessment["holds_for"] = MAP
+            assessment["basis"] += " They cover the whole map."
         else:
-            assessment["notes"] += [why_not, *_unsampled(one, scored)]
+            assessment["notes"] += [design, *_unsampled(one, scored)]
         results.append((scored, assessment))
     return results
 
 
-def _on_map(samples: Samples, one: Map, grid: Grid) -> tuple[Samples, Array, Mask]:
-    """The samples that it covers, its file's code at each, and which of the given ones they are."""
-    codes, valid = one.source.at_places(samples.x, samples.y, grid.crs)
-    return samples.drop(~valid, _gap(one)), codes[valid], valid
+def described(samples: Samples, units: Indices) -> str:
+    """Count samples in words, with the polygons or clusters that they come in."""
+    if polygons := len(np.unique(samples.groups[samples.in_polygon])):
+        return f"{len(samples):,} pixels in {polygons:,} polygons"
+    clusters = len(np.unique(units))
+    if clusters < len(samples):
+        return f"{len(samples):,} points in {clusters:,} clusters"
+    return f"{len(samples):,} points"
+
+
+def _on_maps(samples: Samples, maps: Sequence[Map], grid: Grid) -> tuple[Samples, list[Labels]]:
+    """Keep the samples that all maps cover, and give each map's codes at them."""
+    found: list[Labels] = []
+    for one in maps:
+        codes, valid = one.at(samples.x, samples.y, grid.crs)
+        samples = samples.drop(~valid, _gap(one))
+        found = [earlier[valid] for earlier in (*found, codes)]
+    return samples, found
+
+
+def _covers(vectors: Vectors, classes: Classes, one: Map, maps: Sequence[Map]) -> bool:
+    """Tell whether the reference polygons, where all maps have data, cover the whole of one."""
+    crs = one.source.grid.crs
+    x, y = some_places(one)
+    polygons = repaired(vectors.projected(crs)[classes.known])
+    inside = shapely.STRtree(shapely.points(x, y)).query(polygons, "intersects")[1]
+    covered = np.isin(np.arange(len(x)), inside)
+    for other in maps:
+        covered &= other.at(x, y, crs)[1]
+    return bool(len(x) and covered.mean() >= WHOLE)
 
 
 def _gap(one: Map) -> str:
@@ -105,51 +130,6 @@ def _gap(one: Map) -> str:
     return f"on nodata in “{one.name}”" + (
         "" if value is None else f" (its nodata value is {value:g})"
     )
-
-
-def sample_design(
-    job: Job,
-    vectors: Vectors,
-    classes: Classes,
-    samples: Samples,
-    strata: Map,
-    own: Array,
-    drawn: Array,
-) -> tuple[Design | None, str]:
-    """The design, or why there is none.
-
-    `own` is the code in the strata's file at each sample. `drawn` also has those of the samples
-    that a map does not cover.
-    """
-    recorded = None if job["STRATA"] else recorded_design(vectors, classes.known, samples.features)
-    kind = STRATIFIED if job["STRATA"] else job["DESIGN"]
-    if len(np.unique(samples.groups)) < len(samples):
-        return None, (
-            "Pixels in polygons are no random sample of the map, so the figures describe these "
-            "polygons, and no area is estimated."
-        )
-    if recorded and recorded.kind == STRATIFIED:
-        if kind == SIMPLE:
-            job.feedback.warn(f"“{vectors.name}” records a stratified design, and that is used.")
-        return recorded, ""
-    if recorded:
-        same_frame = np.isclose(recorded.frame_hectares, sum(strata.own.hectares.values()), 1e-3)
-        if not same_frame or recorded.uncovered:
-            return recorded, ""
-        kind = SIMPLE
-    if kind == UNKNOWN:
-        return None, (
-            "How the samples were drawn is unknown, so the figures describe these samples, not "
-            "the whole map, and no area is estimated."
-        )
-    # A legend may merge the classes that were the strata. The finer ones serve if all were sampled.
-    if set(strata.own.pixels) == set(drawn.tolist()):
-        return Design.on_map(
-            kind, own, drawn, strata.own, strata.source.legend(strata.own.pixels)
-        ), ""
-    return Design.on_map(
-        kind, strata.translate(own), strata.translate(drawn), strata.census, strata.legend
-    ), ""
 
 
 def _unsampled(one: Map, scored: Scored) -> list[str]:

@@ -1,25 +1,26 @@
-"""A trained model's assessment: on independent samples if there are any, else cross-validated."""
+"""A trained model's assessment: on validation samples if there are any, else cross-validated."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from ..arrays import Array, Mask
+from ..arrays import Labels, Mask
 from ..assess.assessment import Assessment, Scored, assess_samples, mapped_areas
-from ..assess.design import add_estimates
+from ..assess.design import Design, add_estimates
 from ..assess.maps import Map
+from ..assess.nearness import nearness
 from ..errors import LandweaveError
 from ..job import Job
-from ..learn.folds import stranded_classes
 from ..learn.validation import Tested
 from ..legends.legend import Legend
 from ..raster.grid import Grid
 from ..vector.samples import Samples
 from .common import log_dropped
-from .references import sample_design
+from .designs import check_design, open_strata, sample_design, sample_units
 from .samples import Labelled
 
-type LabelAt = Callable[[Samples], tuple[Array, Mask]]
+type LabelAt = Callable[[Samples], tuple[Labels, Mask]]
 """The code that the result gives each sample, and whether it gives one."""
 
 
@@ -37,37 +38,18 @@ def score_model(
     delivered: Map | None,
     unit: str = "sample pixels",
 ) -> tuple[Scored, Assessment]:
-    legend, title = tested.samples.legend, (job["OUTPUT"] or job["MODEL"]).name
+    """Assess a model. The validation samples must have been screened: see `designs`."""
     if validation:
-        scored = _on_validation(job, legend, grid, validation, label_at)
-        basis = (
-            f"Measured on {len(scored.samples):,} independent {unit} of "
-            f"“{validation.vectors.name}”, none of which overlaps the training samples."
-        )
-        assessment = assess_samples(scored, title, basis)
-        if delivered:
-            design, _ = sample_design(
-                job,
-                validation.vectors,
-                validation.classes,
-                scored.samples,
-                delivered,
-                scored.mapped,
-                scored.mapped,
-            )
-            if design:
-                add_estimates(assessment, scored, design, delivered.own.hectares.total())
+        scored = _on_validation(job, tested.samples.legend, grid, validation, label_at)
+        scored, assessment = _validated(job, scored, validation, tested.samples, delivered, unit)
         assessment["training_dropped"] = dict(tested.samples.dropped)
     else:
-        samples = tested.samples.take(tested.held)
-        mapped = legend.codes[tested.probabilities.argmax(axis=0)]
-        units = tested.folds.units[tested.held]
-        scored = Scored(samples, mapped, legend, grid, training.vectors, units)
-        assessment = assess_samples(
-            scored, title, _basis(tested, f"{unit} of “{training.vectors.name}”")
-        )
-    assessment["notes"] += _notes(tested, training, cross_validated=not validation)
-    return scored, assessment | (mapped_areas(delivered.census, scored.legend) if delivered else {})
+        scored, assessment = _cross_validated(tested, grid, training, unit)
+    assessment["title"] = (job["OUTPUT"] or job["MODEL"]).name
+    _name_lost_classes(job, assessment, training, tested.samples.legend, delivered)
+    if delivered:
+        assessment |= mapped_areas(delivered.census, scored.legend)
+    return scored, assessment
 
 
 def _on_validation(
@@ -75,14 +57,67 @@ def _on_validation(
 ) -> Scored:
     mapped, valid = label_at(validation.samples)
     samples = validation.samples.drop(~valid, "on nodata in the images")
-    mapped = mapped[valid]
     if not len(samples):
         raise LandweaveError(
             f"All of “{validation.vectors.name}” lies on nodata: choose other validation samples."
         )
     log_dropped(job, validation.vectors, samples)
+    units = sample_units(job, validation.vectors, samples)
     legend = legend.including(samples.legend)
-    return Scored(samples, mapped, legend, grid, validation.vectors, samples.groups)
+    return Scored(samples, mapped[valid], legend, grid, validation.vectors, units)
+
+
+def _validated(
+    job: Job,
+    scored: Scored,
+    validation: Labelled,
+    training: Samples,
+    delivered: Map | None,
+    unit: str,
+) -> tuple[Scored, Assessment]:
+    """Assess on validation samples, with weights if they are a probability sample of the map."""
+    vectors, samples = validation.vectors, scored.samples
+    basis = f"Measured on {len(samples):,} {unit} of “{vectors.name}”"
+    design: Design | str = "If these are a random sample, give them to “Assess a map” with the map."
+    weighted = scored
+    if delivered:
+        check_design(job)
+        strata = open_strata(job) or delivered
+        design = sample_design(job, vectors, validation.classes, samples, scored.grid, strata)
+        if isinstance(design, Design):
+            weighted = replace(scored, strata=design.strata(scored, delivered.census))
+    if too_near := nearness(weighted, training, delivered):
+        assessment = assess_samples(
+            scored, "", f"{basis}, which lie close to the training samples."
+        )
+        assessment["notes"].append(too_near)
+        return scored, assessment
+    if isinstance(design, Design):
+        basis += f", a {design.kind.lower()} sample"
+    assessment = assess_samples(scored, "", f"{basis}. None overlaps the training samples.")
+    if not isinstance(design, Design):
+        assessment["notes"].append(design)
+    elif delivered:
+        add_estimates(assessment, weighted, design, delivered.census)
+    return weighted, assessment
+
+
+def _cross_validated(
+    tested: Tested, grid: Grid, training: Labelled, unit: str
+) -> tuple[Scored, Assessment]:
+    legend, samples = tested.samples.legend, tested.samples.take(tested.held)
+    mapped = legend.codes[tested.probabilities.argmax(axis=0)]
+    units = tested.folds.units[tested.held]
+    scored = Scored(samples, mapped, legend, grid, training.vectors, units)
+    assessment = assess_samples(scored, "", _basis(tested, f"{unit} of “{training.vectors.name}”"))
+    codes = set(samples.codes.tolist())
+    if untested := [category for category in legend if category.code not in codes]:
+        assessment["untested"] = [category.code for category in untested]
+        assessment["notes"].append(
+            "Sampled in only one place, so they cannot be tested and are left out of the figures: "
+            f"{', '.join(category.name for category in untested)}. Add samples elsewhere."
+        )
+    return scored, assessment
 
 
 def _basis(tested: Tested, what: str) -> str:
@@ -94,27 +129,28 @@ def _basis(tested: Tested, what: str) -> str:
             f"Measured on a random 30% ({scored:,}) of the {what}. This "
             "overstates the map's accuracy wherever their neighbours were used for training."
         )
-    count = f"{scored:,}" if scored == len(samples) else f"a random {scored:,} of {len(samples):,}"
+    count = f"{scored:,}" if scored == len(samples) else f"{scored:,} of the {len(samples):,}"
     kept = ["No polygon was split."] if samples.in_polygon.any() else []
+    points = samples.groups[~samples.in_polygon]
+    if len(set(points.tolist())) < len(points):
+        kept.append("No cluster of points was split.")
     if folds.block_metres:
         kept.append(f"Samples in one block of {folds.block_metres:,.0f} m stayed together.")
     first = f"Cross-validated in {folds.count} spatial folds on {count} {what}."
     return " ".join([first, *kept])
 
 
-def _notes(tested: Tested, training: Labelled, *, cross_validated: bool) -> list[str]:
-    legend, notes = tested.samples.legend, []
-    if lost := [c.name for c in training.samples.legend if c.code not in legend.codes]:
-        notes.append(f"No usable training sample, so not on the map: {', '.join(lost)}.")
-    if cross_validated and tested.samples.in_polygon.mean() > 0.5:
-        notes.append(
-            "Polygons are mostly drawn where the class is plain to see, so the whole map is likely "
-            "to be less accurate than this. Test it with random points."
-        )
-    stranded = stranded_classes(tested.folds, tested.samples.labels)
-    if cross_validated and len(stranded):
-        notes.append(
-            "Sampled in only one place, so cross-validation counts all their samples as wrong: "
-            f"{', '.join(legend.names[at] for at in stranded)}. Add samples elsewhere."
-        )
-    return notes
+def _name_lost_classes(
+    job: Job, assessment: Assessment, training: Labelled, trained: Legend, delivered: Map | None
+) -> None:
+    """Note the classes of the training samples that the map does not show."""
+    notes = assessment["notes"]
+    if unused := [c.name for c in training.samples.legend if c.code not in trained.codes]:
+        notes.append(f"No usable training sample, so not on the map: {', '.join(unused)}.")
+    shown = delivered.census.pixels if delivered else trained.codes
+    if lost := [category for category in trained if category.code not in shown]:
+        assessment["lost"] = [category.code for category in lost]
+        note = f"Trained, but nowhere on the map: {', '.join(c.name for c in lost)}."
+        if job["MIN_AREA"]:
+            note += " Their patches may all be smaller than MIN_AREA: lower it to keep them."
+        notes.append(note)

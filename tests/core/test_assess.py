@@ -132,9 +132,11 @@ def test_an_unsampled_class_is_named_and_no_estimate_hides_it(design):
     )
 
 
-def test_a_stratum_of_one_sample_has_no_interval():
+def test_a_stratum_of_one_sample_has_no_standard_error_and_a_wide_interval():
     found = assess(inputs([1, 1, 1, 2, 2], [0, 1, 3], [1, 2, 2]), DESIGN="Stratified")
-    assert found["weighted"]["overall_accuracy"] == {"value": pytest.approx(0.7), "se": None}
+    overall = found["weighted"]["overall_accuracy"]
+    assert (overall["value"], overall["se"]) == (pytest.approx(0.7), None)
+    assert overall["high"] - overall["low"] > 0.6
 
 
 def test_strata_that_are_the_map_give_olofssons_result():

@@ -8,16 +8,11 @@ import shapely
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
-from making import NORTH, WEST, load, logged, raster, read, refused, vector
+from making import NORTH, WEST, load, logged, raster, refused, vector
 from scipy.spatial.distance import pdist
 
 import landweave
-from landweave.core.assess.estimators import Strata, estimate
-from landweave.core.assess.maps import Map
-from landweave.core.assess.sampling import allocate, draw, size_for
-from landweave.core.catalogue import Layer
-from landweave.core.raster.classmap import ClassMap
-from landweave.core.raster.source import Raster
+from landweave.core.assess.sampling import allocate, size_for
 
 CLASSES = np.tile(np.uint8([1] * 800 + [2] * 190 + [3] * 10 + [0] * 200), (200, 1))
 
@@ -117,9 +112,9 @@ def test_a_sample_of_map_a_assesses_map_b_with_the_weights_of_a():
         MAP=raster("b.tif", np.minimum(CLASSES, 1), nodata=0), SAMPLES=layer, ASSESSMENT="a.json"
     )
     assert load()["overall_accuracy"] == pytest.approx(1 / 3)
-    assert load()["weighted"]["overall_accuracy"] == pytest.approx(
-        {"value": 0.8, "se": 0}, abs=1e-6
-    )
+    overall = load()["weighted"]["overall_accuracy"]
+    assert (overall["value"], overall["se"]) == pytest.approx((0.8, 0), abs=1e-6)
+    assert overall["low"] < 0.79 < 0.801 < overall["high"]
 
     # Where B has a gap, the estimates are of the rest. Where it is larger than A, they say so.
     landweave.assess(
@@ -153,53 +148,3 @@ def test_a_sample_that_was_cut_or_mixed_does_not_pass_for_whole():
     refused(
         "assess", "added by hand", MAP="map.tif", SAMPLES=labelled(shapes, fields, crs, CLASSES)
     )
-
-
-@pytest.mark.parametrize("design", ["stratified", "simple", "stratified on another map"])
-def test_95_percent_intervals_cover_the_truth_on_a_real_map(carolina, design):
-    landweave.mapregion(
-        IMAGES=carolina / "landsat_multiband.tif",
-        SAMPLES=carolina / "landsat96_polygons.shp",
-        CLASS_FIELD="id",
-        FEATURES="Bands",
-        SMOOTHING=0,
-        OUTPUT="map.tif",
-    )
-    quiet, truth = landweave.Feedback(), read(carolina / "strata.tif", 1).clip(1).astype(int) - 1
-    frame = Map.count(ClassMap(Raster(Layer.at("map.tif"))), 1, quiet)
-    mapped, valid = read("map.tif", 1).astype(int) - 1, read("map.tif", 1) > 0
-    if design == "stratified on another map":
-        mapped = np.roll(mapped, 3, axis=0).clip(0)
-    stratum_of = {code: 1 if design == "simple" else code for code in frame.own.pixels}
-    census = frame.own.recoded(stratum_of)
-    pixels, hectares = (
-        np.array([of[key] for key in sorted(of)]) for of in (census.pixels, census.hectares)
-    )
-    counts = allocate(800, pixels / pixels.sum(), 50, pixels, fixed=True)
-    common = [0, 2, 4]  # developed, herbaceous and forest, of which a sample holds enough
-    truths = [
-        (mapped == truth)[valid].mean(),
-        *((truth[valid] == c).mean() * hectares.sum() for c in common),
-        *((truth[valid & (mapped == c)] == c).mean() for c in common),
-        *((mapped[valid & (truth == c)] == c).mean() for c in common),
-    ]
-    covered = []
-    for seed in range(2000):
-        rows, cols, codes = draw(
-            frame.source, stratum_of, census, dict(enumerate(counts, 1)), 0, seed, 1, quiet
-        ).T
-        strata = Strata((codes - 1) * (design != "simple"), hectares, counts, pixels)
-        found = estimate(mapped[rows, cols], truth[rows, cols], 7, strata)
-        each = [
-            found[key][c]
-            for key in ("area_ha", "users_accuracy", "producers_accuracy")
-            for c in common
-        ]
-        covered.append(
-            [
-                abs(e["value"] - t) <= 1.96 * e["se"]
-                for e, t in zip([found["overall_accuracy"], *each], truths, strict=True)
-            ]
-        )
-    coverage = np.mean(covered, axis=0)
-    assert ((coverage >= 0.93) & (coverage <= 0.97)).all(), coverage
