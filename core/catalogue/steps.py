@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from . import images, shared
 from .mapping import MAX_RADIUS
-from .model import Algorithm, Kind, Parameter
+from .model import Algorithm, Kind, Parameter, Result
 
 INDEX_NAMES = ("NDVI", "NDWI", "RRI", "NDBI", "MNDWI", "NBR", "NDRE", "NGRDI")
 DIRECTIONS = {
@@ -21,14 +21,42 @@ MAX_WINDOW, MAX_LEVELS = 31, 256
 IMAGE = Parameter("INPUT", Kind.RASTER, "Image", "Any raster that GDAL reads.", required=True)
 _ANY = (-1e30, 1e30)
 
+INSPECT = Algorithm(
+    "inspect",
+    "Inspect images",
+    shared.FEATURES,
+    "Use this to see how your images will be read, before you map with them.\n\n"
+    "For each scene it gives the product, date, bands, scale, nodata and cloud mask, and says "
+    "which files are joined or left out. If something is wrong, overrule it here, and then give "
+    "the same parameters to the algorithm that you run.",
+    (
+        Parameter("IMAGES", Kind.FILES, "Images", "Rasters, folders or archives.", required=True),
+        images.BANDS,
+        *(replace(parameter, advanced=False) for parameter in images.READING),
+        Parameter(
+            "OUTPUT",
+            Kind.TABLE_OUT,
+            "Table",
+            "A row for each scene. The log says the same.",
+            extensions=("csv", "xlsx", "gpkg"),
+            ticked=True,
+        ),
+    ),
+    "inspecting",
+    (
+        Result("SCENE_COUNT", "Scenes"),
+        Result("DESCRIPTION", "How the images are read", is_number=False),
+    ),
+    "product,metadata,bands,scale,nodata,cloud,mask,check",
+)
 COMPOSITE = Algorithm(
     "composite",
     "Composite scenes",
     shared.FEATURES,
     "Use this to turn downloaded scenes into cloud-free images, one for each season.\n\n"
-    "It reads Sentinel-2 Level-2A products (SAFE folders or zips), Landsat Collection 2 Level-2 "
-    "products (folders or archives) and plain rasters. Scale, dates, bands and cloud masks come "
-    "from their metadata. Scenes are mosaicked, and each pixel gets the median of its clear views.",
+    "It reads Sentinel-2, Landsat, HLS, PlanetScope, Theia and Sentinel-1 products, packed or "
+    "unpacked, and plain rasters. Scale, dates, bands and cloud masks are found as “Inspect "
+    "images” shows. Scenes are mosaicked, and each pixel gets the median of its clear views.",
     (
         Parameter(
             "SCENES",
@@ -39,15 +67,8 @@ COMPOSITE = Algorithm(
         ),
         images.SEASONS,
         images.FALLBACK,
-        Parameter(
-            "CLOUD_MASKS",
-            Kind.RASTERS,
-            "Cloud masks of plain rasters",
-            "One for each, in the same order, with 0 for clear. If empty, a file such as "
-            "cloud_3.tif or fmask_3.tif is taken as the mask of scene_3.tif.",
-            advanced=True,
-        ),
         replace(images.BANDS, advanced=True),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Composite", "Each season's bands, named as in “Apr-Sep red”."),
         shared.raster_out(
@@ -77,6 +98,7 @@ INDICES = Algorithm(
             "If empty, all that the bands allow.",
             choices=INDEX_NAMES,
         ),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Indices", "A named band for each index."),
     ),
@@ -107,6 +129,7 @@ COMPONENTS = Algorithm(
             "For bands in different units.",
             default=False,
         ),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Components", "A band for each component, the largest first."),
     ),
@@ -164,6 +187,7 @@ TEXTURE = Algorithm(
             advanced=True,
             limits=_ANY,
         ),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Texture", "A named band for each measure."),
     ),
@@ -183,8 +207,7 @@ TERRAIN = Algorithm(
             "Z_FACTOR",
             Kind.NUMBER,
             "Metres per unit of height",
-            "0.3048 for heights in feet.",
-            default=1.0,
+            "If empty, the unit that the file names, or else metres. 0.3048 for heights in feet.",
             advanced=True,
             limits=(1e-6, 1e6),
         ),

@@ -25,7 +25,7 @@ _REACH = 64  # pixels, for which the profiles follow a thing
 def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
     """The bands, and every feature of these families that the stack allows."""
     names = [band.label for band in stack.bands if band != ELEVATION]
-    scenes = [bands for scene, bands in stack.scenes.items() if scene != ELEVATION.scene]
+    scenes = [part for bands in stack.views.values() for part in _parts(bands)]
     prefixes = [
         os.path.commonprefix([b.label for b in bands]).rpartition(" ")[0] or bands[0].file
         for bands in scenes
@@ -48,6 +48,14 @@ def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
         recipes.append(terrain.Terrain((ELEVATION.label,), outputs))
         names += outputs
     return Features((), tuple(recipes)).only(names)
+
+
+def _parts(view: list[Band]) -> list[list[Band]]:
+    """Split bands without roles by their gaps, since a feature of them all would have them all."""
+    if any(band.role for band in view):
+        return [view]
+    scenes = dict.fromkeys(band.scene for band in view if band != ELEVATION)
+    return [[band for band in view if band.scene == scene] for scene in scenes]
 
 
 def grey_layer(

@@ -5,23 +5,52 @@ from collections.abc import Callable, Hashable, Sequence
 
 from ..errors import LandweaveError
 from ..feedback import Feedback
+from ..scenes.names import band_id, band_in, without_date
 from .bands import Band
 
 
 def _same_file(band: Band) -> Hashable:
-    return band.file.casefold(), band.name.casefold() if band.name else (band.number, band.of)
+    is_named = band.name and band.of > 1
+    return band.file.casefold(), _name(band) if is_named else (band.number, band.of)
+
+
+def _name(band: Band) -> str | None:
+    """Give a band's name, or that which its file's name holds. B04 and SR_B4 are both b4."""
+    name = band.name or (band_in(band.file) if band.of == 1 else None)
+    return name and (band_id(name) if name == band_in(name) else without_date(name).casefold())
+
+
+def _same_layer(band: Band) -> Hashable:
+    """Such as ndvi_2023 and ndvi_2024."""
+    return band.of == 1 and without_date(band.file).casefold()
 
 
 _KEYS: tuple[Callable[[Band], Hashable], ...] = (
     lambda band: band.name and _same_file(band),
-    lambda band: band.name and band.name.casefold(),
+    _name,
     lambda band: band.role,
     _same_file,
+    _same_layer,
 )
 
 
 def match_bands(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedback) -> list[int]:
-    """For each needed band, its position among those offered: by name, role, file, then order."""
+    """For each needed band, its position among those offered: by name, role, file, then order.
+
+    Dates are paired in the order of time if all are known, and else as they were given.
+    """
+    dated = all(band.date for band in (*needed, *offered))
+
+    def in_order(bands: Sequence[Band]) -> list[int]:
+        keys = [(band.date if dated else "", band.position) for band in bands]
+        return sorted(range(len(bands)), key=keys.__getitem__)
+
+    wanted, free = in_order(needed), in_order(offered)
+    found = _matched([needed[at] for at in wanted], [offered[at] for at in free], feedback)
+    return [free[position] for _, position in sorted(zip(wanted, found, strict=True))]
+
+
+def _matched(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedback) -> list[int]:
     found: dict[int, int] = {}
     # If only some files have their old names, the series has moved on: last year's second date
     # is now the first. Then a name counts only where the order agrees.
@@ -75,7 +104,7 @@ def _other_role(a: Band, b: Band) -> bool:
 
 def _differ(a: Band, b: Band, *, named_files: bool) -> bool:
     """Whether two bands in the same place are evidently not the same thing."""
-    if _other_role(a, b) or (a.name and b.name and a.name.casefold() != b.name.casefold()):
+    if _other_role(a, b) or (_name(a) and _name(b) and _name(a) != _name(b)):
         return True
     undated = ["".join(filter(str.isalpha, band.file.casefold())) for band in (a, b)]
     return named_files and a.of == b.of == 1 and undated[0] != undated[1]

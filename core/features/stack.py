@@ -12,7 +12,8 @@ from ..arrays import Array, Floats, Mask
 from ..raster.aligned import Aligned
 from ..raster.grid import Box, Grid
 from ..raster.source import Raster
-from .bands import Band
+from ..scenes.view import unit_vectors
+from .bands import Band, Entry
 
 ELEVATION = Band("DEM", 1, 1, "elevation", scene=-1, label="elevation (DEM)")
 
@@ -37,45 +38,63 @@ class Block:
 
 
 class Stack:
-    def __init__(self, grid: Grid, bands: Sequence[tuple[Band, Raster, int]]) -> None:
-        """Each band comes with the raster and the band number that hold it."""
-        self.grid = grid
+    def __init__(
+        self, grid: Grid, bands: Sequence[Entry], table: Sequence[tuple[str, ...]] = ()
+    ) -> None:
+        """`table` says how the images were read, for the report. Its first row is the header."""
+        self.grid, self.entries, self.table = grid, list(bands), list(table)
         self.bands = [band for band, _, _ in bands]
-        by_raster = defaultdict(list)
-        for band, raster, number in bands:
-            by_raster[raster].append((band.label, number))
-        self._sources = [(Aligned(raster, grid), wanted) for raster, wanted in by_raster.items()]
+        by_source = defaultdict(list)
+        for band, source, number in bands:
+            by_source[source].append((band, number))
+        self._sources = [(Aligned(source, grid), wanted) for source, wanted in by_source.items()]
         self.scenes: dict[int, list[Band]] = defaultdict(list)
+        """The bands that a gap takes together."""
+        self.views: dict[int, list[Band]] = defaultdict(list)
+        """The bands that were taken together."""
         for band in self.bands:
             self.scenes[band.scene].append(band)
+            self.views[band.scene if band.view is None else band.view].append(band)
 
     @classmethod
     def of(
         cls, grid: Grid, bands: Sequence[Band], rasters: Sequence[Raster], dem: Raster | None = None
     ) -> Stack:
         """For all the bands of the rasters, in a row."""
-        held = [(band, *place) for band, place in zip(bands, places(rasters), strict=True)]
+        places = [(raster, number) for raster in rasters for number in raster.bands]
+        held = [(band, *place) for band, place in zip(bands, places, strict=True)]
         return cls(grid, [*held, (ELEVATION, dem, 1)] if dem else held)
 
     def read(self, box: Box) -> Block:
         layers: dict[str, Floats] = {}
         for source, wanted in self._sources:
-            labels, numbers = zip(*wanted, strict=True)
-            layers |= zip(labels, source.read(box, numbers), strict=True)
+            bands, numbers = zip(*wanted, strict=True)
+            values = source.read(box, numbers)
+            is_embedding = bands[0].quantity == "embedding" and len(bands) == bands[0].of > 1
+            if is_embedding and not self.grid.offset_in(source.raster.grid):
+                values = unit_vectors(values)
+            layers |= zip((band.label for band in bands), values, strict=True)
+        gaps = {scene: _gaps(bands, layers) for scene, bands in self.scenes.items()}
+        for bands in self.views.values():
+            # Scraps at a swath's edge, or a temperature under a cloud, are no view of the ground.
+            optical = [band.scene for band in bands if band.quantity == "reflectance"]
+            scenes = {band.scene for band in bands}
+            if optical and len(scenes) > 1:
+                scraps = 2 * np.sum([gaps[scene] for scene in optical], axis=0) > len(optical)
+                gaps |= {scene: gaps[scene] | scraps for scene in scenes}
         unmappable = np.ones(box.shape, bool)
         for scene, bands in self.scenes.items():
-            gaps = np.zeros(box.shape, bool)
-            for band in bands:
-                gaps |= np.isnan(layers[band.label])
-            if gaps.any():
+            if gaps[scene].any():
                 for band in bands:
-                    np.copyto(layers[band.label], np.nan, where=gaps)
+                    np.copyto(layers[band.label], np.nan, where=gaps[scene])
             if scene != ELEVATION.scene or len(self.scenes) == 1:
-                unmappable &= gaps
+                unmappable &= gaps[scene]
         rows = np.arange(box.row, box.row + box.height).clip(0, self.grid.height - 1)
         return Block(layers, self.grid.steps[:, rows], ~unmappable)
 
 
-def places(rasters: Sequence[Raster]) -> list[tuple[Raster, int]]:
-    """The raster and band number of all bands in a row."""
-    return [(raster, number) for raster in rasters for number in raster.bands]
+def _gaps(bands: Sequence[Band], layers: dict[str, Floats]) -> Mask:
+    gaps = np.isnan(layers[bands[0].label])
+    for band in bands[1:]:
+        gaps |= np.isnan(layers[band.label])
+    return gaps

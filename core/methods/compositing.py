@@ -3,29 +3,31 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, Mask
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..job import Job
 from ..raster.grid import Box, Grid
-from ..raster.handles import allow_many_files
 from ..raster.region import Region
-from ..raster.source import Raster
 from ..raster.writer import Bands
-from ..scenes.finding import find_scenes
+from ..scenes.choosing import family_of
+from ..scenes.describing import Row
 from ..scenes.median import median
+from ..scenes.reading import Reading
 from ..scenes.scene import Scene
 from ..scenes.seasons import by_season, parse_seasons
-from ..scenes.view import View
+from ..scenes.view import View, unit_vectors
 from ..work.tiles import COUNTS, write_tiles
 from .common import job_grid, job_region
+from .scenes import composited_scenes, reading_of
 
 _CLEAR, _HIDDEN, _DAMAGED = _STATES = range(3)
 
@@ -35,56 +37,59 @@ type _Seen = dict[View, int]
 
 def composite(job: Job) -> None:
     outputs = {name: job.draft(name) for name in ("OUTPUT", "CLEAR_VIEWS") if job[name]}
-    write_composite(job, job["SCENES"], outputs, job.feedback, whole=False)
+    write_composite(job, job["SCENES"], reading_of(job), outputs, job.feedback, whole=False)
 
 
 def write_composite(
     job: Job,
     given: Sequence[Layer],
+    reading: Reading,
     outputs: Mapping[str, Path],
     feedback: Feedback,
     *,
     whole: bool,
-) -> None:
-    """If `whole`, EXTENT and MASK are not applied."""
-    allow_many_files()
+) -> list[Row]:
+    """Write the composite, and say how its scenes were read. If `whole`, EXTENT and MASK are not
+    applied."""
     seasons = parse_seasons(job["SEASONS"] or "halves")
-    open_raster = cache(job.open)
-    main = by_season(_usable(job, given, job["CLOUD_MASKS"] or [], open_raster), seasons)
-    spare = (
-        by_season(_usable(job, job["FALLBACK"], [], open_raster), seasons)
-        if job["FALLBACK"]
-        else {}
-    )
+    scenes, rows = composited_scenes(job, given, reading)
+    fallback: list[Scene] = []
+    if job["FALLBACK"]:
+        fallback, more = composited_scenes(
+            job, job["FALLBACK"], replace(reading, masks=(), dates=())
+        )
+        rows += more
+    main, spare = by_season(scenes, seasons), by_season(fallback, seasons)
     if not main:
         raise LandweaveError("No scene was taken in the months of SEASONS: widen them.")
-    bands = _common_bands(
-        [s for name in main for s in (*main[name], *spare.get(name, []))], feedback
-    )
-    rasters = [
-        open_raster(s.bands[band].layer) for each in main.values() for s in each for band in bands
-    ]
+    used = [scene for name in main for scene in (*main[name], *spare.get(name, []))]
+    bands = {
+        family: _common_bands([scene for scene in used if family_of(scene) == family], feedback)
+        for family in dict.fromkeys(family_of(s) for own in main.values() for s in own)
+    }
+    rasters = [s.bands[b].raster for own in main.values() for s in own for b in bands[family_of(s)]]
     grid = job_grid(job, rasters, cover=rasters)
 
-    def views(scenes: Sequence[Scene]) -> list[View]:
-        return [View(scene, bands, grid, open_raster) for scene in scenes]
+    def views(scenes: Sequence[Scene], family: str) -> list[View]:
+        return [View(scene, bands[family], grid) for scene in scenes if family_of(scene) == family]
 
-    groups = [(views(scenes), views(spare.get(name, []))) for name, scenes in main.items()]
-    for name, scenes in main.items():
-        unmasked = sum(not scene.mask for scene in scenes)
-        feedback.info(
-            f"{name}: {len(scenes)} scenes"
-            + f", {unmasked} without a cloud mask" * bool(unmasked)
-            + "."
-        )
-    every = [view for group in groups for part in group for view in part]
+    groups, names = {}, []
+    for (season, own), family in product(main.items(), bands):
+        if members := views(own, family):
+            name = season if len(bands) == 1 else f"{season} {family}"
+            groups[name] = members, views(spare.get(season, []), family)
+            names += [f"{season} {band}" for band in bands[family]]
+            unmasked = sum(not view.scene.mask for view in members) if family == "optical" else 0
+            lacking = f", {unmasked} without a cloud mask" if unmasked else ""
+            feedback.info(f"{name}: {len(members)} scenes{lacking}.")
+    every = [view for group in groups.values() for part in group for view in part]
 
     def compute(box: Box) -> dict[str, Array]:
         seen: _Seen = {}
         values, counts = zip(
-            *(_season(*group, box, len(bands), seen) for group in groups), strict=True
+            *(_season(*group, box, seen) for group in groups.values()), strict=True
         )
-        gaps = np.isnan([season[0] for season in values]).sum(axis=(1, 2))
+        gaps = np.array([_unseen(season).sum() for season in values])
         states = [seen.get(view) == state for state in _STATES for view in every]
         return {
             "OUTPUT": np.concatenate(values),
@@ -92,39 +97,22 @@ def write_composite(
             COUNTS: np.r_[gaps, states],
         }
 
-    described = {
-        "OUTPUT": Bands([f"{season} {band}" for season in main for band in bands]),
-        "CLEAR_VIEWS": Bands(list(main)),
-    }
-    size = 4 * len(bands) * (max(len(own) + len(other) for own, other in groups) + 3 * len(groups))
+    described = {"OUTPUT": Bands(names), "CLEAR_VIEWS": Bands(list(groups))}
+    most_views = max(len(own) + len(other) for own, other in groups.values())
+    size = 4 * max(map(len, bands.values())) * (most_views + 3 * len(groups))
     region = Region.select(grid) if whole else job_region(job, grid)
     asked = {name: (path, described[name]) for name, path in outputs.items()}
     gaps, states = np.split(
-        write_tiles(region, asked, compute, size, job.workers, feedback), [len(main)]
+        write_tiles(region, asked, compute, size, job.workers, feedback), [len(groups)]
     )
     _account(
-        every, states.reshape(len(_STATES), -1), dict(zip(main, gaps, strict=True)), grid, feedback
+        every,
+        states.reshape(len(_STATES), -1),
+        dict(zip(groups, gaps, strict=True)),
+        grid,
+        feedback,
     )
-
-
-def _usable(
-    job: Job, given: Sequence[Layer], masks: Sequence[Layer], open_raster: Callable[[Layer], Raster]
-) -> list[Scene]:
-    scenes = []
-    for scene in find_scenes(given, masks, job["BANDS"], open_raster, job.feedback):
-        try:
-            for channel in (*scene.bands.values(), *(scene.mask or ())[:1]):
-                open_raster(channel.layer)
-        except LandweaveError as error:
-            job.feedback.warn(f"“{scene.name}” is left out: {error}")
-        else:
-            scenes.append(scene)
-    if not scenes:
-        raise LandweaveError(
-            f"No usable scene was found in “{given[0].name}”: give Sentinel-2 Level-2A or Landsat "
-            "Collection 2 Level-2 products, or GeoTIFFs."
-        )
-    return scenes
+    return rows
 
 
 def _common_bands(scenes: Sequence[Scene], feedback: Feedback) -> list[str]:
@@ -137,16 +125,22 @@ def _common_bands(scenes: Sequence[Scene], feedback: Feedback) -> list[str]:
     return common
 
 
-def _season(
-    own: list[View], spare: list[View], box: Box, bands: int, seen: _Seen
-) -> tuple[Floats, Array]:
+def _season(own: list[View], spare: list[View], box: Box, seen: _Seen) -> tuple[Floats, Array]:
     """The median and the number of clear views. Fallback scenes fill gaps, and are not counted."""
     clear = _clear_views(own, box, seen)
-    values = median(clear) if clear else np.full((bands, *box.shape), np.nan, np.float32)
-    counts = np.sum([np.zeros(box.shape, bool), *(~np.isnan(view[0]) for view in clear)], axis=0)
-    if not counts.all() and (others := _clear_views(spare, box, seen)):
-        np.copyto(values, median(others), where=counts == 0)
-    return values, counts
+    values = median(clear) if clear else np.full((own[0].count, *box.shape), np.nan, np.float32)
+    counts = np.sum([np.zeros(box.shape, bool), *(~_unseen(view) for view in clear)], axis=0)
+    if spare and np.isnan(values).any() and (others := _clear_views(spare, box, seen)):
+        np.copyto(values, median(others), where=np.isnan(values))
+    return unit_vectors(values) if family_of(own[0].scene) == "embedding" else values, counts
+
+
+def _unseen(values: Floats) -> Mask:
+    """Find the pixels that have no band at all."""
+    unseen = np.isnan(values[0])
+    for plane in values[1:] if unseen.any() else ():
+        unseen &= np.isnan(plane)
+    return unseen
 
 
 def _clear_views(views: list[View], box: Box, seen: _Seen) -> list[Floats]:
@@ -160,9 +154,10 @@ def _clear_views(views: list[View], box: Box, seen: _Seen) -> list[Floats]:
             continue
         seen[view] = _HIDDEN if values is None else _CLEAR
         if values is not None:
-            passes[(view.scene.platform, view.scene.taken) if view.scene.platform else view].append(
-                values
-            )
+            scene = view.scene
+            passes[
+                (scene.product.name, scene.date) if scene.product and scene.delivery else view
+            ].append(values)
     for first, *others in passes.values():
         for other in others:
             np.copyto(first, other, where=np.isnan(first))

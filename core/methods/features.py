@@ -1,6 +1,7 @@
 """The steps that write features as rasters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from ..arrays import Array
 from ..catalogue.steps import DIRECTIONS
 from ..errors import LandweaveError
 from ..features import terrain as relief
-from ..features.bands import describe_bands
 from ..features.glcm import MEASURES
 from ..features.recipe import Features, Recipe
 from ..features.spatial import Texture, grey_range
@@ -17,16 +17,17 @@ from ..features.stack import ELEVATION, Stack
 from ..features.survey import Survey
 from ..job import Job
 from ..raster.grid import Box
+from ..raster.heights import metres_per_height
 from ..raster.region import Region
 from ..raster.writer import Bands
 from ..work.tiles import TileFunction
 from .common import job_grid, job_region, write_rasters
+from .images import open_image
 
 
 def indices(job: Job) -> None:
-    image = job.open(job["INPUT"])
-    bands = describe_bands([image], job["BANDS"])
-    possible = named_indices(bands)
+    image, whole = job["INPUT"], open_image(job)
+    possible = named_indices(whole.bands)
     for name in job["INDICES"] or ([] if possible else ["NDVI"]):
         if name not in possible:
             raise LandweaveError(
@@ -35,14 +36,14 @@ def indices(job: Job) -> None:
             )
     recipes = [possible[name] for name in dict.fromkeys(job["INDICES"] or possible)]
     needed = {label for recipe in recipes for label in recipe.inputs}
-    held = [(band, image, band.number) for band in bands if band.label in needed]
-    stack = Stack(job_grid(job, [image]), held)
+    held = [entry for entry in whole.entries if entry[0].label in needed]
+    apart = [(replace(b, scene=n, view=n), source, at) for n, (b, source, at) in enumerate(held)]
+    stack = Stack(whole.grid, apart)  # so that a gap costs only the indices of its band
     _write(job, job_region(job, stack.grid), stack, recipes)
 
 
 def components(job: Job) -> None:
-    image = job.open(job["INPUT"])
-    stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
+    stack = open_image(job)
     region = job_region(job, stack.grid)
     labels = tuple(band.label for band in stack.bands)
     names = component_names(min(job["COMPONENTS"], len(labels)))
@@ -55,10 +56,8 @@ def components(job: Job) -> None:
 
 def texture(job: Job) -> None:
     require_odd_window(job)
-    image = job.open(job["INPUT"])
-    image.check_band(job["BAND"])
-    band = describe_bands([image], None)[job["BAND"] - 1]
-    stack = Stack(job_grid(job, [image]), [(band, image, band.number)])
+    stack = open_image(job, job["BAND"])
+    band = stack.bands[0]
     region = job_region(job, stack.grid)
     low = job["MINIMUM"]
     high = job["MAXIMUM"]
@@ -75,8 +74,10 @@ def texture(job: Job) -> None:
 
 def terrain(job: Job) -> None:
     dem = job.open(job["DEM"])
-    stack = Stack.of(job_grid(job, [dem]), [], [], dem)
-    recipe = relief.Terrain((ELEVATION.label,), relief.NAMES, job["Z_FACTOR"])
+    stack = Stack(job_grid(job, [dem]), [(ELEVATION, dem, 1)])
+    recipe = relief.Terrain(
+        (ELEVATION.label,), relief.NAMES, job["Z_FACTOR"] or metres_per_height(dem, job.feedback)
+    )
     _write(job, job_region(job, stack.grid), stack, [recipe])
 
 

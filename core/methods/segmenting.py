@@ -5,8 +5,6 @@ from pathlib import Path
 import rasterio
 
 from ..errors import LandweaveError
-from ..features.bands import describe_bands
-from ..features.stack import Stack
 from ..features.survey import Survey
 from ..feedback import Feedback
 from ..job import Job
@@ -20,14 +18,14 @@ from ..raster.region import Region
 from ..raster.writer import Bands
 from ..vector.writing import write_vectors
 from ..work.tiles import write_tiles
-from .common import job_grid, job_region
+from .common import job_region
+from .images import open_image
 
 _MOST_OBJECTS = 2**31 - 2
 
 
 def segment(job: Job) -> dict[str, float]:
-    image = job.open(job["INPUT"])
-    stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
+    stack = open_image(job)
     region = job_region(job, stack.grid)
     path = job.draft("OUTPUT")
     survey = Survey.take(stack, job.threads, job.feedback.stage(0, 0.02))

@@ -8,12 +8,10 @@ import numpy as np
 from ..arrays import Floats
 from ..catalogue.objects import ATTRIBUTE, DIFFERENTIAL, EXTENDED, KINDS, MAX_DISK
 from ..errors import LandweaveError
-from ..features.bands import describe_bands
 from ..features.profiles import Attributes, Morphology
 from ..features.recipe import Features, Recipe
 from ..features.spatial import grey_range
 from ..features.spectral import Components, component_names
-from ..features.stack import Stack
 from ..features.survey import Survey
 from ..features.wavelets import Wavelets
 from ..feedback import Feedback
@@ -24,8 +22,9 @@ from ..raster.grid import Box
 from ..raster.region import Region, require_overlap
 from ..raster.writer import Bands
 from ..text import items
-from .common import job_grid, job_region, write_rasters
+from .common import job_region, write_rasters
 from .features import feature_tiles, require_odd_window
+from .images import open_image
 
 _WHOLE, _BLOCK, _REACH = 2048, 1536, 192
 _MOST_SIZES, _MOST_BANDS = 12, 100
@@ -37,16 +36,8 @@ def profiles(job: Job) -> None:
         raise LandweaveError(
             f"DISKS cannot be “{job['DISKS']}”: give whole numbers up to {MAX_DISK}."
         )
-    image = job.open(job["INPUT"])
     kinds = job["PROFILES"] or KINDS
-    if job["BAND"]:
-        image.check_band(job["BAND"])
-    held = [
-        (band, image, band.number)
-        for band in describe_bands([image], None)
-        if job["BAND"] in (None, band.number)
-    ]
-    stack = Stack(job_grid(job, [image]), held)
+    stack = open_image(job, job["BAND"])
     region = job_region(job, stack.grid)
     layers = tuple(band.label for band in stack.bands)
     values = Survey.take(stack, job.threads, job.feedback.stage(0, 0.05)).values(layers)
@@ -59,7 +50,7 @@ def profiles(job: Job) -> None:
         layers = components
         values = np.array(list(recipes[0].compute(list(values), values[:0])))
     for layer, own in zip(layers, values, strict=True):
-        prefix = f"{layer} " * bool(len(held) > 1)
+        prefix = f"{layer} " if len(stack.bands) > 1 else ""
         reach = 0 if whole else _REACH
         low, high = grey_range(own)
         opened = Morphology.of(layer, prefix, reach, list(map(int, disks)))
@@ -90,8 +81,7 @@ def profiles(job: Job) -> None:
 
 def wavelets(job: Job) -> None:
     require_odd_window(job)
-    image = job.open(job["INPUT"])
-    stack = Stack.of(job_grid(job, [image]), describe_bands([image], None), [image])
+    image, stack = job["INPUT"], open_image(job)
     region, feedback = job_region(job, stack.grid), job.feedback
     recipe = Wavelets.of(
         [band.label for band in stack.bands], "", 1 if job["SEGMENTS"] else job["WINDOW"]

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import rasterio
 from rasterio.io import DatasetReader
 
+from .datasets import open_dataset
 from .grid import Box
 
 _MOST_FILES = 10_240 if sys.platform == "darwin" else 65_536
@@ -63,4 +63,4 @@ class Handles:
         try:
             return self._idle.pop()
         except IndexError:
-            return rasterio.open(self._source) if _SPARES.acquire(blocking=False) else None
+            return open_dataset(self._source) if _SPARES.acquire(blocking=False) else None

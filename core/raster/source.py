@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import rasterio
@@ -21,6 +22,8 @@ from ..arrays import Array, Floats, Mask
 from ..catalogue import Layer
 from ..catalogue.values import exists
 from ..errors import LandweaveError
+from .collar import Collar, find_collar
+from .datasets import open_dataset
 from .grid import TILE, Box, Grid
 from .handles import Handles
 
@@ -28,6 +31,7 @@ from .handles import Handles
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 MAX_BANDS = 1000
+_SAMPLE = 256  # pixels a side
 _CACHE, _LARGEST_CACHE = 256 * 2**20, 2**30
 _FILL = 1e30  # no measurement is this large; undeclared fill values such as -3.4e38 are
 _USUAL_FILLS = (-9999, -32767, -32768, -99999, -999999)  # nodata, where a file declares none
@@ -50,6 +54,16 @@ class NotRasterError(LandweaveError):
     """The file is there, but GDAL has no raster in it."""
 
 
+class Source(Protocol):
+    """Bands on a grid: a raster, or a mosaic of converted and masked ones."""
+
+    name: str
+    grid: Grid
+    bands: list[int]
+
+    def read(self, box: Box, bands: Sequence[int]) -> Floats: ...
+
+
 class Raster:
     """Any thread may read it."""
 
@@ -59,6 +73,7 @@ class Raster:
         self._handles = Handles(dataset, layer.source)
         crs = CRS.from_user_input(layer.crs) if layer.crs else dataset.crs
         self.grid = Grid(crs, dataset.transform, dataset.height, dataset.width)
+        self._tiles = _tiles_of(dataset)
         self._alpha = self._find_alpha()
         self.bands = [band for band in dataset.indexes if band != self._alpha]
 
@@ -80,14 +95,47 @@ class Raster:
             (TILE + rows + 128) * dataset.width * sum(np.dtype(t).itemsize for t in dataset.dtypes)
         )
 
+    @property
+    def declares_nodata(self) -> bool:
+        return self.dataset.nodata is not None or bool(self.layer.nodata)
+
+    @property
+    def is_lossy(self) -> bool:
+        compression = self.dataset.tags(ns="IMAGE_STRUCTURE").get("COMPRESSION", "")
+        return self.dataset.driver == "JPEG" or compression.endswith(("JPEG", "WEBP"))
+
     @cached_property
+    def collar(self) -> Collar | None:
+        """The fill around an image that says nothing of its nodata."""
+        if self.declares_nodata or self._alpha or self._has_mask_band:
+            return None
+        return find_collar(
+            lambda box, shape: np.array(self._read(box, self.bands, shape)[0]),
+            self.grid.box,
+            self.dataset.dtypes[0],
+            len(self.bands),
+            lossy=self.is_lossy,
+        )
+
+    @property
     def has_collar(self) -> bool:
-        """Whether it is an image with no nodata value and a corner that is 0 in every band."""
-        if len(self.bands) < 3 or self.dataset.nodata is not None or self.layer.nodata:
-            return False
-        corners = product((0, self.grid.height - 1), (0, self.grid.width - 1))
-        read = (self._read(Box(row, col, 1, 1), self.bands) for row, col in corners)
-        return any(covered is None and not np.any(values) for values, covered in read)
+        return self.collar is not None
+
+    @property
+    def hidden_by(self) -> list[str]:
+        """What makes pixels nodata besides the file's nodata value, in words."""
+        causes = {
+            "the layer's own ranges": self.layer.nodata,
+            "its alpha band": self._alpha,
+            "its mask band": self._has_mask_band and not self._alpha,
+            "where it has no tile": self._tiles is not None,
+            str(self.collar): self.collar,
+        }
+        return [words for words, cause in causes.items() if cause]
+
+    @property
+    def _has_mask_band(self) -> bool:
+        return bool(self.dataset.mask_flag_enums[0] == [MaskFlags.per_dataset])
 
     def close(self) -> None:
         self._handles.close()
@@ -113,9 +161,15 @@ class Raster:
                     plane[...] = values if (scale, offset) == (1, 0) else values * scale + offset
                 if not valid.all():
                     plane[~valid] = np.nan
-            if self.has_collar:
-                every = stored if list(bands) == self.bands else self._read(inside, self.bands)[0]
-                out[:, *inside.within(box)][:, ~np.any(every, axis=0)] = np.nan
+            if self.collar:
+                filled = self.collar.covers(
+                    inside,
+                    stored,
+                    lambda: (
+                        stored if list(bands) == self.bands else self._read(inside, self.bands)[0]
+                    ),
+                )
+                out[:, *inside.within(box)][:, filled] = np.nan
         return out
 
     def read_stored(self, box: Box, band: int, shape: Shape = None) -> tuple[Array, Mask]:
@@ -125,6 +179,12 @@ class Raster:
         """
         stored, covered = self._read(box, [band], shape)
         return stored[0], self._valid(stored[0], band, covered)
+
+    def sample(self, band: int) -> Array:
+        """Read the stored numbers of some pixels with data, from all over the raster."""
+        shape = min(self.grid.height, _SAMPLE), min(self.grid.width, _SAMPLE)
+        values, valid = self.read_stored(self.grid.box, band, shape)
+        return values[valid]
 
     def _read(
         self, box: Box, bands: Sequence[int], shape: Shape = None
@@ -146,6 +206,9 @@ class Raster:
                 f"“{self.name}” is damaged or incomplete ({error.__cause__ or error}): "
                 "copy or download it again."
             ) from None
+        if self._tiles is not None:
+            in_tiles = _in_tiles(self._tiles, box, shape or box.shape)
+            covered = in_tiles if covered is None else covered & in_tiles
         return stored, covered
 
     def _valid(self, values: Array, band: int, covered: Mask | None) -> Mask:
@@ -169,16 +232,59 @@ class Raster:
         if dataset.count == 1 or dataset.colorinterp[-1] != ColorInterp.alpha:
             return None
         # GDAL calls the fourth of four byte bands alpha by default, also when it is near infrared.
-        middle = Box(dataset.height // 2, dataset.width // 2, 0, 0).pad(128).clip(self.grid.box)
-        self._alpha = None
-        values = self._read(middle, [dataset.count])[0][0]
-        graded = (values > 0) & (values < values.max())
-        return None if graded.mean() > 0.25 else int(dataset.count)
+        self._alpha, shown = None, []
+        for down, across in product((4, 2, 6, 0, 8), repeat=2):
+            probe = Box(dataset.height * down // 8, dataset.width * across // 8, 0, 0).pad(128)
+            values = self._read(probe.clip(self.grid.box), [dataset.count])[0][0]
+            shown.append(values[values > 0])
+            if sum(map(len, shown)) > 50_000:
+                break
+        values = np.concatenate(shown)
+        is_graded = values.size and (values < values.max()).mean() > 0.25
+        return None if is_graded else int(dataset.count)
+
+
+def _tiles_of(dataset: rasterio.DatasetReader) -> Array | None:
+    """Find the tiles of a virtual mosaic without nodata, which GDAL would fill up with zeros.
+
+    Each is a row: column, row, width, height.
+    """
+    if dataset.driver != "VRT" or dataset.nodata is not None:
+        return None
+    text = "".join(dataset.tags(ns="xml:VRT").values())
+    places = re.findall(r'<DstRect xOff="(.*?)" yOff="(.*?)" xSize="(.*?)" ySize="(.*?)"', text)
+    tiles = np.unique(np.array(places, float).reshape(-1, 4), axis=0)
+    is_whole = (tiles[:, 2:] >= (dataset.width, dataset.height)).all(axis=1).any()
+    return tiles if len(tiles) and not is_whole else None
+
+
+def _in_tiles(tiles: Array, box: Box, shape: tuple[int, int]) -> Mask:
+    rows = box.row + (np.arange(shape[0]) + 0.5) * box.height / shape[0]
+    cols = box.col + (np.arange(shape[1]) + 0.5) * box.width / shape[1]
+    left, right = np.searchsorted(cols, [tiles[:, 0], tiles[:, 0] + tiles[:, 2]])
+    top, bottom = np.searchsorted(rows, [tiles[:, 1], tiles[:, 1] + tiles[:, 3]])
+    inside = np.zeros(shape, bool)
+    for at in np.flatnonzero((left < right) & (top < bottom)):
+        inside[top[at] : bottom[at], left[at] : right[at]] = True
+    return inside
+
+
+def _is_cut_short(dataset: rasterio.DatasetReader) -> bool:
+    """Tell a raw file that ends early, for which GDAL would give zeros."""
+    header = dataset.tags(ns="ENVI")
+    if (
+        dataset.driver != "ENVI"
+        or not exists(dataset.name)
+        or header.get("file_compression") == "1"
+    ):
+        return False
+    pixels = dataset.count * dataset.height * dataset.width * np.dtype(dataset.dtypes[0]).itemsize
+    return bool(Path(dataset.name).stat().st_size < int(header.get("header_offset", 0)) + pixels)
 
 
 def _open(layer: Layer) -> rasterio.DatasetReader:
     try:
-        dataset = rasterio.open(layer.source)
+        dataset = open_dataset(layer.source)
     except RasterioError:
         if not exists(layer.path):
             raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
@@ -203,4 +309,6 @@ def _problem(dataset: rasterio.DatasetReader, layer: Layer) -> str | None:
         return "is not georeferenced: georeference or warp it first"
     if not (layer.crs or dataset.crs):
         return "has no coordinate system: assign one in the layer's properties"
+    if _is_cut_short(dataset):
+        return "is incomplete, as it is shorter than its header says: copy or download it again"
     return None

@@ -36,9 +36,9 @@ def parse_seasons(text: str) -> Seasons:
 def by_season(scenes: list[Scene], seasons: Seasons) -> dict[str, list[Scene]]:
     """Only the seasons that have scenes. Those without a date are a season of their own."""
     grouped = {
-        name: [s for s in scenes if name == WHOLE_YEAR or (s.taken and s.taken.month in months)]
+        name: [s for s in scenes if name == WHOLE_YEAR or s.month in months]
         for name, months in seasons.items()
     }
     if WHOLE_YEAR not in seasons:
-        grouped[UNDATED] = [scene for scene in scenes if not scene.taken]
+        grouped[UNDATED] = [scene for scene in scenes if not scene.month]
     return {name: members for name, members in grouped.items() if members}

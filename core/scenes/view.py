@@ -1,61 +1,146 @@
-"""A scene on the output grid, with all but its clear pixels masked."""
+"""Scenes as values: converted, with clouds masked, and with neighbouring tiles joined."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats
-from ..catalogue import Layer
+from ..arrays import Floats, Mask
+from ..errors import LandweaveError
 from ..raster.aligned import Aligned
 from ..raster.classmap import ClassMap
 from ..raster.grid import Box, Grid
-from ..raster.source import Raster
-from .scene import Scene
+from ..raster.region import choose_grid
+from .scene import Channel, Scene
+
+_SPARSEST = 100  # a mosaic's pixels for each pixel of its tiles
+
+
+class _Converted:
+    """Channels of one file on its own grid. They are converted before anything averages them."""
+
+    def __init__(self, channels: Sequence[Channel], scene: Scene) -> None:
+        self._channels, self._raster = channels, channels[0].raster
+        self.name, self.grid = self._raster.name, self._raster.grid
+        self.bands = list(range(1, len(channels) + 1))
+        self._collar = scene.collar
+        self._fellows = [raster for raster in scene.rasters if raster.grid == self.grid]
+
+    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+        channels = [self._channels[band - 1] for band in bands]
+        values = self._raster.read(box, [channel.number for channel in channels])
+        inside = box.clip(self.grid.box)
+        if self._collar and inside.size:
+            known = values[:, *inside.within(box)]
+            filled = self._collar.covers(
+                inside,
+                [self._raster.read_stored(inside, 1)[0]],
+                lambda: np.array([raster.read_stored(inside, 1)[0] for raster in self._fellows]),
+            )
+            known[:, filled] = np.nan
+        for channel, plane in zip(channels, values, strict=True):
+            _convert(channel, plane, box)
+        return values
+
+
+def _convert(channel: Channel, plane: Floats, box: Box) -> None:
+    dataset, at = channel.raster.dataset, channel.number - 1
+    for number in channel.fill:
+        plane[plane == np.float32(number * dataset.scales[at] + dataset.offsets[at])] = np.nan
+    if channel.zero_where and (gaps := np.isnan(plane)).any():
+        witness, number = channel.zero_where
+        plane[gaps & ~np.isnan(witness.read(box, [number])[0])] = 0
+    if channel.lookup:
+        known = ~np.isnan(plane)
+        lowest = np.iinfo(dataset.dtypes[at]).min
+        plane[known] = np.array(channel.lookup, np.float32)[plane[known].astype(int) - lowest]
+    elif (channel.scale, channel.offset) != (1, 0):
+        plane *= np.float32(channel.scale)
+        plane += np.float32(channel.offset)
 
 
 class View:
-    def __init__(
-        self, scene: Scene, bands: Sequence[str], grid: Grid, open_raster: Callable[[Layer], Raster]
-    ) -> None:
+    """Some bands of a scene on any grid, with all but their clear pixels masked."""
+
+    def __init__(self, scene: Scene, bands: Sequence[str], grid: Grid) -> None:
         self.scene, self._grid = scene, grid
-        self._channels = [scene.bands[band] for band in bands]
-        files = defaultdict(list)
-        for position, channel in enumerate(self._channels):
-            files[channel.layer].append(position)
-        self._files = [(Aligned(open_raster(layer), grid), at) for layer, at in files.items()]
-        self._footprint = self._files[0][0].raster.grid.footprint_in(grid).pad(1)
-        self._mask = scene.mask and ClassMap(open_raster(scene.mask[0].layer), scene.mask[0].band)
+        by_file = defaultdict(list)
+        for position, band in enumerate(bands):
+            by_file[scene.bands[band].raster].append(position)
+        self._files = [
+            (Aligned(_Converted([scene.bands[bands[at]] for at in own], scene), grid), own)
+            for own in by_file.values()
+        ]
+        self.count = len(bands)
+        self._footprint = next(iter(by_file)).grid.footprint_in(grid).pad(1)
+        mask = scene.mask
+        self._masks = [ClassMap(mask.raster, band) for band in mask.bands] if mask else []
 
     def covers(self, box: Box) -> bool:
         return bool(box.clip(self._footprint).size)
 
-    def read(self, box: Box) -> Floats | None:
-        """None if no pixel is clear. A pixel is clear in all bands or in none."""
-        hidden = np.zeros(box.shape, bool)
-        if self._mask and self.scene.mask:
-            codes, known = self._mask.read_on(self._grid, box)
-            kind = self.scene.mask[1]
-            # Many masks declare 0, their code for a clear pixel, as nodata.
-            zero_is_clear = (
-                self._mask.raster.dataset.nodata == 0 and kind.clear(np.zeros(1, int))[0]
-            )
-            hidden = ~(kind.clear(codes) & (known | zero_is_clear))
-            if hidden.all():
-                return None
-        values = np.empty((len(self._channels), *box.shape), np.float32)
-        for source, positions in self._files:
-            read = source.read(box, [self._channels[at].band for at in positions])
-            for at, plane in zip(positions, read, strict=True):
-                channel = self._channels[at]
-                if channel.scale != 1 and source.raster.dataset.scales[channel.band - 1] == 1:
-                    plane = plane * np.float32(channel.scale) + np.float32(channel.offset)  # noqa: PLW2901
-                values[at] = plane
-                hidden |= np.isnan(plane)
-        if hidden.all():
+    def read(self, box: Box, wanted: Sequence[int] | None = None) -> Floats | None:
+        """Read all its bands, or those at some positions. None if no pixel is clear."""
+        clear = self._clear(box)
+        if clear is not None and not clear.any():
             return None
-        if hidden.any():
-            values += np.where(hidden, np.float32(np.nan), np.float32(0))
-        return values
+        wanted = range(self.count) if wanted is None else wanted
+        values = np.empty((len(wanted), *box.shape), np.float32)
+        for source, positions in self._files:
+            if planes := [n for n, at in enumerate(wanted) if at in positions]:
+                values[planes] = source.read(box, [positions.index(wanted[n]) + 1 for n in planes])
+        if clear is not None and not clear.all():
+            values += np.where(clear, np.float32(0), np.float32(np.nan))
+        return None if all(np.isnan(plane).all() for plane in values) else values
+
+    def _clear(self, box: Box) -> Mask | None:
+        if not self.scene.mask:
+            return None
+        rule, clear = self.scene.mask.rule, np.zeros(box.shape, bool)
+        for mask in self._masks:
+            codes, known = mask.read_on(self._grid, box)
+            # Many masks declare 0, their code for a clear pixel, as nodata.
+            if mask.raster.dataset.nodata == 0 and rule.is_clear(np.zeros(1, int))[0]:
+                clear |= rule.is_clear(np.where(known, codes, 0))
+            else:
+                clear |= rule.is_clear(codes) & known
+        return clear
+
+
+class Mosaic:
+    """Bands of one pixel size from one or more tiles, read like a raster.
+
+    Where tiles overlap, the first that is clear counts.
+    """
+
+    def __init__(self, tiles: Sequence[Scene], bands: Sequence[str]) -> None:
+        rasters = [tile.bands[bands[0]].raster for tile in tiles]
+        self.name = rasters[0].name
+        self.grid = choose_grid(rasters, cover=rasters) if len(tiles) > 1 else rasters[0].grid
+        if self.grid.box.size > _SPARSEST * sum(raster.grid.box.size for raster in rasters):
+            first, last = rasters[0], rasters[-1]
+            raise LandweaveError(
+                f"“{last.name}” ({last.grid.describe()}) does not overlap “{first.name}” "
+                f"({first.grid.describe()}), and is too far away to be its neighbour: check their "
+                "coordinate systems, or map them one at a time."
+            )
+        self.bands = list(range(1, len(bands) + 1))
+        self._views = [View(tile, bands, self.grid) for tile in tiles]
+
+    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+        out = None
+        for view in (view for view in self._views if view.covers(box)):
+            values = view.read(box, [band - 1 for band in bands])
+            if out is None:
+                out = values
+            elif values is not None:
+                np.copyto(out, values, where=np.isnan(out))
+        return np.full((len(bands), *box.shape), np.nan, np.float32) if out is None else out
+
+
+def unit_vectors(embedding: Floats) -> Floats:
+    """Give each pixel's vector the length 1 again, after averaging has shortened it."""
+    length = np.sqrt(sum(plane * plane for plane in embedding))
+    return embedding / np.where(length > 0, length, np.float32(1))

@@ -45,7 +45,7 @@ def test_roles(files, given, roles):
 def test_files_share_a_scene_until_a_role_repeats():
     found = bands("a.tif:red,nir b.tif:swir1 c.tif:red,nir d.tif:2 e.tif f.tif")
     assert [band.scene for band in found] == [0, 0, 0, 1, 1, 2, 2, 3, 3]
-    assert len({band.label for band in bands("a.tif:x,x a.tif:x,x")}) == 4
+    assert len({band.label for band in bands("a.tif:x,x b.tif:x,x")}) == 4
 
 
 @pytest.mark.parametrize(

@@ -111,7 +111,8 @@ def test_indices_by_hand():
         assert out.descriptions == ("NDVI", "NDWI", "RRI", "NGRDI")
         values = out.read()[:, 0]
     np.testing.assert_allclose(values[:, 0], [20 / 80, -30 / 70, 10 / 50, -10 / 50], rtol=1e-6)
-    assert np.isnan(values[:, 1:]).all()
+    assert np.isnan(values[:3, 1:]).all()
+    assert values[3, 2] == 0  # a gap in near infrared does not cost NGRDI
 
 
 def test_indices_say_which_roles_they_lack():

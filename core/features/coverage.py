@@ -1,0 +1,53 @@
+"""Where a stack's bands have data: which share their gaps, and which the samples saw."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Mask
+from ..feedback import Feedback
+from .pixels import features_at
+from .recipe import Features
+from .stack import ELEVATION, Stack
+from .survey import Survey
+
+_WINDOWS = 64
+_SAME_GAPS = 0.001  # of the pixels, in which two bands may differ
+
+
+def split_by_gaps(stack: Stack, threads: int, feedback: Feedback) -> Stack:
+    """Make a scene of each set of bands with gaps of its own, such as a thermal band."""
+    if len(stack.scenes) == len(stack.bands):
+        return stack
+    images = [entry for entry in stack.entries if entry[0] != ELEVATION]
+    apart = [(replace(band, scene=n), source, at) for n, (band, source, at) in enumerate(images)]
+    survey = Survey.take(Stack(stack.grid, apart), threads, feedback, _WINDOWS)
+    patterns: list[tuple[int | None, Mask]] = []
+    entries = []
+    for band, source, at in images:
+        gaps = np.isnan(survey.layers[band.label])
+        alike = (
+            scene
+            for scene, (view, pattern) in enumerate(patterns)
+            if view == band.view and (pattern != gaps).mean() <= _SAME_GAPS
+        )
+        scene = next(alike, len(patterns))
+        if scene == len(patterns):
+            patterns.append((band.view, gaps))
+        entries.append((replace(band, scene=scene), source, at))
+    return Stack(stack.grid, entries + stack.entries[len(images) :], stack.table)
+
+
+def unseen_scenes(
+    stack: Stack, rows: Array, cols: Array, labels: Array, threads: int, feedback: Feedback
+) -> list[int]:
+    """Find the scenes on which no two classes were sampled. A model can learn nothing of them."""
+    scenes = [scene for scene in stack.scenes if scene != ELEVATION.scene]
+    if len(scenes) < 2:
+        return []
+    firsts = Features(tuple(stack.scenes[scene][0].label for scene in scenes), ())
+    seen = np.isfinite(features_at(stack, firsts, rows, cols, threads, feedback))
+    unseen = [s for s, own in zip(scenes, seen, strict=True) if len(np.unique(labels[own])) < 2]
+    return unseen if len(unseen) < len(scenes) else []
