@@ -10,7 +10,7 @@ from ..feedback import Feedback
 from ..parallel import each
 from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Box
-from ..raster.ground import pixel_areas, polygon_areas, uniform_area
+from ..raster.ground import pixel_areas, uniform_area
 from ..raster.probabilities import Probabilities
 from ..vector.coverage import Outlines
 from ..vector.polygonmap import PolygonMap
@@ -23,17 +23,13 @@ def zone_areas(
 
     A pixel counts by the share that is inside, and by its probability if it has one.
     """
-    totals: dict[int, Array] = defaultdict(lambda: np.zeros(len(zones)))
     if isinstance(classes, PolygonMap):
-        shapes = classes.visible()
-        zone, polygon = shapely.STRtree(shapes).query(zones, "intersects")
-        areas = polygon_areas(shapely.intersection(zones[zone], shapes[polygon]), classes.grid)
-        for code in np.unique(classes.codes[polygon][areas > 0]).tolist():
-            totals[code] += np.bincount(zone, areas * (classes.codes[polygon] == code), len(zones))
-        return dict(totals)
+        return classes.zone_areas(zones)
 
+    totals: dict[int, Array] = defaultdict(lambda: np.zeros(len(zones)))
     grid, uniform = classes.grid, uniform_area(classes.grid)
     outlines = Outlines(zones, grid)
+    reached = grid.box_around(*shapely.get_coordinates(zones).T, slack=0).clip(grid.box)
 
     def count(tile: Box) -> tuple[Array, Array, Array]:
         if not len(near := outlines.near(tile)):
@@ -58,7 +54,7 @@ def zone_areas(
         sums = sums.reshape(len(near), -1).T * (uniform or 1)
         return near, codes[sums.any(axis=1)], sums[sums.any(axis=1)]
 
-    for near, codes, sums in each(count, grid.box.split(TILE), threads, feedback):
+    for near, codes, sums in each(count, reached.split(TILE), threads, feedback):
         for code, areas in zip(codes.tolist(), sums, strict=True):
             totals[code][near] += areas
         if isinstance(classes, ClassMap):

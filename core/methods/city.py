@@ -16,7 +16,8 @@ from ..parcels.builtup import derived_area, raster_area
 from ..parcels.city import City, metric_crs
 from ..parcels.cutting import cut
 from ..raster.classmap import ClassMap
-from ..raster.grid import describe_extent, parse_crs, reprojected
+from ..raster.globe import layer_bounds, require_linked
+from ..raster.grid import describe_extent, parse_crs
 from ..raster.region import covering
 from ..raster.source import NotRasterError
 from ..text import items
@@ -47,9 +48,10 @@ def read_city(job: Job, given: Vectors | None, feedback: Feedback, *, places: bo
     parts = ["lines"] * (not roads) + ["multipolygons"] + ["points"] * (places and not job["POIS"])
     osm = read_osm(job["OSM"], parts, job["EXTENT"], job.threads, feedback) if job["OSM"] else {}
     first = given or (roads or [osm["lines"]])[0]
-    if not (len(first.ids) and np.isfinite(bounds := shapely.total_bounds(first.geometries)).all()):
+    if not (len(first.ids) and np.isfinite(shapely.total_bounds(first.geometries)).all()):
         raise _no_roads(job)
-    city = City(metric_crs(first.crs, bounds))
+    crs = metric_crs(first.crs, layer_bounds(first.geometries, first.crs, first.crs))
+    city = City(crs, layer_bounds(first.geometries, first.crs, crs))
     for layer in roads or ([osm["lines"]] if osm else []):
         classes = tags.line_classes(layer, field)
         own = bool(field and layer.find_field(field))
@@ -128,14 +130,17 @@ def place_categories(job: Job, points: Vectors, rules: list[tags.Rule]) -> Array
 
 def limits_of(job: Job, city: City) -> list[shapely.Geometry]:
     """The MASK and the EXTENT, where given."""
-    limits = [Vectors.read(job["MASK"]).polygons(city.crs)] if job["MASK"] else []
+    limits = [_polygons_on(job["MASK"], city)] if job["MASK"] else []
     if extent := job["EXTENT"]:
-        frame = shapely.box(*extent.bounds)
-        frame = shapely.segmentize(np.array([frame]), frame.length / 200)
-        limits.append(
-            reprojected(frame, parse_crs(extent.crs) if extent.crs else city.crs, city.crs)
-        )
+        crs = parse_crs(extent.crs) if extent.crs else city.crs
+        limits.append(city.place(np.array([shapely.box(*extent.bounds)]), crs))
     return [shapely.union_all(limit) for limit in limits]
+
+
+def _polygons_on(layer: Layer, city: City) -> Array:
+    vectors = Vectors.read(layer)
+    require_linked(f"“{layer.name}”", vectors.crs, "the roads or parcels", city.crs)
+    return city.place(vectors.polygons(vectors.crs), vectors.crs)
 
 
 def cut_city(job: Job, city: City, feedback: Feedback) -> Array:
@@ -169,7 +174,7 @@ def _given_land(job: Job, city: City) -> Array:
     try:
         raster = job.open(layer)
     except NotRasterError:
-        return single_parts(Vectors.read(layer).polygons(city.crs))[0]
+        return single_parts(_polygons_on(layer, city))[0]
     texts = items(job["BUILT_UP_CODES"])
     if not all(re.fullmatch(r"-?\d+", text) for text in texts):
         raise LandweaveError("BUILT_UP_CODES must be whole numbers: give them as in 50 or 111,112.")
@@ -177,11 +182,7 @@ def _given_land(job: Job, city: City) -> Array:
         c.code for c in ClassMap(raster).known if theme(c.name) == theme("urban")
     ]
     bounds = shapely.total_bounds(city.lines) + np.array([-1, -1, 1, 1]) * 1000
-    box = (
-        covering(raster.grid, bounds, city.crs).clip(raster.grid.box)
-        if raster.grid.north_up
-        else raster.grid.box
-    )
+    box = covering(raster.grid, bounds, city.crs).clip(raster.grid.box)
     which = f"the codes {', '.join(map(str, codes))}" if codes else "the values above 0"
     if not box.size or not len(found := raster_area(raster, box, codes)):
         raise LandweaveError(
@@ -189,7 +190,7 @@ def _given_land(job: Job, city: City) -> Array:
             "its coordinate system, or give BUILT_UP_CODES."
         )
     job.feedback.info(f"Built-up are {which} of “{raster.name}”.")
-    return single_parts(repaired(reprojected(found, raster.grid.crs, city.crs)))[0]
+    return single_parts(city.place(repaired(found), raster.grid.crs))[0]
 
 
 def _no_roads(job: Job, extent: str = "") -> LandweaveError:

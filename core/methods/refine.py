@@ -9,8 +9,9 @@ from ..job import Job
 from ..legends.legend import Legend
 from ..objects import smoothing
 from ..raster.classmap import ClassMap
-from ..raster.grid import Box
+from ..raster.grid import MAX_PIXELS, Box
 from ..raster.probabilities import Probabilities
+from ..raster.region import Region
 from ..raster.source import Raster
 from .common import job_region
 from .labelling import write_map
@@ -23,7 +24,7 @@ def smooth(job: Job) -> None:
     raster, radius = job.open(job["INPUT"]), job["RADIUS"]
     region = job_region(job, raster.grid)
     if len(raster.bands) == 1:
-        legend, shares = _votes(job, raster)
+        legend, shares = _votes(job, raster, region)
     else:
         given = Probabilities(raster, raster.grid)
         legend, shares = given.legend, given.read
@@ -36,9 +37,12 @@ def smooth(job: Job) -> None:
     write_map(job, region, legend, support, 16 * len(legend) + 16, job.feedback.stage(0.1, 1))
 
 
-def _votes(job: Job, raster: Raster) -> tuple[Legend, _Shares]:
-    classes = ClassMap(raster)
-    legend = counted(job, classes, job.feedback.stage(0, 0.1)).legend
+def _votes(job: Job, raster: Raster, region: Region) -> tuple[Legend, _Shares]:
+    """The classes of the whole map, so that its parts fit together, unless it is too large."""
+    classes, part = ClassMap(raster), None
+    if raster.grid.box.size > MAX_PIXELS:
+        part = Region(raster.grid, region.box.pad(job["RADIUS"]).clip(raster.grid.box))
+    legend = counted(job, classes, job.feedback.stage(0, 0.1), part).legend
 
     def shares(box: Box) -> tuple[Floats, Mask]:
         codes, valid = classes.read(box)

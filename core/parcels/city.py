@@ -11,7 +11,9 @@ from affine import Affine
 from rasterio.crs import CRS
 
 from ..arrays import Array
-from ..raster.grid import Grid, project
+from ..raster.clipping import clip_and_project
+from ..raster.globe import WGS84, Bounds, project
+from ..raster.grid import Grid
 from ..vector.layer import Vectors, repaired, single_parts
 
 
@@ -22,6 +24,8 @@ def _none() -> Array:
 @dataclass
 class City:
     crs: CRS
+    bounds: Bounds = (0, 0, 0, 0)
+    """Of its roads or parcels. Lines and water that are far from these are cut off."""
     lines: Array = field(default_factory=_none)
     classes: Array = field(default_factory=_none)
     widths: Array = field(default_factory=lambda: np.empty(0))
@@ -31,6 +35,10 @@ class City:
     places: Array = field(default_factory=lambda: np.empty((0, 2)))
     categories: Array = field(default_factory=_none)
     """Of each place."""
+
+    def place(self, shapes: Array, crs: CRS) -> Array:
+        """Geometries in the city's CRS. What is far from the city is cut off, or None."""
+        return clip_and_project(shapes, crs, self.crs, self.bounds)
 
     def add_lines(self, vectors: Vectors, classes: Array, widths: Array) -> None:
         lines, owners = self._parts(vectors.take(np.flatnonzero(classes != "")), 1)
@@ -42,7 +50,7 @@ class City:
         self.water = np.r_[self.water, repaired(self._parts(vectors, 2)[0])]
 
     def add_buildings(self, vectors: Vectors) -> None:
-        shapes = self._parts(vectors, 2)[0]
+        shapes = single_parts(vectors.projected(self.crs))[0]  # too small to be bent or torn
         self.buildings = np.r_[self.buildings, shapes[shapely.area(shapes) > 0]]
 
     def add_places(self, vectors: Vectors, categories: Array) -> None:
@@ -60,9 +68,10 @@ class City:
         return np.r_[self.places, shapely.get_coordinates(shapely.centroid(self.buildings))]
 
     def _parts(self, vectors: Vectors, dimension: int) -> tuple[Array, Array]:
-        parts, owners = single_parts(vectors.projected(self.crs))
+        parts, owners = single_parts(vectors.geometries)
         wanted = shapely.get_dimensions(parts) == dimension
-        return parts[wanted], owners[wanted]
+        parts, whole = single_parts(self.place(parts[wanted], vectors.crs))
+        return parts, owners[wanted][whole]
 
 
 def metric_crs(crs: CRS, bounds: Sequence[float]) -> CRS:
@@ -72,5 +81,5 @@ def metric_crs(crs: CRS, bounds: Sequence[float]) -> CRS:
     unit = Grid(crs, Affine(1, 0, x[0], 0, -1, y[0]), 1, 1)
     if not crs.is_geographic and (unit.geodetic is None or np.allclose(unit.steps, 1)):
         return crs
-    lon, lat = project(x, y, crs, CRS.from_epsg(4326))
+    lon, lat = project(x, y, crs, WGS84)
     return CRS.from_epsg((32601 if lat[0] >= 0 else 32701) + int((lon[0] + 180) // 6 % 60))

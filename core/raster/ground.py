@@ -31,6 +31,8 @@ def pixel_areas(grid: Grid, box: Box) -> Array:
     step = min(max(_SMOOTH_METRES / grid.metres, 1), 128)
     knots = [np.linspace(0, size - 1, math.ceil((size - 1) / step) + 1) for size in box.shape]
     areas = _measure(grid, box.row + knots[0], box.col + knots[1])
+    if areas.any() and not areas.all():  # the edge of the globe runs through the box
+        return _measure(grid, box.row + np.arange(box.height), box.col + np.arange(box.width))
     return _stretch(_stretch(areas.T, knots[1]).T, knots[0])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -19,6 +20,7 @@ from ..raster.grid import Box, Grid
 from ..raster.ground import polygon_areas
 from .classes import read_classes
 from .layer import Vectors
+from .overlay import intersections, uncovered
 from .zones import Zones
 
 _SIDE = 4096  # pixels along the longer side, where the map has to serve as a raster
@@ -78,21 +80,30 @@ class PolygonMap:
         held = set(codes)
         return Legend(tuple(category for category in self.known if category.code in held))
 
-    def visible(self) -> Array:
-        """Each polygon, less what later ones cover."""
-        tree = shapely.STRtree(self.shapes)
-        shapes = self.shapes.copy()
-        lower, upper = tree.query(shapes, "intersects")
-        lower, upper = lower[lower < upper], upper[lower < upper]
-        covered = shapely.relate_pattern(shapes[lower], shapes[upper], "2********")
-        for below, above in zip(lower[covered], upper[covered], strict=True):
-            shapes[below] = shapely.difference(shapes[below], self.shapes[above])
-        return shapes
+    @cached_property
+    def _visible(self) -> tuple[Array, Array]:
+        """Pieces of the polygons that no later one covers, and the positions of their owners."""
+        return uncovered(self.shapes)
+
+    def zone_areas(self, zones: Array) -> dict[int, Array]:
+        """By class code, the square metres in each of some valid polygons in the map's CRS."""
+        pieces, owners = self._visible
+        codes, labels = np.unique(self.codes[owners], return_inverse=True)
+        totals = np.zeros((len(codes), len(zones)))
+        for zone, piece, shared in intersections(zones, pieces):
+            np.add.at(totals, (labels[piece], zone), polygon_areas(shared, self.grid))
+        return {code: own for code, own in zip(codes.tolist(), totals, strict=True) if own.any()}
 
     def hectares(self, within: shapely.Geometry = None) -> Counter[int]:
+        """By class code, in the whole map or within a polygon."""
         total: Counter[int] = Counter()
-        shapes = self.visible() if within is None else shapely.intersection(self.visible(), within)
-        for code, area in zip(self.codes.tolist(), polygon_areas(shapes, self.grid), strict=True):
+        if within is None:
+            pieces, owners = self._visible
+            codes, areas = self.codes[owners].tolist(), polygon_areas(pieces, self.grid).tolist()
+        else:
+            found = self.zone_areas(np.array([within]))
+            codes, areas = list(found), [own.item() for own in found.values()]
+        for code, area in zip(codes, areas, strict=True):
             total[code] += area / 1e4
         return +total
 
