@@ -10,12 +10,13 @@ import json
 import signal
 import sys
 import textwrap
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from . import __version__, api
 from .core.catalogue import CATALOGUE, Algorithm, find
-from .core.errors import LandweaveError
+from .core.errors import LandweaveError, explained, redacted
 from .core.feedback import Feedback
 
 _CLUSTER = {
@@ -41,11 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(_help(find(options.algorithm)))
         else:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            warnings.showwarning = lambda message, *_, **__: _log(str(message))
             inputs = _inputs(options.inputs)
             results = api.run(options.algorithm, inputs, Feedback(_log, _log))
             print(json.dumps({"results": results}, indent=2))
-    except LandweaveError as error:
-        _log(f"Error: {error}")
+    except Exception as error:  # noqa: BLE001
+        _log(f"Error: {explained(error)}")
         return 1
     except KeyboardInterrupt:
         _log("Cancelled. No output was written.")
@@ -133,4 +135,4 @@ def _help(algorithm: Algorithm) -> str:
 
 
 def _log(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(redacted(text), file=sys.stderr)

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .errors import CancelledError
+from .errors import CancelledError, redacted
 
 _log = logging.getLogger("landweave")
 
@@ -36,6 +36,14 @@ class Feedback:
     def silent(self) -> Feedback:
         """For a step whose progress is not the job's."""
         return replace(self, progress=lambda _: None)
+
+    def without_secrets(self) -> Feedback:
+        """The same feedback, with passwords and signatures taken out of every message."""
+        return replace(
+            self,
+            info=lambda text: self.info(redacted(text)),
+            warn=lambda text: self.warn(redacted(text)),
+        )
 
     def check(self) -> None:
         if self.cancelled():

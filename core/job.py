@@ -5,23 +5,24 @@ from __future__ import annotations
 import errno
 import importlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .catalogue import Algorithm, Layer
+from .catalogue import Algorithm, Kind, Layer
+from .catalogue.model import ONE_LAYER
 from .catalogue.parsing import parse_inputs
+from .catalogue.values import exists
 from .errors import LandweaveError
 from .feedback import Feedback
 from .outputs import Outputs
 from .parallel import single_threaded
 from .process import job_settings
 from .raster.source import Raster, gdal_settings, make_room
+from .work.identity import NOT_FOR_TILES, JobIdentity
 from .work.workers import Workers
-
-_NOT_FOR_TILES = ("THREADS", "SCHEDULER", "REPORT", "ASSESSMENT", "MATRIX", "TABLES")
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,13 @@ class Job:
     feedback: Feedback
     workers: Workers
     _resources: ExitStack
+    _identity: JobIdentity
     _rasters: list[Raster] = field(default_factory=list)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A tile function may ask for values, and for nothing else."""
-        inputs = {name: value for name, value in self.inputs.items() if name not in _NOT_FOR_TILES}
-        return Job, (None, inputs, None, self.feedback, None, None)
+        inputs = {name: value for name, value in self.inputs.items() if name not in NOT_FOR_TILES}
+        return Job, (None, inputs, None, self.feedback, None, None, None)
 
     def __getitem__(self, name: str) -> Any:
         return self.inputs.get(name)
@@ -52,7 +54,7 @@ class Job:
         """A raster that stays open until the job ends."""
         raster = Raster(layer)
         self._resources.callback(raster.close)
-        self.outputs.protect(raster.dataset.files)
+        self.reads(layer.source, *raster.dataset.files)
         self._rasters.append(raster)
         make_room(self._rasters)
         if raster.has_collar:
@@ -62,6 +64,11 @@ class Job:
             )
         return raster
 
+    def reads(self, *sources: str | Path) -> None:
+        """Name inputs that the job found itself: none is replaced, and a change in one counts."""
+        self.outputs.protect(map(str, sources))
+        self._identity.add(map(str, sources))
+
     def draft(self, name: str) -> Path:
         """Where to write an output that was asked for."""
         return self.outputs.draft(name)
@@ -70,25 +77,24 @@ class Job:
 def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
     """Run an algorithm in this process, and give its output paths and numbers."""
     with job_settings:
-        return _run(algorithm, given, feedback)
+        return _run(algorithm, given, feedback.without_secrets())
 
 
 def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
     inputs = parse_inputs(algorithm, given)
     targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
     outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)
+    identity = JobIdentity(algorithm.id, inputs)
     try:
-        for value in inputs.values():
-            for layer in value if isinstance(value, list) else [value]:
-                if isinstance(layer, Layer):
-                    outputs.protect([layer.path, (layer.file or "").split("|")[0]])
+        outputs.protect(_sources(algorithm, inputs))
         outputs.prepare()
         module = importlib.import_module(f"{__package__}.methods.{algorithm.module}")
         with gdal_settings(), single_threaded(), ExitStack() as resources:
-            workers = _workers(inputs, resources, feedback)
-            job = Job(algorithm, inputs, outputs, feedback.stage(0, 0.99), workers, resources)
+            workers = _workers(inputs, identity, resources, feedback)
+            work = feedback.stage(0, 0.99)
+            job = Job(algorithm, inputs, outputs, work, workers, resources, identity)
             numbers = getattr(module, algorithm.id)(job) or {}
-        outputs.commit()
+        written = outputs.commit()
         workers.forget()
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
@@ -99,16 +105,28 @@ def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> 
         ) from None
     finally:
         outputs.discard()
-    return {name: str(path) for name, path in outputs.targets.items()} | numbers
+    return {name: str(path) for name, path in written.items()} | numbers
 
 
-def _workers(inputs: Mapping[str, Any], resources: ExitStack, feedback: Feedback) -> Workers:
+def _sources(algorithm: Algorithm, inputs: Mapping[str, Any]) -> Iterator[str]:
+    """List what the parameters name, and for a copy also its original."""
+    for parameter in algorithm.parameters:
+        value = inputs[parameter.name]
+        for layer in value if isinstance(value, list) else [value]:
+            if isinstance(layer, Layer):
+                yield from filter(None, (layer.source, layer.origin))
+                if parameter.kind in (*ONE_LAYER, Kind.VECTORS) and exists(layer.path):
+                    yield from map(str, Path(layer.path).glob("*.shp"))  # GDAL opens such a folder
+
+
+def _workers(
+    inputs: Mapping[str, Any], identity: JobIdentity, resources: ExitStack, feedback: Feedback
+) -> Workers:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     threads = int(inputs.get("THREADS") or cores or 1)
     if not inputs.get("SCHEDULER"):
-        return Workers(threads)
+        return Workers(threads, identity=identity)
     from .work.cluster import Cluster
 
-    return Workers(
-        threads, resources.enter_context(closing(Cluster(inputs["SCHEDULER"], feedback)))
-    )
+    cluster = resources.enter_context(closing(Cluster(inputs["SCHEDULER"], feedback)))
+    return Workers(threads, cluster, identity)

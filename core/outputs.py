@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import glob
+import itertools
 import os
 import platform
 import secrets
 import shutil
-import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import LandweaveError
 from .feedback import Feedback
-
-# Left by GDAL or QGIS beside an earlier file of the same name, they would describe the new one.
-_SIDECARS = (".aux.xml", ".ovr", ".msk", ".vat.dbf", "-wal", "-shm")
-
+from .files import on_disk, sidecars, sources_behind
+from .protection import refuse_users_work
 
 _HIDDEN = ".landweave-"
+_VECTOR_FILES = (".gpkg", ".shp", ".geojson")
 
 
 def is_scratch(path: Path) -> bool:
@@ -34,14 +34,22 @@ class Outputs:
         self.targets, self._feedback = dict(targets), feedback
         self._folders: dict[str, Path] = {}
         self._scratch: list[Path] = []
+        self._inputs: set[tuple[int, int | Path]] = set()
 
-    def protect(self, inputs: Iterable[str]) -> None:
-        """Refuse to write over any of these files."""
-        for source in filter(os.path.isfile, inputs):
-            for name, target in self.targets.items():
-                if target.is_file() and target.samefile(source):
+    def protect(self, sources: Iterable[str]) -> None:
+        """Refuse to replace any file that these sources are read from."""
+        behind = (on_disk(one) for source in sources for one in sources_behind(source))
+        files = [path for path in behind if path and path.is_file()]
+        if not files:
+            return
+        # A table's coordinate system has the name of a shapefile's.
+        described = [file.with_suffix(".prj") for file in files if file.suffix.lower() == ".csv"]
+        self._inputs |= {_inode(file) for file in (*files, *described) if file.is_file()}
+        for name, target in self.targets.items():
+            for file in (target, *sidecars(target)):
+                if file.is_file() and _inode(file) in self._inputs:
                     raise LandweaveError(
-                        f"{name} would overwrite the input “{target.name}”: choose another name."
+                        f"{name} would overwrite the input “{file.name}”: choose another name."
                     )
 
     def prepare(self) -> None:
@@ -57,7 +65,7 @@ class Outputs:
             try:
                 if target.exists():
                     target.open("r+b").close()
-                    _refuse_other_layers(name, target)
+                    refuse_users_work(name, target)
                 _remove_abandoned(target.parent)
                 folder.mkdir()
             except OSError as error:
@@ -75,20 +83,32 @@ class Outputs:
         folder.mkdir()
         return folder
 
-    def commit(self) -> None:
-        """Move the drafts into place. If one cannot go, the earlier files all come back."""
+    def commit(self) -> dict[str, Path]:
+        """Move the drafts into place, and give their paths.
+
+        If one cannot go, the earlier files all come back.
+        """
+        written = {name: path for name, path in self.targets.items() if self.draft(name).exists()}
+        for name, target in self.targets.items():
+            if name in written:  # again, as labels may have been added while the job ran
+                refuse_users_work(name, target, self.draft(name))
+            else:
+                kept = f" “{target.name}” is still the earlier file." if target.exists() else ""
+                self._feedback.warn(f"{name} was not written: this run has nothing for it.{kept}")
         self._feedback.progress(1)
+        styles = {style for target in written.values() if (style := self._stale_style(target))}
         moves: list[tuple[Path, Path]] = []
-        for name, folder in self._folders.items():
-            target = self.targets[name]
-            drafts = sorted(folder.iterdir(), reverse=True)  # the main file goes last
-            names = {draft.name for draft in drafts} | {target.name + end for end in _SIDECARS}
-            earlier = (
-                [old for old in map(target.with_name, names) if old.exists()] if drafts else []
-            )
+        for name, target in written.items():
+            folder = self._folders[name]
+            drafts = sorted(folder.iterdir(), key=lambda draft: draft.name == target.name)
+            replaced = [target.with_name(draft.name) for draft in drafts]
+            earlier = {_inode(old): old for old in (*replaced, *sidecars(target)) if old.exists()}
+            style = target.with_suffix(".qml")
+            set_aside = [(style, _unused(style))] if style in styles and style.exists() else []
             try:
                 for move in (
-                    *((old, folder / f"earlier-{old.name}") for old in earlier),
+                    *((old, folder / f"earlier-{old.name}") for old in earlier.values()),
+                    *set_aside,
                     *((draft, target.with_name(draft.name)) for draft in drafts),
                 ):
                     move[0].replace(move[1])
@@ -97,10 +117,41 @@ class Outputs:
                 for start, end in reversed(moves):
                     end.replace(start)
                 raise _unwritable(name, target, error) from None
+            for old, new in set_aside:
+                self._feedback.info(f"The earlier style “{old.name}” is now “{new.name}”.")
+        return written
+
+    def _stale_style(self, target: Path) -> Path | None:
+        """Find the style that QGIS would give the new file, unless it is an input or another's."""
+        style = target.with_suffix(".qml")
+        if not style.is_file() or _inode(style) in self._inputs:
+            return None
+        ends = (".tif", ".tiff") if b"<rasterrenderer" in style.read_bytes() else _VECTOR_FILES
+        if target.suffix.lower() not in ends:
+            return None
+        alike = target.parent.glob(f"{glob.escape(target.stem)}.*")
+        orphaned = all(".qml" in path.suffixes or ".aux" in path.suffixes for path in alike)
+        return style if target.exists() or orphaned else None
 
     def discard(self) -> None:
         for folder in (*self._folders.values(), *self._scratch):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def explaining_failure(path: Path, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn the system's errors in writing a file, and a library's `kinds`, into a remedy."""
+    caught = (OSError, *kinds)
+    try:
+        yield
+    except caught as error:
+        cause = " ".join(str(error.__cause__ or error).split()).replace(
+            f"{path.parent}{os.sep}", ""
+        )
+        raise LandweaveError(
+            f"“{path.name}” could not be written ({cause[-200:]}): free some disk space or choose "
+            "another folder."
+        ) from None
 
 
 def _hidden_beside(target: Path) -> Path:
@@ -126,17 +177,16 @@ def _remove_abandoned(parent: Path) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _refuse_other_layers(name: str, target: Path) -> None:
-    """An output replaces its whole file, and a GeoPackage often holds a whole project."""
-    if target.suffix.lower() != ".gpkg":
-        return
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(target)) as package:
-        layers = [row[0] for row in package.execute("SELECT table_name FROM gpkg_contents")]
-        if others := [layer for layer in layers if layer not in (target.stem, "layer_styles")]:
-            raise LandweaveError(
-                f"{name} would replace “{target.name}” with its layers {', '.join(others[:5])}: "
-                "choose a new file."
-            )
+def _inode(path: Path) -> tuple[int, int | Path]:
+    """Identify a file under any of its names. Some network drives have no numbers for files."""
+    status = path.stat()
+    return status.st_dev, status.st_ino or path.resolve()
+
+
+def _unused(path: Path) -> Path:
+    """Give a new name for a file that is set aside."""
+    names = (path.with_name(f"{path.name}.old{number or ''}") for number in itertools.count())
+    return next(name for name in names if not name.exists())
 
 
 def _unwritable(name: str, target: Path, error: OSError) -> LandweaveError:

@@ -1,11 +1,12 @@
 """Settings of the whole process that a job needs, and gives back when it ends."""
 
 import logging
+import os
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning
@@ -22,7 +23,7 @@ class _Borrowed:
     def __enter__(self) -> None:
         with self._lock:
             if not self._jobs:
-                for setting in (_warning_filters, _open_files, _gdal_cache, _quiet_dask):
+                for setting in (_warning_filters, _open_files, _gdal_cache, _library_settings):
                     self._stack.enter_context(setting())
             self._jobs += 1
 
@@ -32,8 +33,37 @@ class _Borrowed:
             if not self._jobs:
                 self._stack.close()
 
+    def borrow(self, setting: AbstractContextManager[object]) -> None:
+        """Take a setting now, and give it back when the job ends."""
+        with self._lock:
+            self._stack.enter_context(setting)
+
 
 job_settings = _Borrowed()
+borrow = job_settings.borrow
+
+
+@contextmanager
+def changed(owner: object, name: str, value: object) -> Iterator[None]:
+    """Set an attribute, such as a library's global, for a while."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextmanager
+def environment(**defaults: str) -> Iterator[None]:
+    """Set those of these variables that the user has not set, for a while."""
+    added = {name: value for name, value in defaults.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 @contextmanager
@@ -76,11 +106,13 @@ def _gdal_cache() -> Iterator[None]:
 
 
 @contextmanager
-def _quiet_dask() -> Iterator[None]:
-    """Put back the level of Dask's log, which a job with a cluster silences."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    try:
+def _library_settings() -> Iterator[None]:
+    """Put back the logs that a job silences, and PyTorch's threads."""
+    with ExitStack() as stack:
+        for name in ("distributed", "optuna"):
+            if name in sys.modules:
+                logger = logging.getLogger(name)
+                stack.callback(logger.setLevel, logger.level)
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
         yield
-    finally:
-        logger.setLevel(level)

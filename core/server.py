@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from .catalogue import find
-from .errors import LandweaveError
+from .errors import explained
 from .feedback import Feedback
 
 
@@ -26,6 +26,8 @@ class _Pipe:
         self.requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self._scratch: list[str] = []
         self._permille = -1
+        self.asks = False
+        """Whether the caller must answer before any file is replaced."""
         self._lock, self._committing = threading.Lock(), threading.Lock()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -44,6 +46,9 @@ class _Pipe:
     def _progress(self, fraction: float) -> None:
         if (permille := int(fraction * 1000)) > self._permille:
             self._permille = permille
+            if permille == 1000 and self.asks:
+                self.say("replacing", True)
+                self.requests.get()
             if permille == 1000:
                 self._committing.acquire()  # held until the process ends
             self.say("progress", permille / 1000)
@@ -71,6 +76,7 @@ def serve(*, warm: bool) -> NoReturn:
 
             single_threaded()
         request = pipe.requests.get()
+        pipe.asks = bool(request.get("ask"))
         if "check" in request:
             from .selfcheck import check
 
@@ -79,11 +85,9 @@ def serve(*, warm: bool) -> NoReturn:
             from .job import run
 
             pipe.say("results", run(find(request["algorithm"]), request["inputs"], pipe.feedback()))
-    except LandweaveError as error:
-        pipe.say("error", str(error))
-    except MemoryError:
-        pipe.say("error", "The computer ran out of memory: close other programs, or lower THREADS.")
-    except Exception:  # noqa: BLE001  # our own fault, which the caller shows for a bug report
+    except ImportError:  # the engine is damaged, and the caller says how to repair it
         traceback.print_exc()
         os._exit(1)
+    except Exception as error:  # noqa: BLE001
+        pipe.say("error", explained(error))
     os._exit(0)

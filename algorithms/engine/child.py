@@ -8,7 +8,7 @@ import shutil
 import subprocess  # nosec B404
 import threading
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any, cast
 
@@ -57,15 +57,24 @@ class Child:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    @property
+    def exit_code(self) -> int | None:
+        return self._process.returncode
+
     def send(self, message: Mapping[str, Any]) -> None:
         with suppress(OSError):  # `follow` reports a process that has died
             self._stdin.write(json.dumps(message) + "\n")
             self._stdin.flush()
 
-    def follow(self, feedback: Feedback) -> dict[str, Any]:
-        """Relay messages until the results come or the process ends, which it then has."""
+    def follow(
+        self, feedback: Feedback, let_go: Callable[[], object] = lambda: None
+    ) -> dict[str, Any]:
+        """Relay messages until the results come or the process ends, which it then has.
+
+        `let_go` is called when a job that was told to ask is about to replace files.
+        """
         try:
-            return self._relay(feedback)
+            return self._relay(feedback, let_go)
         finally:
             self.stop()
 
@@ -83,7 +92,7 @@ class Child:
         for folder in self._scratch:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _relay(self, feedback: Feedback) -> dict[str, Any]:
+    def _relay(self, feedback: Feedback, let_go: Callable[[], object]) -> dict[str, Any]:
         committing = False  # outputs are being renamed, which must not stop halfway
         while committing or not feedback.cancelled():
             ended = not any(reader.is_alive() for reader in self._readers)
@@ -101,6 +110,10 @@ class Child:
                 raise LandweaveError(value)
             if kind == "scratch":
                 self._scratch.append(value)
+            elif kind == "replacing":
+                let_go()
+                committing = True
+                self.send({"replace": True})
             else:
                 committing = committing or (kind, value) == ("progress", 1)
                 getattr(feedback, kind)(value)

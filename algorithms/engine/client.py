@@ -32,22 +32,35 @@ class Client:
         if spare := self._take_spare():
             spare[1].stop()
 
-    def run(self, algorithm: str, inputs: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
+    def run(
+        self,
+        algorithm: str,
+        inputs: Mapping[str, Any],
+        feedback: Feedback,
+        let_go: Callable[[], object] = lambda: None,
+    ) -> dict[str, Any]:
+        """Run a job. `let_go` is called just before its outputs replace earlier files."""
         start = (Engine.find(), self._proxy())
         spare = self._take_spare()
         if spare and not (spare[0] == start and spare[1].alive):
             spare[1].stop()
             spare = None
         child = spare[1] if spare else _start(*start)
-        child.send({"algorithm": algorithm, "inputs": inputs})
+        child.send({"algorithm": algorithm, "inputs": inputs, "ask": True})
         try:
-            return child.follow(feedback)
+            return child.follow(feedback, let_go)
         except ChildDiedError as error:
             feedback.warn(f"The engine's last output, for a bug report:\n{error}")
+            # Python exits with 1 if it cannot load its libraries, and the loader with 127.
+            remedy = (
+                f"It could not load its libraries, and needs repair. {REMEDY}"
+                if child.exit_code in (1, 127)
+                else "If the computer was short of memory, close other programs or lower THREADS. "
+                "Else please report it with this log."
+            )
             raise LandweaveError(
                 f"The engine stopped unexpectedly ({str(error).splitlines()[-1]}), and no output "
-                "was written. If the computer was not short of memory, the engine may need repair. "
-                f"{REMEDY}"
+                f"was written. {remedy}"
             ) from None
 
     def _take_spare(self) -> tuple[_Start, Child] | None:

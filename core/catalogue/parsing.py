@@ -6,6 +6,7 @@ import difflib
 import json
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -112,18 +113,55 @@ def _choice(parameter: Parameter, value: Any) -> str:
 
 
 def _extent(_: Parameter, value: Any) -> Extent:
-    """In the order that QGIS uses: west, east, south, north."""
+    """Read QGIS's text, a box that names its sides, or four numbers in the text's order."""
     crs = None
     if isinstance(value, str):
         numbers, __, crs = value.partition("[")
-        value, crs = numbers.split(","), crs.strip()[:-1] or None
-    west, east, south, north = map(float, value)
+        sides, crs = [float(side) for side in numbers.split(",")], crs.strip()[:-1] or None
+    elif isinstance(value, Mapping):
+        sides = [float(value[side]) for side in ("west", "east", "south", "north")]
+        crs = value.get("crs")
+    elif hasattr(value, "left"):  # rasterio's bounds
+        sides = [value.left, value.right, value.bottom, value.top]
+    else:
+        sides = [float(side) for side in value]
+        _refuse_bounds(*sides)
+    west, east, south, north = sides
     if not (west < east and south < north):
         raise ValueError(value)
     return Extent((west, south, east, north), crs)
 
 
+def _refuse_bounds(first: float, second: float, third: float, fourth: float) -> None:
+    """Refuse four bare numbers that may well be west, south, east, north, as `bounds` gives them.
+
+    They are not if that box would be inside out, or of a continent's size and far the larger.
+    """
+    width, height = third - first, fourth - second
+    if width <= 0 or height <= 0:
+        return
+    in_degrees = max(map(abs, (first, second, third, fourth))) <= 360
+    vast = min(width, height) > (20 if in_degrees else 1e6)
+    ordered = first < second and third < fourth
+    if ordered and vast and width * height > 25 * (second - first) * (fourth - third):
+        return
+    as_bounds = ",".join(f"{side:.15g}" for side in (first, third, second, fourth))
+    raise LandweaveError(
+        "EXTENT may be west, south, east, north, or west, east, south, north: give it as text in "
+        f"the second order. If these numbers are bounds, that is “{as_bounds}”."
+    )
+
+
+def is_temporary(output: object) -> bool:
+    """Whether it is one of QGIS's words for an output that needs no lasting file."""
+    return isinstance(output, str) and (
+        output == "TEMPORARY_OUTPUT" or output.startswith("memory:")
+    )
+
+
 def _output(parameter: Parameter, value: Any) -> Path:
+    if is_temporary(value):
+        value = Path(tempfile.mkdtemp(prefix="landweave-"), parameter.name)
     path = Path(value).expanduser().absolute()
     if not path.suffix and not path.is_dir():
         return path.with_suffix(f".{parameter.extensions[0]}")

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 import rasterio
 import shapely
+from rasterio.errors import RasterioError
 from rasterio.features import shapes
 
 from ..arrays import Array
 from ..errors import LandweaveError
 from ..legends.legend import Legend
+from ..outputs import explaining_failure
+from ..raster.geotiff import require_whole
 from ..raster.grid import Box, Grid
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
 from ..vector.writing import write_vectors
@@ -25,7 +28,6 @@ def gdal_bindings() -> Any:
         from osgeo import gdal
     except ImportError:
         raise LandweaveError("MIN_AREA needs the Python package gdal: install it.") from None
-    gdal.UseExceptions()
     return gdal
 
 
@@ -39,14 +41,19 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
         1e4 * hectares / (uniform_area(grid) or pixel_areas(grid, middle)[0, 0]) - 1e-9
     )
     gdal = gdal_bindings()
-    with gdal.Open(str(source)) as labels:
-        layout = ["COMPRESS=ZSTD", "ZSTD_LEVEL=1", "BIGTIFF=IF_SAFER"]
+    layout = ["COMPRESS=ZSTD", "ZSTD_LEVEL=1", "BIGTIFF=IF_SAFER"]
+    size = (grid.width, grid.height, 1)
+    with (
+        explaining_failure(target, RuntimeError, RasterioError),
+        gdal.ExceptionMgr(),
+        gdal.Open(str(source)) as labels,
+    ):
         band = labels.GetRasterBand(1)
-        size = (grid.width, grid.height, 1)
         with gdal.GetDriverByName("GTiff").Create(str(target), *size, band.DataType, layout) as out:
             out.SetGeoTransform(labels.GetGeoTransform())
             out.SetProjection(labels.GetProjection())
             gdal.SieveFilter(band, band.GetMaskBand(), out.GetRasterBand(1), min(pixels, 2**31 - 1))
+        require_whole(target)
 
 
 def traced(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,9 +14,9 @@ from rasterio.errors import RasterioError
 from rasterio.io import DatasetWriter
 
 from ..arrays import Array
-from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..legends.stored import store_legend
+from ..outputs import explaining_failure
 from .geotiff import created
 from .grid import TILE, Box
 from .overviews import Overviews, factors
@@ -86,7 +86,7 @@ def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[
 
 def _describe(dataset: DatasetWriter, bands: Bands) -> None:
     dataset.descriptions = tuple(bands.names)
-    dataset.update_tags(**bands.tags)
+    dataset.update_tags(TIFFTAG_SOFTWARE="Landweave", **bands.tags)
     roles = [name.rpartition(" ")[2] for name in bands.names]
     if bands.legend:
         store_legend(dataset, bands.legend)
@@ -95,12 +95,5 @@ def _describe(dataset: DatasetWriter, bands: Bands) -> None:
         dataset.colorinterp = [shown.get(at, ColorInterp.undefined) for at in range(len(roles))]
 
 
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (RasterioError, CPLE_BaseError, OSError) as error:
-        raise LandweaveError(
-            f"“{path.name}” could not be written ({error.__cause__ or error}): free some disk "
-            "space or choose another folder."
-        ) from None
+def _explained(path: Path) -> AbstractContextManager[None]:
+    return explaining_failure(path, RasterioError, CPLE_BaseError)

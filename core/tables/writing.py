@@ -60,13 +60,13 @@ def _xlsx(path: Path, tables: Mapping[str, Rows]) -> None:
 
 
 def _geopackage(path: Path, tables: Mapping[str, Rows]) -> None:
-    import pyogrio
+    from ..vector.writing import write_layer
 
     for title, (header, *rows) in tables.items():
         columns = [[row[index] for row in rows] for index in range(len(header))]
         arrays = [
             np.array(c, object if any(isinstance(v, str) for v in c) else None) for c in columns
         ]
-        pyogrio.raw.write(
-            path, None, arrays, list(header), layer=title if len(tables) > 1 else None
+        write_layer(
+            path, None, dict(zip(header, arrays, strict=True)), title if len(tables) > 1 else None
         )

@@ -56,7 +56,15 @@ def write_classed(
             feedback.info(f"The field “{name}” of “{layer.name}” is kept as “{kept}”.")
         fields[kept] = values
     fields |= {name: np.ma.masked_where(blank, values) for name, values in ours.items()}
-    write_vectors(path, _multipolygons(layer), "MultiPolygon", layer.crs, fields, ids=layer.ids)
+    write_vectors(
+        path,
+        _multipolygons(layer),
+        "MultiPolygon",
+        layer.crs,
+        fields,
+        ids=layer.ids,
+        feedback=feedback,
+    )
 
 
 def _multipolygons(layer: Vectors) -> Array:

@@ -14,7 +14,8 @@ from ..errors import CancelledError, LandweaveError
 from ..feedback import Feedback
 from ..parallel import single_threaded
 from ..raster.source import gdal_settings
-from .packing import packed, release
+from .identity import release
+from .packing import packed
 
 _CONNECT_SECONDS, _IDLE_SECONDS = 5, 60
 _RECOUNT = 50
@@ -85,10 +86,10 @@ class Cluster:
     def _check_workers(self) -> dict[str, int]:
         def their_release() -> str:
             try:
-                from landweave.core.work import packing
+                from landweave.core.work import identity
             except ImportError:
                 return "no Landweave, or an earlier one"
-            return packing.release()
+            return identity.release()
 
         try:
             self._client.wait_for_workers(1, timeout=_CONNECT_SECONDS)

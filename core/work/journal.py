@@ -29,12 +29,15 @@ def journals() -> Path:
 class Journal:
     """A file for each item. It only saves time, so an item that is missing or damaged is redone."""
 
-    def __init__(self, fingerprint: str) -> None:
-        self.folder = journals() / fingerprint
+    def __init__(self, key: str) -> None:
+        self.folder = journals() / key
         self._writable = True
 
     def finished(self) -> set[int]:
         return {int(path.stem) for path in self.folder.glob("*.npz") if path.stem.isdecimal()}
+
+    def size(self, number: int) -> int:
+        return (self.folder / f"{number}.npz").stat().st_size
 
     def read(self, number: int) -> dict[str, Array] | None:
         try:

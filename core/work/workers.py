@@ -7,6 +7,8 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ..arrays import Array
 from ..feedback import Feedback, duration
 from ..parallel import each
@@ -14,17 +16,22 @@ from .journal import Journal, remove_old_journals
 
 if TYPE_CHECKING:
     from .cluster import Cluster
+    from .identity import JobIdentity
 
-_FEWEST_ITEMS = 8  # fewer are not worth a fingerprint
+_FEWEST_ITEMS = 8  # fewer are not worth a key
 _SETTLED_SECONDS, _LONG_SECONDS = 1.5, 8
 
 type Arrays = Mapping[str, Array]
 
 
 class Workers:
-    def __init__(self, threads: int, cluster: Cluster | None = None) -> None:
-        self.threads, self._cluster = threads, cluster
+    def __init__(
+        self, threads: int, cluster: Cluster | None = None, identity: JobIdentity | None = None
+    ) -> None:
+        """Without the job's `identity`, no tile is kept."""
+        self.threads, self._cluster, self._identity = threads, cluster, identity
         self._journals: list[Journal] = []
+        self._steps = 0
 
     def each[T](
         self,
@@ -36,8 +43,8 @@ class Workers:
     ) -> Generator[Arrays]:
         """The results in order. `function` must change nothing, and `threads` is what memory allows
         here."""
-        journal = self._journal(function, items)
-        finished = journal.finished() if journal else set()
+        journal = self._journal(doing, items)
+        finished = _reusable(journal, function, items) if journal else set()
         left = [item for number, item in enumerate(items) if number not in finished]
         if finished:
             feedback.info(
@@ -78,12 +85,30 @@ class Workers:
             journal.remove()
         remove_old_journals()
 
-    def _journal(self, function: object, items: Sequence[object]) -> Journal | None:
-        if len(items) < _FEWEST_ITEMS:
+    def _journal(self, doing: str, items: Sequence[object]) -> Journal | None:
+        self._steps += 1
+        if not self._identity or len(items) < _FEWEST_ITEMS:
             return None
-        from .packing import fingerprint
-
-        if not (key := fingerprint(function, items)):
+        if not (key := self._identity.key(self._steps, doing, list(items))):
             return None
         self._journals.append(Journal(key))
         return self._journals[-1]
+
+
+def _reusable[T](journal: Journal, function: Callable[[T], Arrays], items: Sequence[T]) -> set[int]:
+    """Give the finished items, if the fullest of them comes out the same again.
+
+    The key holds all that should decide a tile. This catches what should not, such as a model
+    that was trained on another processor.
+    """
+    finished = journal.finished()
+    for number in sorted(finished, key=journal.size, reverse=True):
+        if kept := journal.read(number):
+            again = function(items[number])
+            if kept.keys() == again.keys() and all(
+                np.array_equal(kept[name], again[name], equal_nan=True) for name in kept
+            ):
+                return finished
+            break
+    journal.remove()
+    return set()

@@ -1,0 +1,83 @@
+"""Which files make up a source, and which go with an output."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree  # nosec B405
+
+from .catalogue.values import exists
+
+# Left by GDAL or QGIS beside an earlier file of the same name, they would describe the new one.
+_AFTER_NAME = (
+    ".aux.xml",
+    ".aux",
+    ".ovr",
+    ".msk",
+    ".vat.dbf",
+    ".vat.cpg",
+    "-wal",
+    "-shm",
+    "-journal",
+)
+_SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".qpj", ".cpg")
+_SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx", ".fbn", ".fbx", ".idm", ".ind", ".ain", ".aih")
+_AFTER_STEM = {".shp": (*_SHAPEFILE_PARTS, *_SHAPEFILE_INDEXES), ".csv": (".csvt",)}
+_VRT_SOURCES = ("SourceFilename", "SourceDataset", "SrcDataSource")
+
+
+def sidecars(path: Path) -> list[Path]:
+    """List the files that belong to this one, and must go when it is replaced."""
+    ends = _AFTER_STEM.get(path.suffix.lower(), ())
+    possible = [path.with_name(path.name + end) for end in _AFTER_NAME]
+    possible += [path.with_suffix(end) for end in (*ends, *map(str.upper, ends))]
+    # Where letter case does not count, two of these names are one file.
+    return list({_identity(file): file for file in reversed(possible) if file.is_file()}.values())
+
+
+def _identity(path: Path) -> tuple[int, str]:
+    return path.stat().st_ino, path.name.casefold()
+
+
+def on_disk(source: str) -> Path | None:
+    """Find the file or folder of a GDAL source, which may be a subdataset or in an archive."""
+    source = source.partition("|")[0]
+    if exists(source):
+        return Path(source)
+    if archived := re.search(r"/vsi(?:zip|tar|gzip|7z|rar)/(?!\{?/vsi)(.+)", source):
+        inner = Path(re.sub(r'[{}"]', "", archived[1]))
+        return next((path for path in (inner, *inner.parents) if _is_file(str(path))), None)
+    if source.startswith("vrt://"):
+        return on_disk(source.removeprefix("vrt://").partition("?")[0])
+    named = re.findall(r'(?<=[:"])(?:[A-Za-z]:[\\/])?[^:"]+', source) if "://" not in source else []
+    return next((Path(part) for part in named if _is_file(part)), None)
+
+
+def sources_behind(source: str) -> list[str]:
+    """List a source and all that it reads through virtual files, however deeply they nest."""
+    found, seen = [source], set()
+    for one in found:
+        path = on_disk(one)
+        if path and path.suffix.lower() == ".vrt" and path.resolve() not in seen:
+            seen.add(path.resolve())
+            found += _named_in(path)
+    return list(dict.fromkeys(found))
+
+
+def _named_in(vrt: Path) -> Iterator[str]:
+    with suppress(OSError, ElementTree.ParseError):  # opening it will say what is wrong
+        for element in ElementTree.parse(vrt).iter():  # noqa: S314  # nosec B314
+            if element.tag in _VRT_SOURCES and (name := (element.text or "").strip()):
+                flags = {key.lower(): value.lower() for key, value in element.items()}
+                relative = flags.get("relativetovrt") in ("1", "true", "yes")
+                yield _beside(vrt, name) if relative else name
+
+
+def _beside(vrt: Path, name: str) -> str:
+    if subdataset := re.fullmatch(r'(\w\w+:"?)([^:"]+)(.*)', name):
+        return f"{subdataset[1]}{vrt.parent / subdataset[2]}{subdataset[3]}"
+    return str(vrt.parent / name)
+
+
+def _is_file(text: str) -> bool:
+    return exists(text) and Path(text).is_file()
