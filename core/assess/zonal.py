@@ -29,7 +29,8 @@ def zone_areas(
     totals: dict[int, Array] = defaultdict(lambda: np.zeros(len(zones)))
     grid, uniform = classes.grid, uniform_area(classes.grid)
     outlines = Outlines(zones, grid)
-    reached = grid.box_around(*shapely.get_coordinates(zones).T, slack=0).clip(grid.box)
+    x, y = shapely.get_coordinates(zones).T
+    reached = grid.box_around(x, y, slack=0).clip(grid.box)
 
     def count(tile: Box) -> tuple[Array, Array, Array]:
         if not len(near := outlines.near(tile)):

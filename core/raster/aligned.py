@@ -8,7 +8,7 @@ from rasterio.enums import Resampling
 
 from ..arrays import Floats
 from .grid import Box, Grid
-from .source import Raster
+from .source import Source
 from .warping import warp
 
 _MOST_VALUES = 8_000_000  # read at once for a warp
@@ -17,7 +17,7 @@ _MOST_VALUES = 8_000_000  # read at once for a warp
 class Aligned:
     """Measurements on `grid`: as they are if the pixels coincide, else interpolated or averaged."""
 
-    def __init__(self, raster: Raster, grid: Grid) -> None:
+    def __init__(self, raster: Source, grid: Grid) -> None:
         self.raster, self.grid = raster, grid
         self._offset = grid.offset_in(raster.grid)
         self._shrink = 1.0 if self._offset else grid.metres / raster.grid.metres

@@ -58,8 +58,8 @@ def frame_on(frame: shapely.Polygon, source: CRS, target: CRS, bounds: Bounds) -
 
     The frame may reach off the globe, as that of a world map in an oval projection does.
     """
-    corners = shapely.get_coordinates(frame).T
-    if source != target and not np.isfinite(project(*corners, source, WGS84)).all():
+    x, y = shapely.get_coordinates(frame).T
+    if source != target and not np.isfinite(project(x, y, source, WGS84)).all():
         frame, source = _Surroundings.of(source, frame.bounds).area, WGS84
     return clip_and_project(np.array([frame]), source, target, bounds)
 

@@ -87,7 +87,8 @@ def in_space(grid: Grid, rows: Array, cols: Array) -> Array:
 
 def points_in_space(grid: Grid, x: Array, y: Array, crs: CRS) -> Array:
     """As `in_space`, for coordinates in any CRS, also where the grid's own does not reach."""
-    points = in_space(grid, *grid.rowcol(*project(x, y, crs, grid.crs)))
+    with np.errstate(invalid="ignore"):
+        points = in_space(grid, *grid.rowcol(*project(x, y, crs, grid.crs)))
     if crs != grid.crs:
         rough = _on_ellipsoid(*project(x, y, crs, WGS84), pyproj.Geod(ellps="WGS84"))
         with np.errstate(invalid="ignore"):  # datums differ by far less than the limit

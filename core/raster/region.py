@@ -82,15 +82,20 @@ def _north_up(grid: Grid, crs: CRS) -> Grid:
         raise LandweaveError(
             f"The input ({grid.describe()}) does not fit into {crs_name(crs)}: choose another CRS."
         )
+    wide, high, turn = east - west, north - south, period(crs) or math.inf
     if crs == grid.crs:
-        side = math.sqrt(abs(grid.transform.determinant))
-    elif (turn := period(crs)) and east > turn / 2:  # GDAL would span the whole globe
-        side = math.hypot(east - west, north - south) / math.hypot(grid.width, grid.height)
+        across = down = math.sqrt(abs(grid.transform.determinant))
+    elif wide > 0.99 * turn and high < turn / 8 and not grid.period:
+        # Around a pole the map's rim becomes a row, and the way from there to the pole a column.
+        across, down = wide / (2 * (grid.width + grid.height)), high / max(grid.box.shape)
+    elif east > turn / 2 or wide > 0.99 * turn:  # GDAL does not follow a map past 180 degrees
+        columns = wide * math.hypot(grid.width, grid.height) / math.hypot(wide, high)
+        across = down = wide / math.ceil(columns)
     else:
         default = calculate_default_transform(grid.crs, crs, grid.width, grid.height, *grid.bounds)
         return Grid(crs, default[0], default[2], default[1])
-    shape = math.ceil((north - south) / side), math.ceil((east - west) / side)
-    return Grid(crs, Affine(side, 0, west, 0, -side, north), *shape)
+    shape = math.ceil(high / down), math.ceil(wide / across)
+    return Grid(crs, Affine(across, 0, west, 0, -down, north), *shape)
 
 
 def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
@@ -110,7 +115,8 @@ def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Box:
         return Box(0, 0, 0, 0)
     left, _, right, _ = grid.bounds
     if grid.period and (east <= left or west >= right):
-        x = x + wrapped(x.mean(), (left + right) / 2, grid.period) - x.mean()
+        middle = x.mean(keepdims=True)
+        x = x + (wrapped(middle, (left + right) / 2, grid.period) - middle)
     return grid.box_around(x, y)
 
 

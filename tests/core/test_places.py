@@ -175,6 +175,19 @@ def test_a_map_of_fiji_keeps_its_pixels_in_a_crs_that_ends_there(crs):
     assert np.isfinite(read("dem.tif", 1)).sum() == pytest.approx(40_000, rel=0.06)
 
 
+def test_a_map_around_the_pole_keeps_its_detail_and_area_in_degrees():
+    values = np.ones((200, 200), "uint8")
+    values[20:60, 90:130] = 2
+    source = raster("map.tif", values, crs="EPSG:3031", transform=over((-1e5, -1e5, 1e5, 1e5)))
+    Path("legend.csv").write_text("code,name\n1,Ice\n2,Rock\n")
+    logged("harmonise", MAP=source, LEGEND="legend.csv", CRS=DEGREES, OUTPUT="out.tif")
+    found = []
+    for path in (source, "out.tif"):
+        logged("areas", MAP=path, OUTPUT="areas.csv")
+        found.append(np.loadtxt("areas.csv", delimiter=",", skiprows=1, usecols=2))
+    assert found[1] == pytest.approx(found[0], rel=0.01)
+
+
 TURNED = {
     "rotated": Affine.translation(WEST, NORTH) @ Affine.rotation(30) @ Affine.scale(10, -10),
     "south-up": Affine(10, 0, WEST, 0, 10, NORTH - 1000),
@@ -226,3 +239,22 @@ def test_a_local_crs_is_refused_by_name_beside_a_real_one_and_serves_alone():
     refused("terrain", *words, DEM=local, CRS=UTM, OUTPUT="a.tif")
     refused("smooth", "local", INPUT=local, MASK=zones, OUTPUT="a.tif")
     assert zone_hectares(local, vector("own.gpkg", [box], LOCAL)) == {"1": 0.25}
+
+
+def slope(path, crs=UTM, unit=None, **more):
+    """The slope that is found on a plane of 10 degrees, whose heights are in feet."""
+    metres = rasterio.CRS.from_user_input(crs).units_factor[1]
+    feet = np.indices((20, 20))[1] * 10 * metres * np.tan(np.radians(10)) / 0.3048
+    raster(path, feet.astype("float32"), crs=crs, transform=Affine(10, 0, 6e5, 0, -10, 7e5))
+    with rasterio.open(path, "r+") as file:
+        file.units = [unit or file.units[0] or ""]
+    logged("terrain", DEM=path, OUTPUT="terrain.tif", **more)
+    return read("terrain.tif", 2)[10, 10]
+
+
+def test_heights_in_feet_are_converted_once():
+    assert slope("a.tif", unit="ft") == pytest.approx(10, abs=0.01)
+    assert slope("b.tif", "EPSG:2264", "US survey foot") == pytest.approx(10, abs=0.1)
+    assert slope("c.tif", "EPSG:26917+6360") == pytest.approx(10, abs=0.01)
+    assert slope("d.tif", unit="ft", Z_FACTOR=0.3048) == pytest.approx(10, abs=0.01)
+    assert slope("e.tif") == pytest.approx(30, abs=0.1)
