@@ -21,11 +21,13 @@ PRODUCTS = {
     "GLC2000": "glc2000",
     "CLCD": "clcd",
     "CNLUCC": "cnlucc",
-    "MODIS IGBP": "modis-igbp",
+    "MODIS IGBP": "mcd12q1",
+    "MCD12C1": "mcd12c1",
     "NLCD": "nlcd",
     "LUCAS": "lucas",
 }
 """The built-in legends, and their files in `core/legends/products`."""
+LEGEND_FILES = ("csv", "xlsx", "ods", "xls", "dbf", "qml", "txt", "clr", "tif", "gpkg")
 CLASS_FIELD = Parameter(
     "CLASS_FIELD",
     Kind.FIELD,
@@ -39,27 +41,27 @@ LEGEND = Parameter(
     Kind.FILE,
     "Legend of the map: a table, or a name such as CORINE",
     f"Built in are {', '.join(PRODUCTS)}. A table has the columns code and name, and optionally "
-    "class (the code that it stands for) and colour. Codes of one name or class are merged.",
-    extensions=("csv", "xlsx"),
+    "class (the code that it stands for) and colour. Codes of one name or class are merged. "
+    "A QGIS style, a colour map or another map serves too.",
+    extensions=LEGEND_FILES,
 )
 CLASS_LIST = Parameter(
     "LEGEND",
     Kind.FILE,
     "Class list",
-    "The codes, names and colours of your classes. If empty, they come from the samples' style.",
-    extensions=("csv", "xlsx"),
+    "The codes, names and colours of your classes: a table, a QGIS style or colour map, an earlier "
+    "map, or a name such as CORINE. If empty, they come from the samples' style.",
+    extensions=LEGEND_FILES,
 )
 
 
 def name_field_of(field: str, fields: Iterable[str]) -> str | None:
     """The field whose name says that it holds the names for a field of class codes."""
     key = _key(field)
-    stem = re.sub("(id|code|value|num|nr|no)$", "", key)
+    stem = re.sub("(id|code|value|num|nr|no)$", "", key) or "class"
     usual = [key + "name", stem + "name", stem + "label", stem + "info", stem]
     if key == REFERENCE:
         usual = [_key(REFERENCE_NAME), *usual]
-    else:
-        usual += ["classname", "classlabel"]
     by_key = {_key(other): other for other in fields if _key(other) != key}
     return next((by_key[name] for name in usual if name in by_key), None)
 

@@ -17,7 +17,7 @@ def exists(text: str) -> bool:
 
 
 def is_table(path: str) -> bool:
-    return path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".xlsm"))
+    return path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"))
 
 
 def holds_scenes(path: str) -> bool:
@@ -59,6 +59,11 @@ class Layer:
     @property
     def path(self) -> str:
         return self.source.split("|")[0]
+
+    @property
+    def options(self) -> dict[str, str]:
+        """What follows the path, as in roads.gpkg|layername=main."""
+        return dict(option.partition("=")[::2] for option in self.source.split("|")[1:])
 
     @property
     def file(self) -> str | None:

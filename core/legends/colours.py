@@ -39,6 +39,18 @@ def colours_for(names: Sequence[str]) -> list[str]:
     return colours
 
 
+def parse_colour(text: str) -> str | None:
+    """A colour as #rrggbb, from that form or from red, green and blue up to 255, or up to 1."""
+    if re.fullmatch("#?[0-9a-fA-F]{6}", text):
+        return "#" + text[-6:].lower()
+    number = r"([0-9]{1,3}(?:\.[0-9]+)?)"
+    if not (match := re.match(rf"{number}[,; -]+{number}[,; -]+{number}(,|$)", text)):
+        return None
+    parts = [float(part) for part in match.group(1, 2, 3)]
+    scale = 255 if max(parts) <= 1 else 1
+    return "#" + bytes(round(part * scale) for part in parts).hex() if max(parts) <= 255 else None
+
+
 def rgb(colour: str) -> tuple[int, ...]:
     return tuple(bytes.fromhex(colour[1:]))
 

@@ -24,8 +24,8 @@ def find_product(name: str) -> str:
     found = whole or [p for p in PRODUCTS if key(name) in key(p)]
     if len(found) != 1:
         raise LandweaveError(
-            f"“{name}” is neither a table nor a built-in legend: give a CSV or XLSX file, or one "
-            f"of {', '.join(PRODUCTS)}."
+            f"“{name}” is neither a file nor a built-in legend: give a table, a style, a map, or "
+            f"one of {', '.join(PRODUCTS)}."
         )
     return found[0]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -36,6 +37,20 @@ def tidy(name: str) -> str:
 def name_key(name: str) -> str:
     """Names with the same key are one class."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def whole_number(text: str) -> int | None:
+    """The value of 12 or 12.0. Other text, such as 91E0 or 0201, is a name."""
+    match = re.fullmatch(
+        r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]00?)?", text.strip().replace("−", "-")
+    )
+    return int(match[1]) if match else None
+
+
+def class_name(code: int, label: str) -> str:
+    """The name in another program's label, which may repeat the code: "1 - Water", or "1.00"."""
+    name = re.sub(rf"^{code}(\s*[-–:=.]\s*(?=[^\W\d])|[.,]0+$)", "", tidy(label))
+    return name if name and re.sub("[,. ]", "", name) != str(code) else str(code)
 
 
 @dataclass(frozen=True)
@@ -108,6 +123,17 @@ class Legend:
         names = {c.code: c.name for c in other}
         names |= {c.code: c.name for c in self if c.is_named or c.code not in names}
         return Legend.named(names, {c.code: c.colour for c in self})
+
+    def in_style(self, style: Legend) -> Legend:
+        """This legend, with a style's names where it has none, and its colours where they agree."""
+        classes = {c.code: c for c in self}
+        for shown in style:
+            own = classes.get(shown.code)
+            if not (own and own.is_named):
+                classes[shown.code] = shown
+            elif name_key(own.name) == name_key(shown.name):
+                classes[shown.code] = own._replace(colour=shown.colour)
+        return Legend(tuple(sorted(classes.values())))
 
 
 def check_size(legend: Legend, name: str) -> None:

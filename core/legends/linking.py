@@ -6,6 +6,13 @@ from ..feedback import Feedback
 from .legend import Legend, name_key
 
 
+def codes_by_name(legend: Legend) -> dict[str, int]:
+    """The code that each way of writing a class stands for: "Water", "1 - Water" or "1"."""
+    codes = {str(c.code): c.code for c in legend}
+    codes |= {name_key(f"{c.code} - {c.name}"): c.code for c in legend}
+    return codes | {name_key(c.name): c.code for c in reversed(legend.categories)}
+
+
 def by_name(
     own: Legend, target: Legend, layer: str, feedback: Feedback, *, always: bool = False
 ) -> tuple[dict[int, int], Legend]:
@@ -30,7 +37,9 @@ def by_name(
             listed = "; ".join(f"{c.code} as “{c.name}” and “{theirs[c.code]}”" for c in twice[:5])
             feedback.warn(f"“{layer}” is matched by code, though its names differ ({listed}).")
         return {c.code: c.code for c in own}, own
-    if not always:
+    if always:
+        codes = codes_by_name(target)
+    else:
         feedback.warn(
             f"“{layer}” has another code for “{clashing[0].name}”, so classes are matched by name."
         )

@@ -1,19 +1,42 @@
 """Class names and colours in and beside a raster file."""
 
 import json
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
 
 import rasterio.shutil
 from rasterio.io import DatasetReader, DatasetWriter, MemoryFile
 
-from .colours import rgb
-from .legend import Legend
+from .colours import parse_colour, rgb
+from .legend import Legend, class_name, whole_number
 
 TAG = "LANDWEAVE_LEGEND"
 
 # Name, type and usage of each column of GDAL's raster attribute table.
 _COLUMNS = (("Value", 0, 5), ("Class", 2, 2), ("Red", 0, 6), ("Green", 0, 7), ("Blue", 0, 8))
+# The usage that declares a column's role, and the headings that other programs give it.
+_ROLES = {
+    "code": ("5", "^value$"),
+    "name": ("2", "class|name|label|cover|categ|legend"),
+    "red": ("6", "^r(ed)?$"),
+    "green": ("7", "^g(reen)?$"),
+    "blue": ("8", "^b(lue)?$"),
+    "alpha": ("9", "^(alpha|opacity)$"),
+}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What a raster's own file says about its classes."""
+
+    legend: Legend
+    is_ours: bool = False
+    hidden: frozenset[int] = frozenset()
+    """The codes that its attribute table makes transparent."""
+    is_garbled: bool = False
+    """Whether some names are not UTF-8, and so were left out."""
 
 
 def legend_tags(legend: Legend) -> dict[str, str]:
@@ -23,35 +46,69 @@ def legend_tags(legend: Legend) -> dict[str, str]:
 def tagged_legend(dataset: DatasetReader) -> Legend | None:
     """The legend that one of our own maps or probability rasters carries."""
     try:
-        return Legend.from_json(json.loads(dataset.tags()[TAG]))
+        return Legend.from_json(json.loads(dataset.get_tag_item(TAG)))
     except (KeyError, ValueError, TypeError):
         return None
 
 
-def stored_legend(dataset: DatasetReader, band: int) -> Legend:
+def stored_legend(dataset: DatasetReader, band: int) -> Stored:
     """Our tag; else another program's attribute table or category names, and colour table."""
     if legend := tagged_legend(dataset):
-        return legend
+        return Stored(legend, is_ours=True)
     # rasterio has no call for either, but GDAL copies both into a virtual raster's XML.
     with MemoryFile(ext=".vrt") as copy:
         rasterio.shutil.copy(dataset, copy.name, driver="VRT")
-        root = ElementTree.fromstring(copy.read())  # noqa: S314  # nosec B314
-    described = root.findall("VRTRasterBand")[band - 1]
+        xml = copy.read().decode(errors="replace")
+    described = ElementTree.fromstring(xml).findall("VRTRasterBand")[band - 1]  # noqa: S314  # nosec B314
     names = {code: name.text for code, name in enumerate(described.iter("Category")) if name.text}
     colours = {
         code: "#" + bytes(int(entry.get(f"c{part}", 0)) for part in (1, 2, 3)).hex()
         for code, entry in enumerate(described.iter("Entry"))
     }
-    columns = [
-        (column.findtext("Name", "").lower(), column.findtext("Type"), column.findtext("Usage"))
-        for column in described.iter("FieldDefn")
-    ]
-    value = [i for i, (name, _, use) in enumerate(columns) if use == "5" or name == "value"]
-    label = sorted((use != "2", i) for i, (_, kind, use) in enumerate(columns) if kind == "2")
-    for index, row in enumerate(described.iter("Row") if label else []):
-        if name := row[label[0][1]].text:
-            names[int(float(row[value[0]].text or 0)) if value else index] = name
-    return Legend.named({code: str(code) for code in colours} | names, colours)
+    hidden = set()
+    for code, row in _attribute_rows(described).items():
+        if row.get("name"):
+            names[code] = row["name"]
+        if colour := parse_colour(",".join(row.get(part, "") for part in ("red", "green", "blue"))):
+            colours[code] = colour
+        if row.get("alpha") == "0":
+            hidden.add(code)
+    legible = {code: class_name(code, name) for code, name in names.items() if "\ufffd" not in name}
+    legend = Legend.named({code: str(code) for code in [*colours, *names]} | legible, colours)
+    return Stored(legend, hidden=frozenset(hidden), is_garbled=len(legible) < len(names))
+
+
+def _attribute_rows(band: ElementTree.Element) -> dict[int, dict[str, str]]:
+    """The name and the colour's parts that the attribute table gives each code."""
+    columns = list(band.iter("FieldDefn"))
+    rows = [[cell.text or "" for cell in row] for row in band.iter("Row")]
+    found = {}
+    for role, (usage, pattern) in _ROLES.items():
+        usable = [
+            at
+            for at, column in enumerate(columns)
+            if role != "name" or (column.findtext("Type") == "2" and _has_words(rows, at))
+        ]
+        declared = [at for at in usable if columns[at].findtext("Usage") == usage]
+        called = [
+            at for at in usable if re.search(pattern, columns[at].findtext("Name", "").lower())
+        ]
+        # GDAL declares the first text column of an ArcGIS table the name, whatever it holds.
+        ranked = [*(at for at in declared if at in called), *called, *declared]
+        if ranked := ranked + (usable if role == "name" else []):
+            found[role] = ranked[0]
+    table = band.find("GDALRasterAttributeTable")
+    first = 0 if table is None else int(float(table.get("Row0Min", 0)))
+    coded = {}
+    for index, row in enumerate(rows, first):
+        cells = {role: row[at] for role, at in found.items()}
+        if (code := whole_number(cells.get("code", str(index)))) is not None:
+            coded[code] = cells
+    return coded
+
+
+def _has_words(rows: list[list[str]], column: int) -> bool:
+    return any(re.search(r"[^\d\s.]", row[column]) for row in rows)
 
 
 def store_legend(dataset: DatasetWriter, legend: Legend) -> None:

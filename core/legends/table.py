@@ -11,18 +11,12 @@ from ..catalogue import Layer
 from ..catalogue.values import exists
 from ..errors import LandweaveError
 from ..feedback import Feedback
-from ..tables.reading import Row, read_table
+from ..tables.reading import Row
 from ..text import hectares as in_words
-from .colours import theme
+from .colours import parse_colour, theme
 from .common import COMMON, NODATA, find_product, product_classes
 from .legend import Legend, check_size, name_key
-
-_COLUMNS = {
-    "code": ("value", "map code", "pixel value"),
-    "name": ("class name", "label"),
-    "class": ("class code", "new code"),
-    "colour": ("color",),
-}
+from .listing import legend_rows
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,8 @@ class Crosswalk:
     nodata: tuple[int, ...] = ()
     by_name: Mapping[str, int] = field(default_factory=dict)
     """A code of the map for each name in the table."""
+    coloured: frozenset[int] | None = None
+    """The classes for which the table gives a colour. None for all."""
 
     def codes_for(self, classes: Legend, layer: str) -> dict[int, int]:
         """The map's own code for each class of a layer that has only names."""
@@ -98,13 +94,37 @@ def read_crosswalk(file: Layer) -> Crosswalk:
         masked = tuple(own.code for own, common in classes if not common)
         names = {name_key(own.name): own.code for own, _ in classes}
         return Crosswalk(product, code_of, legend, masked, names)
-    rows = rows_by_code(read_table(file, _COLUMNS, ["code"]))
-    names = {name_key(row[key]): code for key in ("class", "name") for code, row in rows.items()}
-    nodata = [code for code, row in rows.items() if name_key(row["class"]) in (NODATA, "no data")]
+    return crosswalk_of(legend_rows(file))
+
+
+def read_class_list(file: Layer) -> Crosswalk:
+    """The classes to map. A built-in legend gives the product's own, and a table may lack codes."""
+    if not (product := built_in(file)):
+        return crosswalk_of(legend_rows(file, codes_needed=False))
+    own = Legend(tuple(own for own, common in product_classes(product) if common))
+    return replace(read_crosswalk(file), code_of={c.code: c.code for c in own}, legend=own)
+
+
+def crosswalk_of(listed: list[Row]) -> Crosswalk:
+    """The crosswalk in the rows of a legend."""
+    name, rows = listed[0].table, rows_by_code(listed)
+    names = {
+        name_key(row[key]): code
+        for key in ("class", "name", "alias")
+        for code, row in rows.items()
+        if row[key] and not (key == "class" and row[key].isdecimal())
+    }
+    nodata = [
+        code
+        for code, row in rows.items()
+        if name_key(row["class"] or row["name"]) in (NODATA, "no data")
+    ]
     rows = {code: row for code, row in rows.items() if code not in nodata}
     if not rows:
-        raise LandweaveError(f"“{file.name}” calls every code nodata: give some a class.")
-    return Crosswalk(file.name, *_classes(rows), tuple(nodata), names)
+        raise LandweaveError(f"“{name}” calls every code nodata: give some a class.")
+    code_of, legend = _classes(rows)
+    coloured = frozenset(code_of[code] for code, row in rows.items() if row["colour"])
+    return Crosswalk(name, code_of, legend, tuple(nodata), names, coloured)
 
 
 def built_in(file: Layer) -> str | None:
@@ -115,9 +135,9 @@ def built_in(file: Layer) -> str | None:
 
 
 def colour_in(row: Row) -> str:
-    if not re.fullmatch("#?[0-9a-fA-F]{6}", row["colour"]):
+    if not (colour := parse_colour(row["colour"])):
         raise row.error(f"has the colour “{row['colour']}”: write it as #rrggbb")
-    return "#" + row["colour"][-6:].lower()
+    return colour
 
 
 def rows_by_code(rows: Iterable[Row]) -> dict[int, Row]:

@@ -1,14 +1,12 @@
 """Bring a map to a legend, and hand out the built-in legends."""
 
-from dataclasses import replace
-
 from ..arrays import Array
 from ..errors import LandweaveError
 from ..fusion.placed import Placed
 from ..job import Job
 from ..legends.common import NODATA, product_classes
 from ..legends.legend import Legend
-from ..legends.table import built_in, read_crosswalk
+from ..legends.table import built_in, read_class_list, read_crosswalk
 from ..raster.grid import Box
 from ..raster.writer import Bands
 from ..tables.writing import write_tables
@@ -19,10 +17,9 @@ from .opening import counted, open_source, recoded
 def harmonise(job: Job) -> None:
     crosswalk = read_crosswalk(job["LEGEND"])
     if job["OWN_CLASSES"]:
-        if not (product := built_in(job["LEGEND"])):
+        if not built_in(job["LEGEND"]):
             raise LandweaveError("OWN_CLASSES needs a built-in LEGEND: name one, or untick it.")
-        own = Legend(tuple(own for own, common in product_classes(product) if common))
-        crosswalk = replace(crosswalk, code_of={c.code: c.code for c in own}, legend=own)
+        crosswalk = read_class_list(job["LEGEND"])
     source = open_source(job, job["MAP"], job["BAND"], crosswalk)
     region = job_region(job, job_grid(job, [source]))
     mapped, lacking = recoded(counted(job, source, job.feedback.stage(0, 0.3), region), crosswalk)

@@ -11,7 +11,7 @@ from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..job import Job
-from ..legends.legend import Legend, check_size
+from ..legends.legend import Legend, check_size, name_key
 from ..legends.table import Crosswalk
 from ..raster.classmap import ClassMap
 from ..raster.grid import Grid
@@ -21,6 +21,7 @@ from ..vector.layer import Vectors
 from ..vector.polygonmap import PolygonMap
 
 MAX_MAPS = 20
+_COARSEST_MCD12Q1 = 2000  # metres
 
 
 def require_several(maps: Sequence[Layer]) -> None:
@@ -42,13 +43,43 @@ def open_source(
             f"“{raster.name}” has {len(raster.bands)} bands, and a class map has one: choose the "
             "classified raster, or one of its bands."
         )
-    return ClassMap(raster, band or 1)
+    if crosswalk and crosswalk.name == "MODIS IGBP" and raster.grid.metres > _COARSEST_MCD12Q1:
+        job.feedback.warn(
+            f"“MODIS IGBP” takes 0 for fill. If “{raster.name}” is MCD12C1, whose 0 is water, "
+            "choose the legend MCD12C1."
+        )
+    return class_map(job, raster, band or 1)
+
+
+def class_map(job: Job, raster: Raster, band: int = 1) -> ClassMap:
+    """A raster as a land-cover map. The log says how its classes were understood."""
+    opened = ClassMap.of_land_cover(raster, band)
+    names = {c.code: c.name for c in opened.known}
+    if fill := [code for code in opened.fill if code >= 0 or code in names]:
+        job.feedback.info(
+            f"In “{raster.name}”, {' and '.join(map(str, fill))} is fill, and no class."
+        )
+    if opened.stored.is_garbled:
+        job.feedback.warn(
+            f"Some class names of “{raster.name}” are not in the encoding UTF-8, and are left out: "
+            "name the classes in its style or in a LEGEND."
+        )
+    if stale := [
+        c for c in opened.styled if c.is_named and name_key(c.name) != name_key(names[c.code])
+    ]:
+        job.feedback.warn(
+            f"The style of “{raster.name}” calls {stale[0].code} “{stale[0].name}”, and its file "
+            f"“{names[stale[0].code]}”. The file's names are used."
+        )
+    return opened
 
 
 def open_map_or_probabilities(job: Job, layer: Layer) -> ClassMap | PolygonMap | Raster:
     """A raster of several bands is taken for probabilities."""
     opened = _open(job, layer)
-    return ClassMap(opened) if isinstance(opened, Raster) and len(opened.bands) == 1 else opened
+    return (
+        class_map(job, opened) if isinstance(opened, Raster) and len(opened.bands) == 1 else opened
+    )
 
 
 def _open(job: Job, layer: Layer, crosswalk: Crosswalk | None = None) -> Raster | PolygonMap:

@@ -11,18 +11,13 @@ from ..arrays import Array
 from ..catalogue import Layer
 from ..catalogue.values import exists
 from ..errors import LandweaveError
+from ..feedback import Feedback
 from ..legends.legend import Legend, name_key
-from ..legends.table import colour_in, rows_by_code
-from ..tables.reading import Row, read_table
-from ..vector.classes import Classes
+from ..legends.listing import legend_rows
+from ..legends.table import built_in, colour_in, read_class_list, rows_by_code
+from ..tables.reading import Row
+from ..vector.classes import Classes, in_class_list
 from .tags import shipped
-
-_COLUMNS = {
-    "code": ("class", "value"),
-    "name": ("class name", "label"),
-    "colour": ("color",),
-    "level1": ("group", "parent", "level i"),
-}
 
 
 @dataclass(frozen=True)
@@ -37,14 +32,20 @@ class Levels:
         return np.asarray(self.parents)[self.legend.positions(codes)]
 
 
-def levelled(classes: Classes, file: Layer | None) -> tuple[Classes, Levels]:
+def levelled(
+    classes: Classes, file: Layer | None, feedback: Feedback | None = None
+) -> tuple[Classes, Levels]:
     """The classes with the table's names and colours, and its codes if they had none.
 
     Without a file, EULUC serves if every class is plainly one of its own.
     """
-    built_in = not file or (name_key(file.name) == "euluc" and not exists(file.path))
-    table = file if file and not built_in else shipped("euluc")
-    rows = rows_by_code(read_table(table, _COLUMNS, ["code", "name"]))
+    is_euluc = not file or (name_key(file.name) == "euluc" and not exists(file.path))
+    table = file if file and not is_euluc else shipped("euluc")
+    rows = {} if built_in(table) else rows_by_code(legend_rows(table, codes_needed=False))
+    if not any(row["level1"] for row in rows.values()):  # a class list, as other methods take
+        listed = read_class_list(table)
+        classes = in_class_list(classes, listed, "the samples", feedback or Feedback())
+        return classes, Levels(classes.legend)
     found = {}
     for code, name, _ in classes.legend:
         named = _named(rows, name)
@@ -62,13 +63,15 @@ def levelled(classes: Classes, file: Layer | None) -> tuple[Classes, Levels]:
     renumber = classes.numbered and len(set(found.values())) == len(found)
     code_of = found if renumber else {code: code for code in found}
     own = {code_of[code]: rows[listed] for code, listed in found.items()}
-    legend = Legend.named(
-        {
-            code_of[c.code]: c.name if c.is_named else rows[found[c.code]]["name"]
-            for c in classes.legend
-        },
-        {code: colour_in(row) for code, row in own.items() if row["colour"]},
-    )
+    names = {code: row["name"] or str(code) for code, row in own.items()}
+    names |= {
+        code_of[c.code]: c.name
+        for c in classes.legend
+        if classes.from_text or not (file or c.name.isdigit())
+    }
+    chosen = {code_of[c.code]: c.colour for c in classes.legend if c.code in classes.coloured}
+    listed_colours = {code: colour_in(row) for code, row in own.items() if row["colour"]}
+    legend = Legend.named(names, chosen | listed_colours if file else listed_colours | chosen)
     classes = classes.recoded(code_of, legend) if renumber else replace(classes, legend=legend)
     return classes, Levels(legend, *_coarse([own[c.code] for c in legend], rows))
 

@@ -12,8 +12,10 @@ from rasterio.warp import reproject
 
 from ..arrays import Array, Mask, by_cell
 from ..errors import LandweaveError
+from ..legends.fill import fill_codes
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
-from ..legends.stored import stored_legend
+from ..legends.stored import Stored, stored_legend
+from ..legends.styles import Entry, Style, is_outdated, style_of
 from .grid import TILE, Box, Grid, project
 from .source import Raster
 
@@ -25,14 +27,37 @@ class ClassMap:
         raster.check_band(band)
         self.raster, self.band = raster, band
         self.name, self.grid = raster.name, raster.grid
+        self.fill: tuple[int, ...] = ()
+        """Values that are no class, though the file does not declare them nodata."""
+
+    @classmethod
+    def of_land_cover(cls, raster: Raster, band: int = 1) -> ClassMap:
+        """A map that may be another program's, with its fill values masked."""
+        found = cls(raster, band)
+        if not found.stored.is_ours:
+            found.fill = fill_codes(raster.dataset, band, found.known, found.stored.hidden)
+        return found
+
+    @cached_property
+    def stored(self) -> Stored:
+        return stored_legend(self.raster.dataset, self.band)
+
+    @cached_property
+    def styled(self) -> Legend:
+        """The classes of the layer's style, or of the .qml beside its file."""
+        layer = self.raster.layer
+        shown = Style(
+            tuple(Entry(str(code), name, colour) for code, name, colour in layer.classes)
+        ).legend()
+        saved = (style_of(layer) or Style(())).legend()
+        if self.stored.is_ours and is_outdated(layer) and shown.names in ([], saved.names):
+            return Legend(())
+        return shown or saved
 
     @cached_property
     def known(self) -> Legend:
-        """The classes that the layer's style or file names. The pixels may hold others."""
-        stored = stored_legend(self.raster.dataset, self.band)
-        styled = self.raster.layer.classes
-        names, colours = {row[0]: row[1] for row in styled}, {row[0]: row[2] for row in styled}
-        return Legend.named(names, colours).including(stored)
+        """The classes that the file names, and then its style. The pixels may hold others."""
+        return self.stored.legend.in_style(self.styled)
 
     def legend(self, codes: Iterable[int]) -> Legend:
         """These codes, with their names and colours where the map has any."""
@@ -103,6 +128,9 @@ class ClassMap:
         return self._whole(*self.raster.read_stored(self.grid.box, self.band, shape))
 
     def _whole(self, stored: Array, valid: Mask) -> tuple[Array, Mask]:
+        if self.fill and not stored.min() > max(self.fill):
+            for code in self.fill:
+                valid = valid & (stored != code)
         if stored.dtype.kind != "f" and stored.dtype.itemsize <= 2:
             return stored, valid
         values = np.where(valid, stored, 0)

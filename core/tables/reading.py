@@ -1,20 +1,16 @@
-"""Read a CSV or XLSX table by the names of its columns."""
+"""Read a table by the names of its columns."""
 
 from __future__ import annotations
 
-import csv
-import io
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 from ..catalogue import Layer
 from ..errors import LandweaveError
+from .sheets import Sheet, open_sheets
 
-MAX_BYTES = 50 * 2**20
 BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 """What people write, in any letter case, where there is no value."""
 _ABOVE_HEADER = 50  # rows of titles and notes
@@ -81,33 +77,50 @@ def read_table(
     Two columns for one key are refused, unless the `first_wins`. With `rest`, the other columns
     are kept too, under their own headings.
     """
-    return parse_table(
-        file.name, _readings(file), columns, *required, first_wins=first_wins, rest=rest
-    )
+    with open_sheets(file) as sheets:
+        return parse_table(file.name, sheets, columns, *required, first_wins=first_wins, rest=rest)
 
 
 def parse_table(
     name: str,
-    readings: Iterable[list[list[str]]],
+    sheets: Iterable[Sheet],
     columns: Columns,
     *required: Sequence[str],
     first_wins: bool,
     rest: bool,
 ) -> list[Row]:
+    """The rows of the one sheet that has the required headings."""
     keys = {heading_key(h): key for key, others in columns.items() for h in (key, *others)}
-    for rows in readings:
-        for index, row in enumerate(islice(rows, _ABOVE_HEADER)):
-            header = [keys.get(heading_key(cell)) for cell in row]
+    bodies = {}
+    for sheet in sheets:
+        rows = enumerate(sheet.rows, 1)
+        for _, row in islice(rows, _ABOVE_HEADER):
+            header = [keys.get(heading_key(cell)) if cell else None for cell in row]
             if first_wins:
-                header = [None if key in header[:at] else key for at, key in enumerate(header)]
+                header = [
+                    key if key and key not in header[:at] else None for at, key in enumerate(header)
+                ]
             if any(set(own) <= set(header) for own in required):
                 header = [
                     key or (" ".join(cell.split()) if rest else None)
                     for key, cell in zip(header, row, strict=True)
                 ]
-                return _body(name, header, row, rows[index + 1 :], index + 2)
-    wanted = ", or ".join(" and ".join(own) for own in required)
-    raise LandweaveError(f"“{name}” has no header row with {wanted}: name the columns so.")
+                bodies[sheet.name] = _body(name, header, row, rows, is_text=sheet.name is None)
+                break
+        if None in bodies:  # the first separator that gives a header is the right one
+            break
+    if not bodies:
+        wanted = ", or ".join(" and ".join(own) for own in required[:3])
+        raise LandweaveError(f"“{name}” has no header row with {wanted}: name the columns so.")
+    filled = [sheet for sheet, body in bodies.items() if body]
+    if not filled:
+        raise LandweaveError(f"“{name}” has no rows below its header: fill it in.")
+    if len(filled) > 1:
+        raise LandweaveError(
+            f"“{name}” has such a table on each of the sheets {', '.join(map(str, filled))}: join "
+            f"them in one sheet, or choose one, as in {name}|layername={filled[0]}."
+        )
+    return bodies[filled[0]]
 
 
 def heading_key(text: str) -> str:
@@ -116,43 +129,25 @@ def heading_key(text: str) -> str:
 
 
 def _body(
-    name: str, header: list[str | None], spelt: list[str], rows: list[list[str]], first: int
+    name: str,
+    header: list[str | None],
+    spelt: list[str],
+    rows: Iterator[tuple[int, list[str]]],
+    *,
+    is_text: bool,
 ) -> list[Row]:
     if twice := [key for key in header if key and header.count(key) > 1]:
         raise LandweaveError(f"“{name}” has two columns for the {twice[0]}: remove one.")
     body = []
-    for number, row in enumerate(rows, first):
+    for number, row in rows:
+        if not any(row):
+            continue
         cells = {key: " ".join(c.split()) for key, c in zip(header, row, strict=False) if key}
         entry = Row(name, number, cells)
-        if any(cell.strip() for cell in row[len(header) :]):
+        if is_text and any(cell.strip() for cell in row[len(header) :]):
             raise entry.error("has more cells than the header: put quotes around text with commas")
         if any(cells.values()) and row != spelt:
             body.append(entry)
-    if not body:
-        raise LandweaveError(f"“{name}” has no rows below its header: fill it in.")
+    if body:  # so that a column is known even if every row ends before it
+        body[0].cells.update({key: body[0][key] for key in header if key})
     return body
-
-
-def _readings(file: Layer) -> Iterator[list[list[str]]]:
-    """Each sheet of a workbook, or the text as each separator would split it."""
-    path = Path(file.path)
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise LandweaveError(f"“{file.name}” is over the limit of 50 MB: choose a table.")
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            import openpyxl
-
-            for sheet in openpyxl.load_workbook(path, data_only=True):
-                yield [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-        else:
-            text = path.read_text(encoding="utf-8-sig")
-            for separator in ",;\t|":
-                yield list(
-                    csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-                )
-    except FileNotFoundError:
-        raise LandweaveError(f"“{file.name}” was not found: check its path.") from None
-    except (OSError, ValueError, KeyError, SyntaxError, csv.Error, zipfile.BadZipFile):
-        raise LandweaveError(
-            f"“{file.name}” is neither UTF-8 text nor a workbook: save it as “CSV UTF-8” or XLSX."
-        ) from None

@@ -1,8 +1,11 @@
 """The class of each feature, from a field of numbers or text."""
 
-import math
+from __future__ import annotations
+
+import itertools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,12 +13,21 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..catalogue import Layer
+from ..catalogue.classes import REFERENCE, REFERENCE_NAME
 from ..errors import LandweaveError
 from ..feedback import Feedback
-from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy
-from ..legends.linking import by_name
+from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, class_name, name_key, tidy, whole_number
+from ..legends.linking import by_name, codes_by_name
+from ..legends.styles import Style, style_of
+from ..legends.table import Crosswalk, read_class_list
 from ..tables.reading import BLANKS
+from . import companions
 from .layer import Vectors, texts_of
+
+_NO_LABEL = re.compile(
+    r"-(1|9{2,})([.,]0+)?|[-–—?.]+|<null>|#null!?|n\.a\.?|no ?(data|label|class)|not (set|assessed"
+    r"|labell?ed)|un(known|labell?ed|classified|assigned)|to ?do|tbd"
+)
 
 
 @dataclass(frozen=True)
@@ -28,11 +40,20 @@ class Classes:
     from_text: bool
     numbered: bool = False
     """Whether the codes are ours, and so mean nothing to another layer."""
+    coloured: frozenset[int] = frozenset()
+    """The classes whose colour the user chose."""
+    is_drawn: bool = False
+    """Whether it is a drawn sample, whose codes are those of the map of that time."""
+    placeholders: Mapping[str, Mask] | None = None
+    """Each value that was taken for "no label", and the features that hold it."""
 
     def recoded(self, code_of: Mapping[int, int], legend: Legend) -> Self:
         table = np.array([code_of[category.code] for category in self.legend])
         positions = self.legend.positions(self.codes).clip(max=len(table) - 1)
-        return replace(self, legend=legend, codes=table[positions], numbered=False)
+        coloured = frozenset(code_of[code] for code in self.coloured)
+        return replace(
+            self, legend=legend, codes=table[positions], numbered=False, coloured=coloured
+        )
 
 
 def read_classes(
@@ -41,71 +62,161 @@ def read_classes(
     feedback: Feedback,
     name_field: str | None = None,
     class_list: Layer | None = None,
+    like: Vectors | None = None,
 ) -> Classes:
-    texts = texts_of(vectors.field(field))
+    """Read a field's classes, named by the class list, or else by the layer's style or fields.
+
+    Where the layer has no style for the field, that of the layer `like` serves.
+    """
+    listed = read_class_list(class_list) if class_list else None
+    style = _styled(vectors, field) or (_styled(like, field) if like else None)
+    declared = {*codes_by_name(listed.legend)} if listed else set()
+    for value, label, _ in style.entries if style else ():
+        if label and whole_number(label) is None and not _is_blank(name_key(label)):
+            declared.add(name_key(value))
+    classes = _parse(vectors, field, declared, feedback)
+    if classes.from_text:
+        classes = _with_own_codes(classes, vectors, field)
+    else:
+        classes = _with_own_names(classes, vectors, field, name_field, feedback)
+    if colours := companions.own_colours(vectors, classes.codes, classes.known):
+        names = {c.code: c.name for c in classes.legend}
+        classes = replace(classes, legend=Legend.named(names, colours), coloured=frozenset(colours))
+    if style:
+        # A class list may know a class by its value in the field, and not by its label.
+        listed_values = listed and len(_listed_by_name(classes, listed)) > len(classes.legend) / 2
+        keep_names = bool(name_field or listed_values) or classes.is_drawn
+        classes = _in_style(classes, style, keep_names=keep_names)
+    if listed:
+        classes = in_class_list(classes, listed, vectors.name, feedback)
+    if garbled := [name for name in classes.legend.names if re.search(r"\\x[89a-f]|\ufffd", name)]:
+        feedback.warn(
+            f"The class “{garbled[0]}” of “{vectors.name}” is garbled: choose the file's encoding "
+            "in the layer's properties, under Source."
+        )
+    return classes
+
+
+def in_class_list(classes: Classes, listed: Crosswalk, layer: str, feedback: Feedback) -> Classes:
+    """The classes under the list's codes, names and colours. Those that it lacks are added."""
+    named = _listed_by_name(classes, listed)
+    coded = {c.code: listed.code_of[c.code] for c in classes.legend if c.code in listed.code_of}
+    # Codes stand, unless they are ours or the two sides give one name different codes.
+    clash = any(coded.get(code) != found for code, found in named.items())
+    found = named if classes.numbered or clash else coded
+    if not found:
+        raise LandweaveError(
+            f"The class list “{listed.name}” has none of the classes of “{layer}” "
+            f"({_listing(classes.legend.names)}), only {_listing(listed.legend.names)}: choose "
+            "the field or the list that fits."
+        )
+    taken = {*listed.legend.codes.tolist(), *listed.nodata}
+    own = [] if classes.numbered else classes.legend.codes.tolist()
+    spare = itertools.count(max(listed.legend.codes.tolist() + own) + 1)
+    lacking = [c for c in classes.legend if c.code not in found]
+    added = {
+        c.code: next(spare) if classes.numbered or c.code in taken else c.code for c in lacking
+    }
+    if lacking:
+        feedback.warn(
+            f"The class list “{listed.name}” lacks these classes of “{layer}”, which are added: "
+            f"{_listing(f'{c.name} as {added[c.code]}' for c in lacking)}."
+        )
+    code_of = found | added
+    names = {
+        code_of[c.code]: c.name if c.is_named or classes.from_text else str(code_of[c.code])
+        for c in classes.legend
+    }
+    colours = {code_of[c.code]: c.colour for c in classes.legend if c.code in classes.coloured}
+    for code, name, colour in (c for c in listed.legend if c.code in found.values()):
+        if name != str(code):
+            names[code] = name
+        if code not in colours or listed.coloured is None or code in listed.coloured:
+            colours[code] = colour
+    recoded = classes.recoded(code_of, Legend.named(names, colours))
+    return replace(recoded, coloured=frozenset(colours))
+
+
+def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Feedback) -> Classes:
+    """Reference classes in the codes of the map, which is called `mapped`."""
+    names, theirs = classes.legend.names, codes_by_name(legend)
+    shared = [c for c in classes.legend if name_key(c.name) in theirs]
+    if classes.from_text and not shared:
+        if classes.numbered:
+            raise LandweaveError(
+                f"The classes of “{layer}” are names, such as “{names[0]}”, and no class of "
+                f"{mapped} has any of them: choose a field with the same codes, or name the codes "
+                "in a legend."
+            )
+        feedback.info(f"No class of {mapped} has a name of “{layer}”, so its codes are used.")
+    by_names = classes.from_text and bool(shared)
+    if classes.is_drawn:  # the map may have been made again since, with other codes
+        by_names = sum(c.is_named for c in shared) > len(classes.legend) / 2
+    code_of, own = by_name(classes.legend, legend, layer, feedback, always=by_names)
+    linked = _with_placeholders_of(classes.recoded(code_of, own), legend, mapped, feedback)
+    if lacking := [c.name for c in linked.legend if c.code not in legend.codes]:
+        feedback.info(
+            f"These classes of “{layer}” are not in {mapped}, and count as errors: "
+            f"{_listing(lacking)}. If one means “no label”, empty it."
+        )
+    return linked
+
+
+def _parse(vectors: Vectors, field: str, declared: set[str], feedback: Feedback) -> Classes:
+    """The classes as the field itself gives them. What is `declared` a class is never a blank."""
+    values = vectors.field(field)
+    texts = texts_of(values)
     where = f"The field “{field}” of “{vectors.name}”"
     counts = Counter(text for text in texts if text)
+    blanks = [
+        text for text in counts if _is_blank(name_key(text)) and name_key(text) not in declared
+    ]
+    left_out = {text: counts.pop(text) for text in blanks}
     if not counts:
         raise LandweaveError(f"{where} is empty: fill in the classes or choose another field.")
-    numbers = {text: _number(text) for text in counts}
-    words = [text for text, number in numbers.items() if number is None]
-    if 0 < sum(counts[word] for word in words) < counts.total() / 2:
-        if odd := [word for word in words if name_key(word) not in BLANKS]:
-            raise LandweaveError(
-                f"{where} holds class numbers, but “{odd[0]}” in feature "
-                f"{vectors.ids[texts.index(odd[0])]}: correct it, or use names throughout."
-            )
-        texts = ["" if text in words else text for text in texts]
-        numbers = {text: number for text, number in numbers.items() if number is not None}
+    if left_out:
+        told = _listing(f"“{text}” in {count:,}" for text, count in left_out.items())
+        feedback.info(f"{where} holds {told} features. That means no label, so they are left out.")
+    numbers = {text: whole_number(text) for text in counts}
+    padded = {text: int(text) for text in counts if re.fullmatch("[0-9]{1,9}", text)}
     from_text = None in numbers.values()
-    if from_text:
-        code_of, names = _number_names(counts, feedback)
-    else:
-        code_of = {text: _code(number or 0, where) for text, number in numbers.items()}
+    if values.dtype.kind == "f" or not from_text:
+        code_of = {text: _code(text, number, where) for text, number in numbers.items()}
         names = {code: str(code) for code in code_of.values()}
+    elif len(set(padded.values())) == len(counts):  # as 0101 and 0201 are, each its own number
+        code_of, names, from_text = padded, {code: text for text, code in padded.items()}, False
+    else:
+        code_of, names = _number_names(counts, feedback)
+        words = [text for text in counts if numbers[text] is None]
+        if sum(counts[word] for word in words) < counts.total() / 2:
+            feedback.warn(
+                f"{where} holds numbers, and “{words[0]}” in feature "
+                f"{vectors.ids[texts.index(words[0])]}. Each is read as the name of a class."
+            )
     if len(names) > MAX_CLASSES:
         raise LandweaveError(
             f"{where} has {len(names):,} different values and the limit is {MAX_CLASSES} classes: "
             "choose the field that holds the class."
         )
     codes = np.array([code_of.get(text, 0) for text in texts], np.int64)
-    known = np.array([bool(text) for text in texts])
-    own = _companion_codes(vectors, field, codes, known) if from_text else {}
-    if own:
-        codes = np.array([own.get(code, 0) for code in codes])
-        names = {own[c]: n for c, n in names.items()}
-    elif not from_text:
-        names |= _companion_names(vectors, field, name_field, codes, known)
-    return Classes(Legend.named(names), codes, known, from_text, from_text and not own)
+    known = np.array([text in code_of for text in texts])
+    placeholders = {blank: np.array(texts, object) == blank for blank in blanks}
+    return Classes(
+        Legend.named(names), codes, known, from_text, from_text, placeholders=placeholders
+    )
 
 
-def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Feedback) -> Classes:
-    """Reference classes in the codes of the map, which is called `mapped`."""
-    names = classes.legend.names
-    if classes.from_text and not set(map(name_key, names)) & set(map(name_key, legend.names)):
+def _is_blank(key: str) -> bool:
+    return key in BLANKS or bool(_NO_LABEL.fullmatch(key.replace("−", "-")))
+
+
+def _code(text: str, number: int | None, where: str) -> int:
+    if number is None or abs(number) > MAX_CODE:
         raise LandweaveError(
-            f"The classes of “{layer}” are names, such as “{names[0]}”, and no class of {mapped} "
-            "has any of them: choose a field with the same codes, or name the codes in a legend."
+            f"{where} holds {float(text):g}, which is no class code: choose a field of whole "
+            "numbers or of names."
         )
-    code_of, own = by_name(classes.legend, legend, layer, feedback, always=classes.from_text)
-    return classes.recoded(code_of, own)
-
-
-def _number(text: str) -> float | None:
-    try:
-        number = float(text.replace("_", "?"))  # Python reads 1_2 as 12
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
-
-
-def _code(number: float, where: str) -> int:
-    if not number.is_integer() or abs(number) > MAX_CODE:
-        raise LandweaveError(
-            f"{where} holds {number:g}, which is no class code: choose a field of whole numbers "
-            "or of names."
-        )
-    return int(number)
+    return number
 
 
 def _number_names(
@@ -125,39 +236,114 @@ def _number_names(
     return code_of, names
 
 
-def _companion_names(
-    vectors: Vectors, field: str, name_field: str | None, codes: Array, known: Mask
-) -> dict[int, str]:
-    """Names for codes: from the chosen field, or from a text field that pairs up with them."""
-    if name_field:
-        return _commonest(codes, known, texts_of(vectors.field(name_field)))
-    usual = [f"{field}_name", "class_name", "classname", "label", "class", "name"]
-    candidates = [found for name in usual if (found := vectors.find_field(name))]
-    if known.sum() >= 2 * len(set(codes[known])):  # with fewer, any field would pair up
-        candidates += vectors.fields
-    for candidate in candidates:
-        if vectors.fields[candidate].dtype != object or candidate == vectors.find_field(field):
-            continue
-        texts = texts_of(vectors.fields[candidate])
-        pairs = {(c, name_key(t)) for c, k, t in zip(codes, known, texts, strict=True) if k and t}
-        if len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 0:
-            return _commonest(codes, known, texts)
-    return {}
+def _with_own_codes(classes: Classes, vectors: Vectors, field: str) -> Classes:
+    if not (own := companions.own_codes(vectors, field, classes.codes, classes.known)):
+        return classes
+    return classes.recoded(own, Legend.named({own[c.code]: c.name for c in classes.legend}))
 
 
-def _companion_codes(vectors: Vectors, field: str, numbers: Array, known: Mask) -> dict[int, int]:
-    """The user's own codes for named classes, if a usual field pairs up with the names."""
-    usual = (field.lower().removesuffix("_name"), "class", "code", "class_code", "class_id", "id")
-    for column in (vectors.fields[found] for name in usual if (found := vectors.find_field(name))):
-        if column.dtype.kind == "i" and abs(column).max() <= MAX_CODE:
-            pairs = set(zip(numbers[known].tolist(), column[known].tolist(), strict=True))
-            if len(pairs) == len(dict(pairs)) == len({code for _, code in pairs}) < known.sum():
-                return dict(pairs)
-    return {}
+def _with_own_names(
+    classes: Classes, vectors: Vectors, field: str, chosen: str | None, feedback: Feedback
+) -> Classes:
+    codes, known = classes.codes, classes.known
+    names = {c.code: c.name for c in classes.legend}
+    drawn = companions.drawn_names(vectors) if field.strip().casefold() == REFERENCE else {}
+    names |= {code: name for code, name in drawn.items() if code in names}
+    if source := chosen or companions.name_field(vectors, field, codes, known):
+        given = np.array(companions.names_in(vectors, source), object)[known]
+        names |= companions.paired_names(codes[known].tolist(), given)
+        pairs = list(zip(codes[known].tolist(), given, strict=True))
+        odd = {(c, name) for c, name in set(pairs) if name and name_key(name) != name_key(names[c])}
+        if odd:
+            ids = [
+                str(one) for one, pair in zip(vectors.ids[known], pairs, strict=True) if pair in odd
+            ]
+            feedback.warn(
+                f"In these features of “{vectors.name}”, “{source}” is not the usual name for the "
+                f"code in “{field}”, and the code counts: {_listing(ids)}."
+            )
+    is_drawn = bool(drawn) or source == REFERENCE_NAME
+    return replace(classes, legend=Legend.named(names), is_drawn=is_drawn)
 
 
-def _commonest(codes: Array, known: Mask, texts: list[str]) -> dict[int, str]:
-    pairs = Counter(
-        (int(code), tidy(text)) for code, k, text in zip(codes, known, texts, strict=True) if k
-    )
-    return {code: name for (code, name), _ in reversed(pairs.most_common()) if name}
+def _styled(vectors: Vectors, field: str) -> Style | None:
+    """The layer's style, as entries for the values of `field`.
+
+    A style by another field serves if that field's values pair up with these.
+    """
+    style = style_of(vectors.layer)
+    if not (style and style.field and (shown := vectors.find_field(style.field))):
+        return None
+    if shown == vectors.find_field(field):
+        return style
+    values = (map(name_key, texts_of(vectors.field(name))) for name in (shown, field))
+    pairs = {pair for pair in zip(*values, strict=True) if all(pair)}
+    own = dict(pairs)
+    if not len(pairs) == len(own) == len(set(own.values())):
+        return None
+    entries = [
+        e._replace(value=own[key], label="")
+        for e in style.entries
+        if (key := name_key(e.value)) in own
+    ]
+    return Style(tuple(entries), field)
+
+
+def _in_style(classes: Classes, style: Style, *, keep_names: bool) -> Classes:
+    """The classes with their style's labels and colours. Names are numbered in its order."""
+    entries = {name_key(entry.value): entry for entry in style.entries}
+    order = [key for key in entries if not _is_blank(key) or key in codes_by_name(classes.legend)]
+    order = list(dict.fromkeys(order + [name_key(name) for name in classes.legend.names]))
+    code_of, names, colours = {}, {}, {}
+    for own in classes.legend:
+        key = name_key(own.name)
+        code = code_of[own.code] = order.index(key) + 1 if classes.numbered else own.code
+        names[code] = own.name
+        if own.code in classes.coloured:
+            colours[code] = own.colour
+        if entry := entries.get(key if classes.from_text or key.isdigit() else str(code)):
+            label = class_name(code, entry.label)
+            if label not in (str(code), entry.value) and not (keep_names and own.is_named):
+                names[code] = label
+            if entry.colour:
+                colours[code] = entry.colour
+    if len(set(map(name_key, names.values()))) < len(names):  # one label for several classes
+        names = {code_of[c.code]: c.name for c in classes.legend}
+    styled = classes.recoded(code_of, Legend.named(names, colours))
+    return replace(styled, numbered=classes.numbered, coloured=frozenset(colours))
+
+
+def _listed_by_name(classes: Classes, listed: Crosswalk) -> dict[int, int]:
+    """The list's class for each class whose name it has."""
+    codes = {name_key(c.name): c.code for c in listed.legend if c.is_named}
+    codes |= {
+        name: listed.code_of[code]
+        for name, code in listed.by_name.items()
+        if code in listed.code_of
+    }
+    if classes.from_text:
+        codes = {str(code): found for code, found in listed.code_of.items()} | codes
+    keys = {c.code: name_key(c.name) for c in classes.legend if c.is_named or classes.from_text}
+    return {code: codes[key] for code, key in keys.items() if key in codes}
+
+
+def _with_placeholders_of(
+    classes: Classes, legend: Legend, mapped: str, feedback: Feedback
+) -> Classes:
+    """Take back the "no label" values that are classes of the map, as -1 may be."""
+    theirs = codes_by_name(legend)
+    for text, features in (classes.placeholders or {}).items():
+        if (code := theirs.get(name_key(text))) is not None:
+            feedback.info(f"“{text}” is a class of {mapped}, so those features count after all.")
+            classes = replace(
+                classes,
+                legend=classes.legend.including(Legend(tuple(c for c in legend if c.code == code))),
+                codes=np.where(features, code, classes.codes),
+                known=classes.known | features,
+            )
+    return classes
+
+
+def _listing(texts: Iterable[str], most: int = 10) -> str:
+    texts = list(texts)
+    return ", ".join(texts[:most]) + (" and more" if len(texts) > most else "")

@@ -9,7 +9,6 @@ import warnings
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyogrio
@@ -24,9 +23,10 @@ from ..catalogue.values import exists, is_table
 from ..errors import LandweaveError
 from ..raster.grid import describe_extent, parse_crs, reprojected
 from ..tables.reading import Row, parse_table, read_table
-from .table import COLUMNS, PAIRS, table_points
+from ..tables.sheets import Sheet, declared_encoding, encoding_error
+from . import files
+from .table import COLUMNS, PLACES, table_features
 
-MAX_FEATURES = 2_000_000
 _COLLECTIONS = range(shapely.GeometryType.MULTIPOINT, shapely.GeometryType.GEOMETRYCOLLECTION + 1)
 # The quicker index needs nodes by rising id, which not every file has.
 _OSM = {"USE_CUSTOM_INDEXING": "NO"}
@@ -58,13 +58,10 @@ class Vectors:
     @classmethod
     def read(cls, layer: Layer, near: Extent | None = None, *, empty: bool = False) -> Vectors:
         """`near` spares reading what is far from an extent. The rest may then be `empty`."""
-        if is_table(layer.source) and not Path(layer.source).with_suffix(".prj").exists():
-            return cls._of_rows(layer, read_table(layer, COLUMNS, *PAIRS, rest=True))
+        if is_table(layer.path) and not files.needs_gdal(layer):
+            return cls._of_rows(layer, read_table(layer, COLUMNS, *PLACES, rest=True))
         meta, ids, shapes, columns = _read(layer, near)
-        if len(ids) > MAX_FEATURES:
-            raise LandweaveError(
-                f"“{layer.name}” has more than {MAX_FEATURES:,} features: use a part of it."
-            )
+        files.check_count(layer, len(ids))
         if not (len(ids) or empty or near):
             raise LandweaveError(
                 f"“{layer.name}” has no features: add some, or clear its filter or selection."
@@ -74,7 +71,9 @@ class Vectors:
             table = [list(meta["fields"]), *map(list, cells)]
             return cls._of_rows(
                 layer,
-                parse_table(layer.name, [table], COLUMNS, *PAIRS, first_wins=False, rest=True),
+                parse_table(
+                    layer.name, [Sheet(None, table)], COLUMNS, *PLACES, first_wins=False, rest=True
+                ),
             )
         if not (crs := layer.crs or meta["crs"]):
             raise LandweaveError(
@@ -83,13 +82,14 @@ class Vectors:
         geometries = shapely.from_wkb(shapes, on_invalid="fix")
         geometries[shapely.is_empty(geometries)] = None
         fields = dict(zip(meta["fields"], columns, strict=True))
+        fields |= files.scp_names(layer, fields)
         ids = fields.pop(SOURCE_ID, ids)
         kinds = dict(zip(meta["fields"], meta["dtypes"], strict=True))
         return cls(layer, CRS.from_user_input(crs), geometries, ids, fields, kinds)
 
     @classmethod
     def _of_rows(cls, layer: Layer, rows: list[Row]) -> Vectors:
-        crs, points, fields = table_points(rows, layer.crs)
+        crs, points, fields = table_features(rows, layer.crs)
         return cls(
             layer,
             crs,
@@ -184,6 +184,10 @@ def texts_of(values: Array) -> list[str]:
     """Values as text, with "" for those that are missing."""
     if values.dtype == bool:
         values = values.astype(int)
+    if values.dtype.kind == "f":  # as whole numbers are read where one of them is missing
+        return [
+            "" if value != value else str(value).removesuffix(".0") for value in values.tolist()
+        ]
     texts = ("" if value is None or value != value else str(value) for value in values.tolist())
     return [text if text.strip() else "" for text in texts]
 
@@ -219,49 +223,56 @@ def is_osm(path: str) -> bool:
     return path.lower().endswith((".pbf", ".osm"))
 
 
-def _read(
-    layer: Layer, near: Extent | None
-) -> tuple[dict[str, Any], Array, Array | None, list[Array]]:
-    path, *options = layer.source.split("|")
-    chosen = dict(option.partition("=")[::2] for option in options)
+def _read(layer: Layer, near: Extent | None) -> files.Features:
     try:
         with warnings.catch_warnings(action="ignore"):  # about measures, which we never use
-            name = chosen.get("layername") or _only_layer(path, layer, chosen.get("layerid"))
-            read = partial(
-                pyogrio.raw.read,
-                path,
-                layer=name,
-                bbox=near
-                and _bounds(
-                    near,
-                    "EPSG:4326"
-                    if is_osm(path)
-                    else layer.crs or pyogrio.read_info(path, name)["crs"],
-                ),
-                where=chosen.get("subset"),
-                force_2d=True,
-                return_fids=True,
-                max_features=MAX_FEATURES + 1,
-                datetime_as_string=True,
-                **_OPEN_OPTIONS.get(Path(path).suffix.lower(), {}),
-            )
-            meta, ids, shapes, columns = read()
-            for at, (field, kind) in enumerate(zip(meta["fields"], meta["dtypes"], strict=True)):
-                if kind == "int64" != columns[at].dtype and (abs(columns[at]) >= 2**53).any():
-                    # Nulls made it a column of floats, which lack the digits of a long id.
-                    where = f'({chosen.get("subset") or "1=1"}) AND "{field}" IS NOT NULL'
-                    _, known, _, values = read(where=where)
-                    exact = dict(zip(known, values[at].tolist(), strict=True))
-                    columns[at] = np.array([exact.get(one) for one in ids], object)
-            return meta, ids, shapes, columns
+            path = files.gdal_path(layer)
+            names = files.layer_names(path, layer)
+            if not (near or "subset" in layer.options):
+                files.check_size(path, names[0], layer)
+            parts = [_read_layer(path, name, layer, near) for name in names]
+            return files.with_folders(names, parts) if files.is_kml(path) else parts[0]
+    except UnicodeDecodeError:
+        raise encoding_error(layer) from None
     except (DataSourceError, DataLayerError, ValueError) as error:
-        if not exists(path):
+        if not exists(layer.path):
             raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
         cause = str(error).split(";")[0].rstrip(".")
         raise LandweaveError(
             f"“{layer.name}” cannot be read as a vector layer ({cause}): check the file, or "
             "export it as a GeoPackage."
         ) from None
+
+
+def _read_layer(path: str, name: str | int, layer: Layer, near: Extent | None) -> files.Features:
+    subset = layer.options.get("subset")
+    # GDAL reads a shapefile's .cpg itself.
+    encoding = declared_encoding(layer) if is_table(path) or "encoding" in layer.options else None
+    read = partial(
+        pyogrio.raw.read,
+        path,
+        layer=name,
+        bbox=near
+        and _bounds(
+            near,
+            "EPSG:4326" if is_osm(path) else layer.crs or pyogrio.read_info(path, name)["crs"],
+        ),
+        where=subset,
+        encoding=encoding,
+        force_2d=True,
+        return_fids=True,
+        max_features=files.MAX_FEATURES + 1,
+        datetime_as_string=True,
+        **_OPEN_OPTIONS.get(Path(path).suffix.lower(), {}),
+    )
+    meta, ids, shapes, columns = read()
+    for at, (field, kind) in enumerate(zip(meta["fields"], meta["dtypes"], strict=True)):
+        if kind == "int64" != columns[at].dtype and (abs(columns[at]) >= 2**53).any():
+            # Nulls made it a column of floats, which lack the digits of a long id.
+            _, known, _, values = read(where=f'({subset or "1=1"}) AND "{field}" IS NOT NULL')
+            exact = dict(zip(known, values[at].tolist(), strict=True))
+            columns[at] = np.array([exact.get(one) for one in ids], object)
+    return meta, ids, shapes, columns
 
 
 def _bounds(extent: Extent, crs: str | None) -> tuple[float, ...] | None:
@@ -271,15 +282,3 @@ def _bounds(extent: Extent, crs: str | None) -> tuple[float, ...] | None:
     west, south, east, north = transform_bounds(parse_crs(extent.crs), crs, *extent.bounds)
     margin = 0.02 if parse_crs(crs).is_geographic else 2000
     return west - margin, south - margin, east + margin, north + margin
-
-
-def _only_layer(path: str, layer: Layer, position: str | None) -> str | int:
-    if position:
-        return int(position)
-    names = [name for name, geometry in pyogrio.list_layers(path) if geometry]
-    if len(names) > 1:
-        raise LandweaveError(
-            f"“{layer.name}” holds the layers {', '.join(names)}: choose one, as in "
-            f"{Path(path).name}|layername={names[0]}."
-        )
-    return names[0] if names else 0

@@ -1,4 +1,4 @@
-"""Points from a table with coordinates in its columns."""
+"""Features from a table with coordinates, or shapes as text, in its columns."""
 
 import re
 from collections.abc import Sequence
@@ -9,47 +9,111 @@ from rasterio.crs import CRS
 
 from ..arrays import Array
 from ..errors import LandweaveError
+from ..legends.legend import whole_number
 from ..raster.grid import parse_crs
 from ..tables.reading import BLANKS, Row
 
+_SHAPES = ("wkt", "wkt_geom", "geometry", "geom", "the_geom", ".geo")
 COLUMNS = {
-    "x": ("easting", "east", "point x", "x coord", "xcoord", "coord x", "utm x"),
-    "y": ("northing", "north", "point y", "y coord", "ycoord", "coord y", "utm y"),
+    "x": (
+        "easting",
+        "east",
+        "point x",
+        "x coord",
+        "xcoord",
+        "coord x",
+        "utm x",
+        "location x",
+        "x coordinate",
+    ),
+    "y": (
+        "northing",
+        "north",
+        "point y",
+        "y coord",
+        "ycoord",
+        "coord y",
+        "utm y",
+        "location y",
+        "y coordinate",
+    ),
     "longitude": ("lon", "long", "lng", "decimal longitude"),
     "latitude": ("lat", "decimal latitude"),
-    "epsg": ("crs", "srid", "epsg code"),
+    "epsg": ("crs", "srid", "epsg code", "location srs"),
+    "center_lon": (),
+    "center_lat": (),
+    **dict.fromkeys(_SHAPES, ()),
 }
-PAIRS = (("longitude", "latitude"), ("x", "y"))
+PLACES = (
+    ("longitude", "latitude"),
+    ("x", "y"),
+    *((column,) for column in _SHAPES),
+    ("center_lon", "center_lat"),
+)
+"""The sets of columns that can give a row's place. The first that a table has is used."""
+_COORDINATES = ("x", "y", "longitude", "latitude", "epsg")
 
 
-def table_points(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict[str, Array]]:
-    """The CRS, a point or None for each row, and the other columns."""
+def table_features(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict[str, Array]]:
+    """The CRS, a geometry or None for each row, and the other columns."""
     name = rows[0].table
-    columns = list(dict.fromkeys(key for row in rows for key in row.cells))
-    pair = next(pair for pair in PAIRS if set(pair) <= set(columns))
-    xy = np.array([[_coordinate(row, key) for key in pair] for row in rows])
-    known = np.isfinite(xy).all(axis=1)
-    degrees = (abs(xy) <= (360, 90)).all(axis=1) | ~known
-    stated = {_crs_name(row["epsg"]) for row in rows if row["epsg"].casefold() not in BLANKS}
+    columns = list(rows[0].cells)
+    place = next(place for place in PLACES if set(place) <= set(columns))
+    stated = {
+        _crs_name(text) for text in {row["epsg"] for row in rows} if text.casefold() not in BLANKS
+    }
+    if len(place) == 2:
+        shapes = _points(rows, place)
+    else:
+        shapes, prefixes = _shapes(rows, place[0])
+        stated |= prefixes
+    in_degrees = len(place) == 2 and place != ("x", "y")
+    beyond = (abs(shapely.bounds(shapes)) > (360, 90, 360, 90)).any(axis=1)
     if len(stated) > 1:
         raise LandweaveError(f"“{name}” has several coordinate systems: use one for all rows.")
-    if pair != ("x", "y") and not degrees.all():
-        raise rows[int(degrees.argmin())].error(
+    if in_degrees and beyond.any():
+        raise rows[int(beyond.argmax())].error(
             "has a longitude or latitude beyond the earth: give degrees"
         )
-    if pair == ("x", "y") and not (crs or stated or degrees.all()):
+    if beyond.any() and not (crs or stated):
         raise LandweaveError(
-            f"“{name}” does not say in which coordinate system its x and y are: add a column "
+            f"“{name}” does not say in which coordinate system its places are: add a column "
             "“epsg” with its code, such as 32633, or give longitude and latitude."
         )
     own = parse_crs(crs or next(iter(stated), "EPSG:4326"))
-    own = own if pair == ("x", "y") or own.is_geographic else CRS.from_epsg(4326)
+    if in_degrees and not own.is_geographic:
+        own = CRS.from_epsg(4326)
+    others = [key for key in columns if key not in (*_COORDINATES, *place)]
+    return own, shapes, {key: _typed([row[key] for row in rows]) for key in others}
+
+
+def _points(rows: Sequence[Row], pair: Sequence[str]) -> Array:
+    xy = np.array([[_coordinate(row, key) for key in pair] for row in rows])
+    known = np.isfinite(xy).all(axis=1)
     points = np.full(len(rows), None)
     points[known] = shapely.points(xy[known])
-    fields = {
-        key: np.array([row[key] for row in rows], object) for key in columns if key not in COLUMNS
-    }
-    return own, points, {key: _typed(values) for key, values in fields.items()}
+    return points
+
+
+def _shapes(rows: Sequence[Row], column: str) -> tuple[Array, set[str]]:
+    """Geometries from WKT or GeoJSON, and the coordinate systems that PostGIS puts before WKT."""
+    shapes, stated = np.full(len(rows), None), set()
+    for at, row in enumerate(rows):
+        text = row[column]
+        if text.casefold() in BLANKS:
+            continue
+        if prefix := re.match(r"(?i)SRID=(\d+);", text):
+            stated.add(f"EPSG:{prefix[1]}")
+            text = text[prefix.end() :]
+        try:
+            shapes[at] = shapely.from_geojson(text) if text[:1] == "{" else shapely.from_wkt(text)
+        except (shapely.errors.GEOSException, NotImplementedError):
+            raise row.error(
+                f"has “{text[:40]}” as its {column}: write a whole shape as WKT, such as "
+                "POINT (14.5 46.1)"
+            ) from None
+    shapes[shapely.is_empty(shapes)] = None
+    return shapely.force_2d(shapes), stated
 
 
 def _crs_name(text: str) -> str:
@@ -64,11 +128,10 @@ def _coordinate(row: Row, column: str) -> float:
     return row.decimal(column, "°", r"[1-9]\d\d,\d{3}" if column in ("x", "y") else None)
 
 
-def _typed(texts: Array) -> Array:
-    """Whole numbers as such, also where a spreadsheet wrote 3,0."""
-    plain = np.array([re.sub(r"^(-?\d+)[.,]00?$", r"\1", text) for text in texts], object)
-    return (
-        plain.astype(np.int64)
-        if all(re.fullmatch(r"-?\d{1,18}", text) for text in plain)
-        else plain
-    )
+def _typed(texts: list[str]) -> Array:
+    """Whole numbers as such, also where a spreadsheet wrote 3,0. But 0201 stays text."""
+    numbers = {text: whole_number(text) for text in set(texts)}
+    if None not in numbers.values():
+        return np.array([numbers[text] for text in texts], np.int64)
+    plain = {text: re.sub(r"^(-?\d+)[.,]00?$", r"\1", text) for text in numbers}
+    return np.array([plain[text] for text in texts], object)

@@ -66,7 +66,7 @@ def test_multipart_and_three_dimensional_geometries_are_sampled():
     ]
     samples = sampled(vector("s.gpkg", shapes, cover=[1, 2, 3]))
     assert pixels(samples) == [(1, 1), (2, 2), (5, 6), (10, 10), (20, 20)]
-    assert len(set(samples.groups[samples.codes == 2])) == 1
+    assert len(set(samples.groups[samples.codes == 2])) == 2  # parts that lie apart are samples of their own
 
 
 def test_what_is_left_out_is_counted_by_reason():
@@ -130,7 +130,6 @@ def test_numbers_keep_their_codes_and_take_names_from_a_companion_field(codes):
         ([1, 1], ["only one usable class"]),
         ([1.5, 2], ["1.5", "whole numbers"]),
         ([np.nan, np.nan], ["is empty"]),
-        (["1", "2", "3x"], ["“3x” in feature 3"]),
         (list(range(30)), ["like an id"]),
         (list(range(300)), ["300 different values", "255"]),
     ],
