@@ -1,13 +1,13 @@
 """The values of other programs' maps that are no class, though they are not declared nodata."""
 
 import re
-from collections.abc import Collection
 from pathlib import PurePath
 
 import numpy as np
 from rasterio.io import DatasetReader
 
 from .legend import Legend, name_key
+from .stored import Stored
 
 # SCP writes -999 beyond the study area and -1000 for unclassified, and CORINE holds -128.
 _NEGATIVE = (-999, -1000, -9999, -32767, -32768, -99999, -999999)
@@ -24,17 +24,17 @@ _PRODUCT_FILE = re.compile(
 
 
 def fill_codes(
-    dataset: DatasetReader, band: int, legend: Legend, hidden: Collection[int]
+    dataset: DatasetReader, band: int, legend: Legend, stored: Stored
 ) -> tuple[int, ...]:
     """The fill values of a class map whose file or style has this legend."""
     dtype = np.dtype(dataset.dtypes[band - 1])
     names = {c.code: name_key(c.name) for c in legend if c.is_named}
     codes = {code for code, name in names.items() if _NO_CLASS.fullmatch(name)}
-    is_background = names.get(0) == "background" or (0 in hidden and 0 not in names)
+    is_background = names.get(0) == "background" or (0 in stored.hidden and 0 not in names)
     if is_background:
         codes.add(0)
-    if len(names.keys() - codes) == 1:  # beside one class, the background is the other class
-        codes.discard(0)
+    if len(names.keys() - codes) == 1 and not stored.is_garbled:
+        codes.discard(0)  # beside one class, the background is the other class
     if _PRODUCT_FILE.fullmatch(PurePath(dataset.name).stem):
         codes.add(0)
     if dtype == np.int8:

@@ -8,7 +8,6 @@ from typing import NoReturn
 
 import numpy as np
 from rasterio.crs import CRS
-from rasterio.warp import reproject
 
 from ..arrays import Array, Mask, by_cell
 from ..errors import LandweaveError
@@ -18,6 +17,7 @@ from ..legends.stored import Stored, stored_legend
 from ..legends.styles import Entry, Style, is_outdated, style_of
 from .grid import TILE, Box, Grid, project
 from .source import Raster
+from .warping import warp
 
 _MOST_PIXELS = 8_000_000
 
@@ -35,7 +35,7 @@ class ClassMap:
         """A map that may be another program's, with its fill values masked."""
         found = cls(raster, band)
         if not found.stored.is_ours:
-            found.fill = fill_codes(raster.dataset, band, found.known, found.stored.hidden)
+            found.fill = fill_codes(raster.dataset, band, found.known, found.stored)
         return found
 
     @cached_property
@@ -112,15 +112,7 @@ class ClassMap:
         source = self.grid.crop(needed)
         # Warp each pixel's number, which serves codes of any type and their mask at once.
         index = np.full(box.shape, -1, np.int32)
-        reproject(
-            np.arange(needed.size, dtype=np.int32).reshape(needed.shape),
-            index,
-            src_transform=source.transform,
-            src_crs=source.crs,
-            dst_transform=target.transform,
-            dst_crs=target.crs,
-            init_dest_nodata=False,
-        )
+        warp(np.arange(needed.size, dtype=np.int32).reshape(needed.shape), source, index, target)
         return codes.take(index), valid.take(index) & (index >= 0)
 
     def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -42,8 +42,8 @@ class Classes:
     """Whether the codes are ours, and so mean nothing to another layer."""
     coloured: frozenset[int] = frozenset()
     """The classes whose colour the user chose."""
-    is_drawn: bool = False
-    """Whether it is a drawn sample, whose codes are those of the map of that time."""
+    named_by: Literal["field", "label", "drawing"] = "field"
+    """A drawn sample's names were saved with each label, or are those of the map drawn on."""
     placeholders: Mapping[str, Mask] | None = None
     """Each value that was taken for "no label", and the features that hold it."""
 
@@ -85,7 +85,7 @@ def read_classes(
     if style:
         # A class list may know a class by its value in the field, and not by its label.
         listed_values = listed and len(_listed_by_name(classes, listed)) > len(classes.legend) / 2
-        keep_names = bool(name_field or listed_values) or classes.is_drawn
+        keep_names = bool(name_field or listed_values) or classes.named_by != "field"
         classes = _in_style(classes, style, keep_names=keep_names)
     if listed:
         classes = in_class_list(classes, listed, vectors.name, feedback)
@@ -150,12 +150,18 @@ def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Fe
             )
         feedback.info(f"No class of {mapped} has a name of “{layer}”, so its codes are used.")
     by_names = classes.from_text and bool(shared)
-    if classes.is_drawn:  # the map may have been made again since, with other codes
-        by_names = sum(c.is_named for c in shared) > len(classes.legend) / 2
+    if classes.named_by != "field":  # the map may have been made again since, with other codes
+        agreeing = sum(c.is_named for c in shared)
+        needed = 1 if classes.named_by == "label" else len(classes.legend) / 2
+        by_names = agreeing >= needed
+        if not by_names and classes.named_by == "drawing":  # it was labelled in other codes
+            classes = replace(
+                classes, legend=Legend.named({c.code: str(c.code) for c in classes.legend})
+            )
     code_of, own = by_name(classes.legend, legend, layer, feedback, always=by_names)
     linked = _with_placeholders_of(classes.recoded(code_of, own), legend, mapped, feedback)
     if lacking := [c.name for c in linked.legend if c.code not in legend.codes]:
-        feedback.info(
+        feedback.warn(
             f"These classes of “{layer}” are not in {mapped}, and count as errors: "
             f"{_listing(lacking)}. If one means “no label”, empty it."
         )
@@ -262,8 +268,10 @@ def _with_own_names(
                 f"In these features of “{vectors.name}”, “{source}” is not the usual name for the "
                 f"code in “{field}”, and the code counts: {_listing(ids)}."
             )
-    is_drawn = bool(drawn) or source == REFERENCE_NAME
-    return replace(classes, legend=Legend.named(names), is_drawn=is_drawn)
+    classes = replace(classes, legend=Legend.named(names))
+    if source == REFERENCE_NAME and any(given):
+        return replace(classes, named_by="label")
+    return replace(classes, named_by="drawing") if drawn and not chosen else classes
 
 
 def _styled(vectors: Vectors, field: str) -> Style | None:

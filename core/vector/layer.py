@@ -15,12 +15,12 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from rasterio.crs import CRS
-from rasterio.warp import transform_bounds
 
 from ..arrays import Array, Mask
 from ..catalogue import SOURCE_ID, Extent, Layer
 from ..catalogue.values import exists, is_table
 from ..errors import LandweaveError
+from ..raster.globe import bounds_in, period
 from ..raster.grid import describe_extent, parse_crs, reprojected
 from ..tables.reading import Row, parse_table, read_table
 from ..tables.sheets import Sheet, declared_encoding, encoding_error
@@ -279,6 +279,9 @@ def _bounds(extent: Extent, crs: str | None) -> tuple[float, ...] | None:
     """With a margin, for what lies just outside and still counts."""
     if not (extent.crs and crs):
         return None
-    west, south, east, north = transform_bounds(parse_crs(extent.crs), crs, *extent.bounds)
-    margin = 0.02 if parse_crs(crs).is_geographic else 2000
+    own = parse_crs(crs)
+    west, south, east, north = bounds_in(extent.bounds, parse_crs(extent.crs), own)
+    if (turn := period(own)) and max(-west, east) > turn / 2:
+        return None  # one box cannot hold both sides of 180 degrees
+    margin = 0.02 if own.is_geographic else 2000
     return west - margin, south - margin, east + margin, north + margin
