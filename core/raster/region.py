@@ -55,6 +55,9 @@ def choose_grid(
     spanned = cover or [raster for raster in fine if raster.grid.crs == usual]
     for raster in [snap_to or finest, *spanned]:
         require_linked(f"“{raster.name}”", raster.grid.crs, "the output", target)
+    if target != model.crs and finest not in spanned:  # a world map has no pixel size in UTM
+        near = spanned[0].grid.footprint_in(model)
+        model = model.crop(near) if near.size else model
     north_up = model if target == model.crs and model.north_up else _north_up(model, target)
     lattice = north_up.transform
     if resolution:

@@ -9,7 +9,7 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
-from making import NORTH, UTM, WEST, logged, raster, read, refused, vector
+from making import NORTH, UTM, WEST, landscape, load, logged, points, raster, read, refused, vector
 
 import landweave
 
@@ -258,3 +258,53 @@ def test_heights_in_feet_are_converted_once():
     assert slope("c.tif", "EPSG:26917+6360") == pytest.approx(10, abs=0.01)
     assert slope("d.tif", unit="ft", Z_FACTOR=0.3048) == pytest.approx(10, abs=0.01)
     assert slope("e.tif") == pytest.approx(30, abs=0.1)
+
+
+def test_maps_that_count_longitudes_differently_show_no_change():
+    values = np.random.default_rng(0).integers(1, 4, (18, 36)).astype("uint8")
+    first = raster("a.tif", values, crs=DEGREES, transform=Affine(10, 0, -180, 0, -10, 90))
+    rolled = np.roll(values, 18, axis=1)
+    second = raster("b.tif", rolled, crs=DEGREES, transform=Affine(10, 0, 0, 0, -10, 90))
+    for before, after in ((first, second), (second, first)):
+        assert landweave.change(BEFORE=before, AFTER=after, OUTPUT="c.tif")["CHANGED_HA"] == 0
+        assert read("c.tif").all()
+
+
+def test_samples_across_180_degrees_keep_their_pixels_and_the_far_side_gives_none():
+    values = np.ones((200, 200), "uint8")
+    values[50:150, 50:150] = 2
+    source = raster("map.tif", values, crs=DEGREES, transform=over((179.9, -17.1, 180.1, -16.9)))
+    island = moved(shapely.box(179.96, -17.04, 180.04, -16.96), DEGREES, "EPSG:32760")
+    sea = moved(shapely.points([(-179.91, -17), (179.91, -17)]), DEGREES, "EPSG:32760")
+    samples = vector("fiji.gpkg", [island, *sea], "EPSG:32760", cover=[2, 1, 1])
+    logged("assess", MAP=source, SAMPLES=samples, CLASS_FIELD="cover", ASSESSMENT="a.json")
+    assert load()["matrix"] == [[2, 0], [0, 80 * 80]]
+
+    shapes = [shapely.box(105.8, 21, 105.81, 21.01), shapely.box(-79, -4, -67, 12)]
+    samples = vector("far.gpkg", shapes, DEGREES, cover=[1, 2])
+    found = landweave.assess(MAP=plain_map(HANOI[1], HANOI[0]), SAMPLES=samples, CLASS_FIELD="cover")
+    assert found["OVERALL_ACCURACY"] == 1
+
+
+def test_the_countries_of_the_world_serve_as_regions():
+    image, truth = landscape()
+    place = over((580_000, 2_320_000, 581_200, 2_320_900), 90, 120)
+    rows, cols = np.divmod(np.arange(0, truth.size, 71), 120)
+    log = logged(
+        "train",
+        IMAGES=[raster("image.tif", image, crs=HANOI[0], transform=place)],
+        SAMPLES=vector("s.gpkg", points(rows, cols, place), HANOI[0], cover=truth[rows, cols]),
+        CLASS_FIELD="cover",
+        REGIONS=world(),
+        REGION_FIELD="name",
+        LEARNER_OPTIONS="n_estimators=5",
+        MODEL="m.lwmodel",
+        ASSESSMENT="a.json",
+    )
+    assert [one["name"] for one in load()["regions"] if one["samples"]] == ["90 0"], log
+
+
+def test_samples_on_a_map_with_a_local_crs_are_refused_by_name():
+    local = raster("local.tif", np.ones((10, 10), "uint8"), crs=LOCAL)
+    samples = vector("s.gpkg", points([1, 2], [1, 2]), cover=[1, 2])
+    refused("assess", "local.tif", "assign", MAP=local, SAMPLES=samples, CLASS_FIELD="cover")
