@@ -31,7 +31,8 @@ class Category(NamedTuple):
 
 
 def tidy(name: str) -> str:
-    return " ".join(name.split())
+    """A name with single spaces, composed accents and no control characters."""
+    return " ".join(re.sub(r"[\x00-\x1f]", " ", unicodedata.normalize("NFC", name)).split())
 
 
 def name_key(name: str) -> str:
@@ -40,11 +41,12 @@ def name_key(name: str) -> str:
 
 
 def whole_number(text: str) -> int | None:
-    """The value of 12 or 12.0. Other text, such as 91E0 or 0201, is a name."""
-    match = re.fullmatch(
-        r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:[.,]00?)?", text.strip().replace("−", "-")
-    )
-    return int(match[1]) if match else None
+    """The value of 12, 12.0 or a spreadsheet's 1.20E+01. Other text, as 91E0 or 0201, is a name."""
+    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace(",", ".")
+    if match := re.fullmatch(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:\.00?)?", text):
+        return int(match[1])
+    is_scientific = re.fullmatch(r"-?[0-9](\.[0-9]+)?[eE]\+0[0-9]", text)
+    return int(float(text)) if is_scientific and float(text).is_integer() else None
 
 
 def class_name(code: int, label: str) -> str:

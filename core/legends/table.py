@@ -15,7 +15,7 @@ from ..tables.reading import Row
 from ..text import hectares as in_words
 from .colours import parse_colour, theme
 from .common import COMMON, NODATA, find_product, product_classes
-from .legend import Legend, check_size, name_key
+from .legend import Legend, check_size, name_key, tidy
 from .listing import legend_rows
 
 
@@ -155,7 +155,7 @@ def _classes(rows: dict[int, Row]) -> tuple[dict[int, int], Legend]:
     colours = dict[int, str]()
     lowest = dict[str, int]()
     for code, row in sorted(rows.items()):
-        name = row["name"] if numbered else row["class"] or row["name"]
+        name = tidy(row["name"] if numbered else row["class"] or row["name"])
         if not (numbered or name):
             raise row.error("has neither a name nor a class: give it one")
         target = row.integer("class") if numbered else lowest.setdefault(name_key(name), code)

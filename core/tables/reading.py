@@ -13,6 +13,7 @@ from .sheets import Sheet, open_sheets
 
 BLANKS = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none")
 """What people write, in any letter case, where there is no value."""
+_MOST_NAMED = 3  # of the sets of headings that would serve
 _ABOVE_HEADER = 50  # rows of titles and notes
 
 type Columns = Mapping[str, Sequence[str]]
@@ -110,7 +111,7 @@ def parse_table(
         if None in bodies:  # the first separator that gives a header is the right one
             break
     if not bodies:
-        wanted = ", or ".join(" and ".join(own) for own in required[:3])
+        wanted = ", or ".join(" and ".join(own) for own in required[:_MOST_NAMED])
         raise LandweaveError(f"“{name}” has no header row with {wanted}: name the columns so.")
     filled = [sheet for sheet, body in bodies.items() if body]
     if not filled:

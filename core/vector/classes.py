@@ -25,8 +25,8 @@ from . import companions
 from .layer import Vectors, texts_of
 
 _NO_LABEL = re.compile(
-    r"-(1|9{2,})([.,]0+)?|[-–—?.]+|<null>|#null!?|n\.a\.?|no ?(data|label|class)|not (set|assessed"
-    r"|labell?ed)|un(known|labell?ed|classified|assigned)|to ?do|tbd"
+    r"-(1|9{2,})([.,]0+)?|[-–—?.]+|<null>|#[a-z/0]+[!?]|n\.a\.?|to ?do|tbd"
+    r"|no ?(data|label|class)|not (set|assessed|labell?ed)|un(known|labell?ed|classified|assigned)"
 )
 
 
@@ -192,8 +192,13 @@ def _parse(vectors: Vectors, field: str, declared: set[str], feedback: Feedback)
     elif len(set(padded.values())) == len(counts):  # as 0101 and 0201 are, each its own number
         code_of, names, from_text = padded, {code: text for text, code in padded.items()}, False
     else:
-        code_of, names = _number_names(counts, feedback)
         words = [text for text in counts if numbers[text] is None]
+        if all(re.fullmatch(r"[1-9]\d{0,2}([,.'\s]\d{3})+", word) for word in words):
+            raise LandweaveError(
+                f"{where} holds “{words[0]}”, which may be a name or a number with a thousands "
+                "separator: write it without."
+            )
+        code_of, names = _number_names(counts, feedback)
         if sum(counts[word] for word in words) < counts.total() / 2:
             feedback.warn(
                 f"{where} holds numbers, and “{words[0]}” in feature "

@@ -130,7 +130,7 @@ def _count(file: Path, word: bytes) -> int:
     """How often a word occurs, until that is past every limit."""
     count = 0
     with file.open("rb") as stream:
-        while count <= MAX_FEATURES and (block := stream.read(2**24)):
+        while count <= MAX_FEATURES and (block := stream.read(2**20)):
             count += block.count(word)
     return count
 

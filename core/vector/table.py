@@ -71,18 +71,18 @@ def table_features(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, di
     beyond = (abs(shapely.bounds(shapes)) > (360, 90, 360, 90)).any(axis=1)
     if len(stated) > 1:
         raise LandweaveError(f"“{name}” has several coordinate systems: use one for all rows.")
-    if in_degrees and beyond.any():
-        raise rows[int(beyond.argmax())].error(
-            "has a longitude or latitude beyond the earth: give degrees"
-        )
-    if beyond.any() and not (crs or stated):
+    own = parse_crs(crs or next(iter(stated), "EPSG:4326"))
+    if in_degrees and not own.is_geographic:
+        own = CRS.from_epsg(4326)
+    if beyond.any() and not (in_degrees or crs or stated):
         raise LandweaveError(
             f"“{name}” does not say in which coordinate system its places are: add a column "
             "“epsg” with its code, such as 32633, or give longitude and latitude."
         )
-    own = parse_crs(crs or next(iter(stated), "EPSG:4326"))
-    if in_degrees and not own.is_geographic:
-        own = CRS.from_epsg(4326)
+    if beyond.any() and own.is_geographic:
+        raise rows[int(beyond.argmax())].error(
+            "has a longitude or latitude beyond the earth: give degrees"
+        )
     others = [key for key in columns if key not in (*_COORDINATES, *place)]
     return own, shapes, {key: _typed([row[key] for row in rows]) for key in others}
 

@@ -273,3 +273,10 @@ def test_a_file_without_classes_is_no_class_list():
 )
 def test_the_classes_of_a_sample_read_back(listed):
     assert parse_classes(format_classes(listed)) == listed
+
+
+def test_a_code_as_a_spreadsheet_shows_it_is_a_number_or_gets_a_question():
+    found = classes(layer(cover=["4", "1.20E+03", "１２", "#DIV/0!"]))
+    assert (found.codes[found.known].tolist(), found.known[-1]) == ([4, 1200, 12], False)
+    with pytest.raises(landweave.LandweaveError, match=r"“1,200”.*thousands"):
+        classes(layer("other.gpkg", cover=["4", "1,200"]))
