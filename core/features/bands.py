@@ -36,6 +36,8 @@ class Band:
     """Bands of one view were taken together, so indices combine them. None stands for `scene`."""
     position: int = 0
     """Its place among the bands as they were given."""
+    series: str | None = None
+    """The bands of a series are one measurement on many dates, and fill each other's gaps."""
 
 
 type Entry = tuple[Band, Source, int]

@@ -48,6 +48,9 @@ def unseen_scenes(
     if len(scenes) < 2:
         return []
     firsts = Features(tuple(stack.scenes[scene][0].label for scene in scenes), ())
-    seen = np.isfinite(features_at(stack, firsts, rows, cols, threads, feedback))
+    unfilled = [(replace(band, series=None), source, at) for band, source, at in stack.entries]
+    seen = np.isfinite(
+        features_at(Stack(stack.grid, unfilled), firsts, rows, cols, threads, feedback)
+    )
     unseen = [s for s, own in zip(scenes, seen, strict=True) if len(np.unique(labels[own])) < 2]
     return unseen if len(unseen) < len(scenes) else []

@@ -10,10 +10,12 @@ import numpy as np
 
 from ..arrays import Array, Floats, Mask
 from ..raster.aligned import Aligned
+from ..raster.classmap import ClassMap
 from ..raster.grid import Box, Grid
 from ..raster.source import Raster
 from ..scenes.view import unit_vectors
 from .bands import Band, Entry
+from .series import fill_series
 
 ELEVATION = Band("DEM", 1, 1, "elevation", scene=-1, label="elevation (DEM)")
 
@@ -73,6 +75,9 @@ class Stack:
             is_embedding = bands[0].quantity == "embedding" and len(bands) == bands[0].of > 1
             if is_embedding and not self.grid.offset_in(source.raster.grid):
                 values = unit_vectors(values)
+            elif bands[0].quantity == "class" and isinstance(source.raster, Raster):
+                codes, valid = ClassMap(source.raster, numbers[0]).read_on(self.grid, box)
+                values[0] = np.where(valid, codes, np.nan)  # since a mean of codes is no class
             layers |= zip((band.label for band in bands), values, strict=True)
         gaps = {scene: _gaps(bands, layers) for scene, bands in self.scenes.items()}
         for bands in self.views.values():
@@ -89,6 +94,7 @@ class Stack:
                     np.copyto(layers[band.label], np.nan, where=gaps[scene])
             if scene != ELEVATION.scene or len(self.scenes) == 1:
                 unmappable &= gaps[scene]
+        fill_series(self.bands, layers)
         rows = np.arange(box.row, box.row + box.height).clip(0, self.grid.height - 1)
         return Block(layers, self.grid.steps[:, rows], ~unmappable)
 

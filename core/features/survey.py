@@ -48,8 +48,8 @@ class Survey:
                 break
         if not parts:
             raise LandweaveError(
-                f"“{stack.bands[0].file}” has no pixel with data in all its bands: check its "
-                "nodata value, and leave out empty bands."
+                f"“{stack.bands[0].file}” has no pixel with data that is clear: check its "
+                "nodata value and its cloud mask with “Inspect images”."
             )
         rows, cols, *values = np.concatenate(parts, axis=1)
         return cls(rows, cols, {b.label: v for b, v in zip(stack.bands, values, strict=True)})

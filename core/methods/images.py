@@ -13,6 +13,7 @@ from ..errors import LandweaveError
 from ..features.bands import Band, Entry, in_standard_order, stack_entries
 from ..features.coverage import split_by_gaps, unseen_scenes
 from ..features.matching import match_bands
+from ..features.series import with_series
 from ..features.stack import ELEVATION, Stack
 from ..feedback import Feedback
 from ..job import Job
@@ -169,7 +170,12 @@ def open_stack(job: Job, feedback: Feedback) -> Stack:
         feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
     if job["DEM"] and TERRAIN in (job["FEATURES"] or [TERRAIN]):
         held.append((ELEVATION, open_dem(job, grid), 1))
-    return split_by_gaps(Stack(grid, held, images.table), job.threads, feedback.silent())
+    held = with_series(split_by_gaps(Stack(grid, held), job.threads, feedback.silent()).entries)
+    if series := dict.fromkeys(band.series for band, _, _ in held if band.series):
+        feedback.info(
+            f"Gaps in the series of {', '.join(series)} are filled from the dates before and after."
+        )
+    return Stack(grid, held, images.table)
 
 
 def without_unseen(job: Job, stack: Stack, rows: Array, cols: Array, labels: Array) -> Stack:

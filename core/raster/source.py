@@ -271,7 +271,7 @@ def _in_tiles(tiles: Array, box: Box, shape: tuple[int, int]) -> Mask:
 
 def _is_cut_short(dataset: rasterio.DatasetReader) -> bool:
     """Tell a raw file that ends early, for which GDAL would give zeros."""
-    header = dataset.tags(ns="ENVI")
+    header = dataset.tags(ns="ENVI") if dataset.driver == "ENVI" else {}
     if (
         dataset.driver != "ENVI"
         or not exists(dataset.name)

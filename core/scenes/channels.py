@@ -74,8 +74,14 @@ def with_roles(channels: Sequence[Channel], product: Product | None) -> list[Cha
         elif product and not role and quantity == "other":
             is_own = order or re.fullmatch(r"[ab]\d[\da]?", band)
             quantity = product.quantity if is_own else quantity
+        if quantity == "class" and not _holds_codes(channel.raster):
+            quantity = "other"
         described.append(replace(channel, role=role, quantity=quantity))
     return described
+
+
+def _holds_codes(raster: Raster) -> bool:
+    return len(raster.bands) == 1 and "int" in raster.dataset.dtypes[0]
 
 
 def quantity_of(role: str | None) -> str | None:

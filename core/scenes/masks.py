@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -26,18 +26,25 @@ class MaskFiles:
 
     def __init__(self, files: Sequence[File], open_file: Open, *, anywhere: bool = False) -> None:
         """Unless `anywhere`, a mask must lie with its scene."""
-        self._open, self._anywhere = open_file, anywhere
+        self.files, self._open, self._anywhere = files, open_file, anywhere
         self._by_key: dict[tuple[object, ...], list[File]] = defaultdict(list)
         order = [*MASK_RULES.values(), None]
         for file in sorted(files, key=lambda file: order.index(rule_named(stem_of(file.layer)))):
             for key in _keys(stem_of(file.layer), folder_of(file.layer)):
                 self._by_key[key].append(file)
 
-    def of(self, scene: Scene) -> Raster | None:
-        """Find the mask with a scene's name, or else its numbers, or else its date."""
+    def pair(self, scenes: Sequence[Scene]) -> list[Raster | None]:
+        """Find the mask with each scene's name, or else its numbers, or else its date."""
+        folders = [folder_of(scene.channels[0].raster.layer) for scene in scenes]
+        counts = Counter(folders)
+        return [self._of(s, is_alone=counts[f] == 1) for s, f in zip(scenes, folders, strict=True)]
+
+    def _of(self, scene: Scene, *, is_alone: bool) -> Raster | None:
         layer = scene.channels[0].raster.layer
         stem, folder = stem_of(layer), folder_of(layer)
         keys = [*_keys(without_band(stem), folder), ("day", scene.date)]
+        if is_alone:  # then a mask that is called just cloud.tif is its own
+            keys.append(("folder", folder))
         for file in (file for key in keys for file in self._by_key.get(key, ())):
             mask = self._open(file) if self._anywhere or _belongs(file, stem, folder) else None
             if mask and has_mask_shape(mask) and _covers(mask, scene):
@@ -66,7 +73,8 @@ def _belongs(mask: File, stem: str, folder: str) -> bool:
     if any(word[0] != "mask" for word in _MASK_WORD.finditer(name)):
         return True
     words = set(re.findall("[a-z]+", _MASK_WORD.sub("", name)))
-    return words <= set(re.findall("[a-z]+", stem.lower()))
+    has_name = bool(re.search(r"[a-z\d]", _MASK_WORD.sub("", name)))  # mask.tif is a study area
+    return has_name and words <= set(re.findall("[a-z]+", stem.lower()))
 
 
 def _covers(mask: Raster, scene: Scene) -> bool:
@@ -82,8 +90,7 @@ def has_mask_shape(raster: Raster) -> bool:
 
 def given_masks(scenes: Sequence[Scene], masks: dict[File, Raster]) -> list[Raster | None]:
     """Pair the user's masks with the scenes by name, or else in order."""
-    by_name = MaskFiles(list(masks), masks.get, anywhere=True)
-    paired = [by_name.of(scene) for scene in scenes]
+    paired = MaskFiles(list(masks), masks.get, anywhere=True).pair(scenes)
     if set(paired) >= set(masks.values()):
         return paired
     if len(masks) != len(scenes):

@@ -32,6 +32,8 @@ class Product:
     """In the path of a band file as delivered. The group `scene` is what all its files share."""
     names: str | None = None
     """In the names of a scene's bands, with spaces between them."""
+    tag: str | None = None
+    """The tag PRODUCT_TYPE, which GDAL gives to what it reads from the product."""
     stems: str | None = None
     """In a file's name, where that tells only the sensor."""
     quantity: str = "reflectance"
@@ -95,7 +97,7 @@ def product_of_file(path: str) -> tuple[Product, str | None] | None:
     return None
 
 
-def product_of_bands(stem: str, names: Sequence[str]) -> Product | None:
+def product_of_bands(stem: str, names: Sequence[str], tag: str | None) -> Product | None:
     """Find the product of files that were renamed or exported.
 
     B4 is red on some sensors and near infrared on others, so numbers count only with a clue.
@@ -105,8 +107,9 @@ def product_of_bands(stem: str, names: Sequence[str]) -> Product | None:
     hinted = [p for p in PRODUCTS.values() if p.stems and re.search(p.stems, stem.lower())]
     if named and hinted and not named[0].sensor.roles and named[0].quantity == "reflectance":
         return replace(named[0], sensor=hinted[0].sensor)
+    tagged = [product for product in PRODUCTS.values() if tag and product.tag == tag]
     specific = [product for product in named if not product.stems]
-    return next(iter([*specific, *hinted, *named]), None)
+    return next(iter([*tagged, *specific, *hinted, *named]), None)
 
 
 def rule_named(text: str) -> MaskRule | None:

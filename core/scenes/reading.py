@@ -96,25 +96,35 @@ class _Reader:
         self.reading, self._open_raster, self._lenient = reading, open_raster, lenient
         self.left_out: LeftOut = []
         self._rule = MASK_RULES.get(reading.mask_rule)
+        self._deliveries: dict[str, set[str]] = defaultdict(set)
         self._roles, self._unwanted = parse_bands(reading.bands)
 
     def read(self, files: Sequence[File]) -> list[Scene]:
         images, masks = self._sorted_out(files)
         scenes = self._scenes(images)
         candidates = MaskFiles(self._mask_candidates(files, masks), self._open_mask)
+        paired = candidates.pair(scenes)
+        taken = {mask.layer for mask in paired if mask}
+        spare = [file for file in masks if file.layer not in taken]
         # A layer that the user named and that is no scene's mask, such as of water, is a band.
-        taken = {candidates.of(scene) for scene in scenes}
-        spare = [file for file in masks if not file.found and self._open(file) not in taken]
-        if spare:
-            scenes = self._scenes(list(filter({*images, *spare}.__contains__, files)))
+        if bands := [file for file in spare if not file.found and not self._is_extra(file)]:
+            scenes = self._scenes(list(filter({*images, *bands}.__contains__, files)))
             self.left_out[:] = dict.fromkeys(self.left_out)
+            paired = MaskFiles(
+                [f for f in candidates.files if f not in bands], self._open_mask
+            ).pair(scenes)
         if self.reading.mask_rule == NO_MASKS:
             return [replace(scene, mask=None) for scene in scenes]
         if self.reading.masks:
             own = {File(layer): self._open_raster(layer) for layer in self.reading.masks}
             paired = given_masks(scenes, own)
         else:
-            paired = [None if scene.mask else candidates.of(scene) for scene in scenes]
+            paired = [None if s.mask else mask for s, mask in zip(scenes, paired, strict=True)]
+            self.left_out += [
+                (file.layer.name, "it seems to be a mask, but of no scene by its name or date")
+                for file in spare
+                if file.found and not self._is_extra(file)
+            ]
         return [
             masked(scene, mask, None, self._rule) if mask else scene
             for scene, mask in zip(scenes, paired, strict=True)
@@ -144,26 +154,26 @@ class _Reader:
     def _sorted_out(self, files: Sequence[File]) -> tuple[list[File], list[File]]:
         """Tell images from masks, and drop the pictures and quality layers of products."""
         delivered = {file: product_of_file(str(public_path(file.layer))) for file in files}
-        deliveries = defaultdict(set)
         for file, found in delivered.items():
             if found and found[1]:
-                deliveries[folder_of(file.layer)].add(found[1])
+                self._deliveries[folder_of(file.layer)].add(found[1])
         given_as_masks = {layer.path for layer in self.reading.masks}
         images, masks = [], []
-        for file in files:
-            path, stem = str(public_path(file.layer)).lower(), stem_of(file.layer)
-            is_extra = any(name in path for name in deliveries[folder_of(file.layer)])
-            if file.layer.path in given_as_masks:
-                continue
+        for file in (file for file in files if file.layer.path not in given_as_masks):
+            stem, is_extra = stem_of(file.layer), self._is_extra(file)
+            is_called_mask = rule_named(stem) or (file.found and file.in_mask_folder)
             if delivered[file] or self._is_as_stored(file):
                 images.append(file)
-            elif (rule_named(stem) or (file.found and file.in_mask_folder)) and (
-                is_extra or self._could_be_mask(file)
-            ):
+            elif is_called_mask and (is_extra or self._could_be_mask(file)):
                 masks.append(file)
             elif not (is_extra and (file.found or self._is_quality_layer(stem))):
                 images.append(file)
-        return images, masks
+        return (images, masks) if images else (masks, [])
+
+    def _is_extra(self, file: File) -> bool:
+        """Tell a file that came with a product's bands."""
+        path = str(public_path(file.layer)).lower()
+        return any(name in path for name in self._deliveries[folder_of(file.layer)])
 
     @staticmethod
     def _is_quality_layer(stem: str) -> bool:
@@ -267,12 +277,13 @@ class _Reader:
         """Make a scene of band files or of one file, or several of a file with several dates."""
         file = files[0]
         product, delivery = product_of_file(str(public_path(file.layer))) or (None, None)
+        tag = self._open(file).dataset.tags().get("PRODUCT_TYPE")
         for day, part in _parts(channels) if len(files) == 1 else [(None, channels)]:
             names = [
                 re.sub(r"^.*\d{8}.*?_(?=[a-z]+[\w]*$)", "", (c.name or "").lower()) for c in part
             ]
             own = PRODUCTS.get(self.reading.product) or product
-            own = own or product_of_bands(stem_of(file.layer), names)
+            own = own or product_of_bands(stem_of(file.layer), names, tag)
             bands = with_roles(part, own)
             mask = None
             if not self._is_as_stored(file) and len(bands) > 1:
