@@ -50,7 +50,11 @@ def make_room(rasters: Iterable[Raster]) -> None:
     setenv(GDAL_CACHEMAX=min(max(_CACHE, needed + _CACHE // 4), _LARGEST_CACHE))
 
 
-class NotRasterError(LandweaveError):
+class UnreadableError(LandweaveError):
+    """A raster is missing, damaged or of no use."""
+
+
+class NotRasterError(UnreadableError):
     """The file is there, but GDAL has no raster in it."""
 
 
@@ -202,7 +206,7 @@ class Raster:
                 elif dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]:
                     covered = dataset.read_masks(1, **part) > 0
         except RasterioError as error:
-            raise LandweaveError(
+            raise UnreadableError(
                 f"“{self.name}” is damaged or incomplete ({error.__cause__ or error}): "
                 "copy or download it again."
             ) from None
@@ -287,14 +291,14 @@ def _open(layer: Layer) -> rasterio.DatasetReader:
         dataset = open_dataset(layer.source)
     except RasterioError:
         if not exists(layer.path):
-            raise LandweaveError(f"“{layer.name}” was not found: check its path.") from None
+            raise UnreadableError(f"“{layer.name}” was not found: check its path.") from None
         raise NotRasterError(
             f"“{layer.name}” cannot be read as a raster: choose a raster file that is whole, or "
             "export it as a GeoTIFF."
         ) from None
     if problem := _problem(dataset, layer):
         dataset.close()
-        raise LandweaveError(f"“{layer.name}” {problem}.")
+        raise UnreadableError(f"“{layer.name}” {problem}.")
     return dataset
 
 

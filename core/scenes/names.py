@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import PurePosixPath
 
 from ..catalogue import Layer
+from ..catalogue.values import exists
 
 _SPELLINGS = {
     "coastal": "coastal|aerosol",
@@ -43,8 +45,11 @@ _PRODUCT_FOLDERS = re.compile(
 
 
 def public_path(layer: Layer) -> PurePosixPath:
-    """Give a layer's path without the signature that an address may carry."""
-    return PurePosixPath(layer.path.partition("?")[0].replace("\\", "/"))
+    """Give a layer's path in full, and without the signature that an address may carry."""
+    path = layer.path.partition("?")[0]
+    if exists(layer.path):
+        path = os.path.abspath(layer.path)  # noqa: PTH100  # `resolve` would follow links
+    return PurePosixPath(path.replace("\\", "/"))
 
 
 def stem_of(layer: Layer) -> str:

@@ -15,7 +15,7 @@ from ..catalogue import Layer
 from ..catalogue.images import AS_STORED, AUTOMATIC, NO_MASKS
 from ..errors import LandweaveError
 from ..raster.collar import find_collar
-from ..raster.source import Raster
+from ..raster.source import Raster, UnreadableError
 from .channels import (
     LEAVE_OUT,
     NO_ROLE,
@@ -136,7 +136,7 @@ class _Reader:
     def _open_mask(self, file: File) -> Raster:
         try:
             return self._open(file)
-        except LandweaveError as error:
+        except UnreadableError as error:
             raise LandweaveError(
                 f"{str(error).rstrip('.')}. It is taken for a cloud mask: to do without, set "
                 f"MASK_RULE to “{NO_MASKS}”."
@@ -157,11 +157,11 @@ class _Reader:
         for file, found in delivered.items():
             if found and found[1]:
                 self._deliveries[folder_of(file.layer)].add(found[1])
-        given_as_masks = {layer.path for layer in self.reading.masks}
+        given_as_masks = set(map(public_path, self.reading.masks))
         images, masks = [], []
-        for file in (file for file in files if file.layer.path not in given_as_masks):
+        for file in (file for file in files if public_path(file.layer) not in given_as_masks):
             stem, is_extra = stem_of(file.layer), self._is_extra(file)
-            is_called_mask = rule_named(stem) or (file.found and file.in_mask_folder)
+            is_called_mask = rule_named(stem) or (file.in_mask_folder and (file.found or is_extra))
             if delivered[file] or self._is_as_stored(file):
                 images.append(file)
             elif is_called_mask and (is_extra or self._could_be_mask(file)):
@@ -182,7 +182,7 @@ class _Reader:
     def _could_be_mask(self, file: File) -> bool:
         try:
             return has_mask_shape(self._open(file))
-        except LandweaveError:
+        except UnreadableError:
             return True
 
     def _scenes(self, files: Sequence[File]) -> list[Scene]:
@@ -200,7 +200,7 @@ class _Reader:
         for group in groups:
             try:
                 parts = list(self._scenes_of(group, [c for f in group for c in channels[f]], told))
-            except LandweaveError as error:
+            except UnreadableError as error:
                 self._leave_out(group[0], error)
                 continue
             for scene in parts:  # an archive often lies beside its unpacked copy
@@ -229,7 +229,7 @@ class _Reader:
                 continue  # the same band in coarser pixels, or with fewer corrections
             try:
                 is_single = len(self._open(file).bands) == 1
-            except LandweaveError as error:
+            except UnreadableError as error:
                 self._leave_out(file, error)
                 broken.add(key)
                 continue
@@ -310,7 +310,7 @@ class _Reader:
     @staticmethod
     def _require_whole(file: File, product: Product, bands: list[Channel]) -> None:
         if file.metadata and not set(product.needs) <= {channel.role for channel in bands}:
-            raise LandweaveError("some of its band files are missing: download it again")
+            raise UnreadableError("some of its band files are missing: download it again")
 
     def _converted(self, scene: Scene, file: File) -> Scene:
         reading = self.reading

@@ -10,7 +10,7 @@ from xml.etree import ElementTree  # nosec B405
 import numpy as np
 
 from ..arrays import Array
-from ..errors import LandweaveError
+from ..raster.source import UnreadableError
 from .products import Product
 from .scene import Channel, Scene
 
@@ -107,4 +107,4 @@ def _from_metadata(metadata: Path | bytes) -> tuple[float, float]:
         offset = float(tags.get("BOA_ADD_OFFSET") or tags.get("RADIO_ADD_OFFSET") or 0)
         return 1 / quantum, offset / quantum
     except (ElementTree.ParseError, KeyError, ValueError, ZeroDivisionError):
-        raise LandweaveError("its metadata is damaged: download it again") from None
+        raise UnreadableError("its metadata is damaged: download it again") from None

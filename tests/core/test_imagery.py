@@ -224,8 +224,8 @@ def test_a_model_of_format_1_gets_its_bands_as_they_are_stored():
     ]
     raster(pattern.format("QA_PIXEL"), np.full(image.shape[1:], 8, np.uint16), **grid)
     model, dem = stored / "format1-lightgbm.lwmodel", stored / "dem.tif"
-    landweave.classify(MODEL=model, IMAGES=files, DEM=dem, OUTPUT="o.tif")
-    assert np.array_equal(read("o.tif"), read(stored / "format1-lightgbm.tif"))
+    landweave.classify(MODEL=model, IMAGES=files, DEM=dem, OUTPUT="o.tif", PROBABILITIES="p.tif")
+    np.testing.assert_allclose(read("p.tif"), read(stored / "format1-lightgbm.tif"), atol=1e-5)
 
 
 @pytest.mark.parametrize(
