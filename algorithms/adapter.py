@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import html
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
+    QgsApplication,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingUtils,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QCoreApplication
 
-from ..core.catalogue import Algorithm
+from ..core.catalogue import Algorithm, Kind
 from ..core.catalogue.parsing import parse_inputs
 from ..core.errors import CancelledError, LandweaveError
 from ..core.feedback import Feedback
@@ -27,6 +30,7 @@ from .icons import icon, icon_path
 from .inputs import given_values, job_inputs
 from .language import tr
 from .layers import Layers
+from .replacing import Replaced
 from .styles import STYLES
 
 if TYPE_CHECKING:
@@ -92,7 +96,7 @@ class Adapter(QgsProcessingAlgorithm):
             feedback.pushWarning,
             lambda fraction: feedback.setProgress(100 * fraction),
             lambda: self._cancelled(feedback),
-        )
+        ).without_secrets()
         try:
             given = given_values(self._entry, parameters, context)
             if self._entry.id == "setup":
@@ -135,15 +139,78 @@ class Adapter(QgsProcessingAlgorithm):
                 inputs["ASSESSMENT"] = QgsProcessingUtils.generateTempFilename(
                     "assessment.json", context
                 )
-            results = self._host.client.run(self._entry.id, inputs, relay)
+            results = self._run_replacing(inputs, context, relay)
         self._host.warm_up()
         if "ASSESSMENT" in results:
             self._host.assessed.emit(
                 results.pop("ASSESSMENT") if unasked else results["ASSESSMENT"]
             )
-        for name in inputs:
-            style = STYLES.get(f"{self._entry.id} {name}") or STYLES.get(name)
-            if style and context.willLoadLayerOnCompletion(inputs[name]):
-                self._host.styles.append(processor := style())
-                context.layerToLoadOnCompletionDetails(inputs[name]).setPostProcessor(processor)
+        self._prepare_loading(inputs, results, context)
+        return results | self._temporary_layers(given, results, context)
+
+    def _run_replacing(
+        self, inputs: dict[str, Any], context: QgsProcessingContext, relay: Feedback
+    ) -> dict[str, Any]:
+        """Run the job, with the layers that show its outputs closed while their files change."""
+        replaced = Replaced(context.project(), self._outputs(inputs))
+        replaced.layers()  # to refuse at once
+
+        def let_go() -> None:
+            if replaced.layers():
+                self._host.on_main_thread(replaced.let_go)
+
+        results: dict[str, Any] = {}
+        try:
+            results = self._host.client.run(self._entry.id, inputs, relay, let_go)
+        finally:
+            if replaced.released:
+                styling = {name: partial(self._restyle, name) for name in results}
+                self._host.on_main_thread(partial(replaced.take_back, styling))
         return results
+
+    def _outputs(self, inputs: dict[str, Any]) -> dict[str, str]:
+        asked = (p.name for p in self._entry.parameters if p.is_output and inputs.get(p.name))
+        return {name: inputs[name] for name in asked}
+
+    def _style(self, name: str) -> Any:
+        style = STYLES.get(f"{self._entry.id} {name}") or STYLES.get(name)
+        return style() if style else None
+
+    def _restyle(self, name: str, layer: Any) -> None:
+        if style := self._style(name):
+            style.postProcessLayer(layer, None, None)
+
+    def _prepare_loading(
+        self, inputs: dict[str, Any], results: dict[str, Any], context: QgsProcessingContext
+    ) -> None:
+        """Give the outputs that QGIS will load their styles, and let it load no unwritten one."""
+        for name, path in self._outputs(inputs).items():
+            if not context.willLoadLayerOnCompletion(path):
+                continue
+            if name not in results:
+                others = context.layersToLoadOnCompletion()
+                del others[path]
+                context.setLayersToLoadOnCompletion(others)
+            elif style := self._style(name):
+                self._host.styles.append(style)
+                context.layerToLoadOnCompletionDetails(path).setPostProcessor(style)
+
+    def _temporary_layers(
+        self, given: dict[str, Any], results: dict[str, Any], context: QgsProcessingContext
+    ) -> dict[str, str]:
+        """Give a layer for each `memory:` output, as scripts get from QGIS's own algorithms."""
+        if QgsApplication.platform() == "qgis_process":  # which can only print a path
+            return {}
+        ids = {}
+        for parameter in self._entry.parameters:
+            name, value = parameter.name, given.get(parameter.name)
+            in_memory = isinstance(value, str) and value.startswith("memory:")
+            if (
+                in_memory
+                and name in results
+                and parameter.kind in (Kind.VECTOR_OUT, Kind.TABLE_OUT)
+            ):
+                layer = QgsVectorLayer(results[name], value.partition(":")[2] or name, "ogr")
+                self._restyle(name, layer)
+                ids[name] = context.temporaryLayerStore().addMapLayer(layer).id()
+        return ids

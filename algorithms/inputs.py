@@ -6,12 +6,17 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsProperty
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+)
 from qgis.PyQt.QtCore import QVariant
 
 from ..core.catalogue import Algorithm, Kind, Parameter
 from ..core.catalogue.model import MANY_LAYERS, ONE_LAYER
-from ..core.catalogue.parsing import as_list, parse_value, refuse_unknown
+from ..core.catalogue.parsing import as_list, is_temporary, parse_value, refuse_unknown
 from ..core.errors import LandweaveError
 from .layers import Layers, wkt
 
@@ -43,6 +48,16 @@ def _evaluated(value: Any, context: QgsProcessingContext) -> Any:
     return None if isinstance(value, QVariant) and value.isNull() else value
 
 
+def _in_a_file(output: Any) -> Any:
+    """Turn `memory:` into a temporary file, which the engine can write."""
+    if isinstance(output, QgsProcessingOutputLayerDefinition):
+        if is_temporary(output.sink.staticValue()):
+            output = QgsProcessingOutputLayerDefinition(output)
+            output.sink = QgsProperty.fromValue("TEMPORARY_OUTPUT")
+        return output
+    return "TEMPORARY_OUTPUT" if is_temporary(output) else output
+
+
 def job_inputs(
     algorithm: QgsProcessingAlgorithm,
     entry: Algorithm,
@@ -59,10 +74,12 @@ def job_inputs(
                 asdict(layers.describe(item, scenes=kind in (Kind.RASTERS, Kind.FILES)))
                 for item in as_list(value)
             ]
+        if kind is Kind.FILE and isinstance(value, str):
+            return asdict(layers.describe_file(value))
         if kind is Kind.FILE_OUT:
-            return algorithm.parameterAsFileOutput(given, name, context)
+            return algorithm.parameterAsFileOutput({name: _in_a_file(value)}, name, context)
         if parameter.is_output:
-            return algorithm.parameterAsOutputLayer(given, name, context)
+            return algorithm.parameterAsOutputLayer({name: _in_a_file(value)}, name, context)
         if kind is Kind.CRS:
             crs = algorithm.parameterAsCrs(given, name, context)
             return crs.authid() if crs.authid().startswith("EPSG") else wkt(crs) or str(value)

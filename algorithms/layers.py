@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+import locale
 import math
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +25,17 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProviderRegistry,
     QgsRasterLayer,
+    QgsReadWriteContext,
     QgsVariantUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QMetaType, Qt, QTime
+from qgis.PyQt.QtCore import QMetaType, Qt, QTime, QUrl, QUrlQuery
+from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.catalogue import SOURCE_ID, Layer
 from ..core.catalogue.values import exists, holds_scenes, is_table
-from ..core.errors import CancelledError, LandweaveError
+from ..core.errors import CancelledError, LandweaveError, redacted
 
 _PLAIN = (
     QMetaType.Type.Bool,
@@ -50,10 +54,10 @@ class Layers:
     def describe(self, value: Any, *, scenes: bool = False) -> Layer:
         """A file that the project does not hold goes as it is, and QGIS never opens it."""
         if isinstance(value, str) and (
-            (scenes and (holds_scenes(value) or value.endswith(".xml")))
+            (scenes and (holds_scenes(value) or value.endswith((".xml", "_MTL.json"))))
             or (is_table(value) and exists(value))
         ):
-            return Layer.at(value)
+            return self.describe_file(value)
         named = value
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             named = value.source.valueAsString(self._context.expressionContext())[0]
@@ -61,7 +65,7 @@ class Layers:
         if not isinstance(named, QgsMapLayer):
             named = str(named)
             is_file = exists(named.split("|")[0])
-            must_load = not is_file or isinstance(value, QgsProcessingFeatureSourceDefinition)
+            must_load = not is_file or _is_partial(value)
             layer = QgsProcessingUtils.mapLayerFromString(named, self._context, must_load)
             if layer is None:
                 return Layer.at(named)
@@ -70,9 +74,19 @@ class Layers:
         if isinstance(layer, QgsRasterLayer):
             return _raster(layer)
         if _is_as_saved(value, layer) and (file := _own_file(layer)):
-            return Layer(file, layer.name(), wkt(layer.crs()), layer_id=layer.id())
+            described = Layer(file, layer.name(), wkt(layer.crs()), layer_id=layer.id())
+            return replace(described, style=_style(layer), encoding=_encoding(layer))
         chosen = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else layer
         return self._copy(chosen, layer)
+
+    def describe_file(self, path: str) -> Layer:
+        """A table is read in the encoding in which the project holds it."""
+        project = self._context.project()
+        if project and is_table(path) and exists(path):
+            for layer in project.mapLayers().values():
+                if (file := file_of(layer)) and file.samefile(path):
+                    return replace(Layer.at(path), encoding=_encoding(layer))
+        return Layer.at(path)
 
     def _copy(self, chosen: Any, layer: QgsMapLayer) -> Layer:
         """With the selection, filter and unsaved edits, whatever the provider."""
@@ -120,17 +134,50 @@ class Layers:
                     )
         finally:
             del writer
-        origin = layer.source() if layer.providerType() == "ogr" else ""
-        return Layer(path, layer.name(), wkt(crs), origin=origin, layer_id=layer.id())
+        origin = layer.source() if layer.providerType() == "ogr" else str(file_of(layer) or "")
+        return Layer(
+            path, layer.name(), wkt(crs), origin=origin, layer_id=layer.id(), style=_style(layer)
+        )
+
+
+def file_of(layer: QgsMapLayer) -> Path | None:
+    """Find the file that a layer is read from."""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(path) if (path := parts.get("path")) and exists(path) else None
+
+
+def _style(layer: QgsVectorLayer) -> str:
+    """Give the XML of a style that tells classes apart, or nothing."""
+    renderer = layer.renderer()
+    if not renderer or renderer.type() not in ("categorizedSymbol", "RuleRenderer"):
+        return ""
+    document = QDomDocument()
+    document.appendChild(renderer.clone().save(document, QgsReadWriteContext()))
+    return str(document.toString())
+
+
+def _encoding(layer: QgsMapLayer) -> str | None:
+    """Give the encoding in which QGIS reads a layer's text."""
+    if not isinstance(layer, QgsVectorLayer) or not layer.isValid():
+        return None
+    encoding = layer.dataProvider().encoding()
+    if layer.providerType() == "delimitedtext":
+        encoding = QUrlQuery(QUrl(layer.source())).queryItemValue("encoding") or "UTF-8"
+    return locale.getpreferredencoding(False) if encoding == "System" else encoding or None
+
+
+def _is_partial(value: Any) -> bool:
+    """Whether it asks for only some of a layer's features."""
+    return isinstance(value, QgsProcessingFeatureSourceDefinition) and bool(
+        value.selectedFeaturesOnly or value.featureLimit >= 0 or value.filterExpression
+    )
 
 
 def _is_as_saved(value: Any, layer: QgsMapLayer) -> bool:
     """Whether the algorithm is to see just what the layer's file holds."""
     if not isinstance(layer, QgsVectorLayer) or layer.subsetString() or layer.isModified():
         return False
-    if isinstance(value, QgsProcessingFeatureSourceDefinition) and (
-        value.selectedFeaturesOnly or value.featureLimit >= 0 or value.filterExpression
-    ):
+    if _is_partial(value):
         return False
     return bool(layer.fields().names() == layer.dataProvider().fields().names())
 
@@ -185,8 +232,8 @@ def _raster(layer: QgsRasterLayer) -> Layer:
     )
     classes = renderer.classes() if isinstance(renderer, QgsPalettedRasterRenderer) else []
     return Layer(
-        layer.source().split("|")[0],
-        layer.name(),
+        provider.dataSourceUri(True),  # with its open options, and its login filled in
+        redacted(layer.name()),
         wkt(layer.crs()) if layer.crs() != provider.crs() else None,
         nodata,
         tuple(band for band in bands if not provider.useSourceNoDataValue(band)),

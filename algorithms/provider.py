@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from qgis.core import QgsProcessingProvider
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import Qt, QThread, pyqtSignal, pyqtSlot
 
 from ..core.catalogue import CATALOGUE
 from ..core.catalogue.shared import LAYER_FILES
@@ -23,11 +24,34 @@ class Provider(QgsProcessingProvider):
     engine_missing = pyqtSignal()
     assessed = pyqtSignal(str)
     """With the path of an ASSESSMENT file."""
+    _calling = pyqtSignal(object)
 
     def __init__(self, *, desktop: bool) -> None:
         super().__init__()
         self.desktop, self.client = desktop, Client(proxy_variables)
         self.styles: list[Any] = []  # QGIS does not keep Python's half of a post-processor alive
+        self._calling.connect(self._call, Qt.ConnectionType.BlockingQueuedConnection)
+
+    def on_main_thread(self, function: Callable[[], object]) -> None:
+        """Call it where layers may be changed, and wait for it."""
+        if QThread.currentThread() == self.thread():
+            function()
+            return
+        errors: list[Exception] = []
+
+        def guarded() -> None:
+            try:
+                function()
+            except Exception as error:  # noqa: BLE001  # raised again on the caller's thread
+                errors.append(error)
+
+        self._calling.emit(guarded)
+        if errors:
+            raise errors[0]
+
+    @pyqtSlot(object)
+    def _call(self, function: Callable[[], object]) -> None:
+        function()
 
     def id(self) -> str:
         return "landweave"

@@ -57,10 +57,9 @@ class Job:
         self.reads(layer.source, *raster.dataset.files)
         self._rasters.append(raster)
         make_room(self._rasters)
-        if raster.has_collar:
+        if raster.collar:
             self.feedback.info(
-                f"“{raster.name}” has no nodata value, so pixels that are 0 in all bands are taken "
-                "as nodata."
+                f"“{raster.name}” has no nodata value, so {raster.collar} are taken as nodata."
             )
         return raster
 

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgis.core import Qgis, QgsFeatureRequest, QgsProcessingUtils, QgsVariantUtils
+from qgis.core import Qgis, QgsFeatureRequest, QgsField, QgsProcessingUtils, QgsVariantUtils
+from qgis.PyQt.QtCore import QMetaType
 
 from ..algorithms.language import tr
+from ..core.catalogue.classes import (
+    CLASSES,
+    REFERENCE,
+    REFERENCE_NAME,
+    name_field_of,
+    parse_classes,
+)
 from ..core.errors import LandweaveError
+
+_ADDED = "landweave/added_classes"
+_CODE_FIELDS = ("class", "code", "class_code", "class_id")
 
 
 class Choice(NamedTuple):
@@ -21,14 +34,21 @@ class Choice(NamedTuple):
 class Review:
     """Each label is saved at once, unless the user has the layer in edit mode."""
 
-    def __init__(self, layer: Any, field: str, ids: list[int] | None = None) -> None:
+    def __init__(
+        self, layer: Any, field: str, ids: list[int] | None = None, name_field: str | None = None
+    ) -> None:
         """Without `ids`, all features in order, from the first that has no label."""
         self.layer = layer
         self._field = layer.fields().lookupField(field)
-        self.values = column(layer, field)
+        self._holds_codes = layer.fields().at(self._field).isNumeric()
+        self.values = {k: None if v == -1 else v for k, v in column(layer, field).items()}
+        self._partner = _partner(layer, field, name_field)
+        self._partners = column(layer, self._partner) if self._partner else {}
+        if self._holds_codes and field.casefold() == REFERENCE and not self._partner:
+            self._partner = REFERENCE_NAME  # added with the first label
         self.ids = [i for i in (ids if ids is not None else self.values) if i in self.values]
         self.position = next((n for n, i in enumerate(self.ids) if self.values[i] is None), 0)
-        self._undo: list[tuple[int, Any]] = []
+        self._undo: list[tuple[int, Any, Any]] = []
 
     @property
     def current(self) -> int:
@@ -43,36 +63,91 @@ class Review:
 
     def label(self, choice: Choice | None) -> None:
         """None takes the label away. A label also moves on."""
-        before = self.values[self.current]
-        value = choice and self._stored(choice)
-        self._write(self.current, value)
-        self._undo.append((self.position, before))
+        before = self.values[self.current], self._partners.get(self.current)
+        self._write(self.current, choice and self._stored(choice), choice and self._beside(choice))
+        self._undo.append((self.position, *before))
         self.move(choice is not None)
 
     def undo(self) -> None:
         if self._undo:
-            position, before = self._undo[-1]
-            self._write(self.ids[position], before)
+            position, *before = self._undo[-1]
+            self._write(self.ids[position], *before)
             self.position = self._undo.pop()[0]
 
-    def _stored(self, choice: Choice) -> int | str:
-        if self.layer.fields().at(self._field).isNumeric():
-            return choice.code
+    def choices(self, known: list[Choice]) -> list[Choice]:
+        """List the classes, with one code for each name within the layer.
+
+        Its labels come first, then the classes that were added or that it was drawn on, then the
+        `known` ones, which give the colours.
+        """
+        added = [Choice(*one) for one in json.loads(self.layer.customProperty(_ADDED, "[]"))]
+        merged: dict[int, str] = {}
+        displaced = []
+        for code, name, _ in (*self._own_classes(), *added, *_drawn_on(self.layer), *known):
+            if name.casefold() in map(str.casefold, merged.values()):
+                continue
+            if merged.get(code, str(code)) == str(code):
+                merged[code] = name
+            elif name != str(code):
+                displaced.append(name)
+        used = [int(text) for text in map(_text, self.values.values()) if text.isdecimal()]
+        for name in displaced:
+            if name.casefold() not in map(str.casefold, merged.values()):
+                merged[max([*merged, *used]) + 1] = name
+        colours = {choice.name.casefold(): choice.colour for choice in known}
+        listed = [
+            Choice(code, name, colours.get(name.casefold(), Choice(code, name).colour))
+            for code, name in sorted(merged.items())
+        ]
+        return choices_for(self.values, listed)
+
+    def remember(self, choice: Choice) -> None:
+        """Keep an added class with the layer in the project, also while no label uses it."""
+        added = json.loads(self.layer.customProperty(_ADDED, "[]"))
+        self.layer.setCustomProperty(_ADDED, json.dumps([*added, choice]))
+
+    def _own_classes(self) -> list[Choice]:
+        """List the pairs of code and name in the labels, the commonest first."""
+        pairs = Counter((self.values[feature], other) for feature, other in self._partners.items())
+        found = []
+        for (value, other), _ in pairs.most_common():
+            code, name = (value, other) if self._writes_codes() else (other, value)
+            if name is not None and _text(code).removeprefix("-").isdecimal():
+                found.append(Choice(int(_text(code)), _text(name)))
+        return found
+
+    def _writes_codes(self) -> bool:
         first = next((value for value in self.values.values() if value is not None), "")
-        return str(choice.code) if str(first).strip().isdigit() else choice.name
+        return self._holds_codes or str(first).strip().isdigit()
+
+    def _stored(self, choice: Choice) -> int | str:
+        if self._holds_codes:
+            return choice.code
+        return str(choice.code) if self._writes_codes() else choice.name
+
+    def _beside(self, choice: Choice) -> int | str | None:
+        """Give the name that goes with a stored code, or the code that goes with a name."""
+        if not self._writes_codes():
+            return choice.code
+        return None if choice.name == str(choice.code) else choice.name
 
     def _changes(self, feature: int, value: Any) -> dict[int, Any]:
         """What a label puts into each field."""
         return {self._field: value}
 
-    def _write(self, feature: int, value: Any) -> None:
+    def _write(self, feature: int, value: Any, beside: Any) -> None:
         layer, own_session = self.layer, not self.layer.isEditable()
         if own_session and not layer.startEditing():
             raise LandweaveError(
                 tr("“{0}” is read-only: save it as a GeoPackage.").format(layer.name())
             )
-        changes = self._changes(feature, value).items()
-        changed = all(layer.changeAttributeValue(feature, *change) for change in changes)
+        changes = self._changes(feature, value)
+        if self._partner:
+            if layer.fields().lookupField(self._partner) < 0:
+                layer.addAttribute(QgsField(self._partner, QMetaType.Type.QString, len=254))
+            if (index := layer.fields().lookupField(self._partner)) >= 0:
+                changes[index] = beside
+        changed = all(layer.changeAttributeValue(feature, *change) for change in changes.items())
         if not (changed and (not own_session or layer.commitChanges())):
             if own_session:
                 layer.rollBack()
@@ -80,6 +155,41 @@ class Review:
                 tr("The label was not saved: is “{0}” open elsewhere?").format(layer.name())
             )
         self.values[feature] = value
+        if self._partner:
+            self._partners[feature] = beside
+
+
+def _partner(layer: Any, field: str, name_field: str | None) -> str | None:
+    """Find the field of names beside a field of codes, or that of codes beside one of names."""
+    numbers = [one.name() for one in layer.fields() if one.isNumeric()]
+    texts = [one.name() for one in layer.fields() if one.type() == QMetaType.Type.QString]
+    values = column(layer, field)
+    labels = [str(value).strip() for value in values.values() if value is not None]
+    if field in numbers or (labels and labels[0].isdigit()):
+        return name_field if name_field in texts else name_field_of(field, texts)
+    for other in numbers:
+        if name_field_of(other, [field]) or other.casefold() in _CODE_FIELDS:
+            pairs = Counter(zip(values.values(), column(layer, other).values()))
+            commonest = {name: code for (name, code), _ in reversed(pairs.most_common()) if name}
+            agreeing = sum(pairs[pair] for pair in commonest.items())
+            # Each name has a code of its own, but for a few slips. A row's id has not.
+            if len(set(commonest.values())) == len(commonest) and agreeing > 0.8 * len(labels):
+                return str(other)
+    return None
+
+
+def _drawn_on(layer: Any) -> list[Choice]:
+    """List the classes of the map that a sample was drawn on, or else its strata."""
+    fields = layer.fields()
+    if fields.lookupField(CLASSES) >= 0:
+        text = next(filter(None, column(layer, CLASSES).values()), "")
+        if names := parse_classes(str(text)):
+            return [Choice(code, name) for code, name in names.items()]
+    if min(map(fields.lookupField, ("stratum", "strat_name"))) < 0:
+        return []
+    named = dict(zip(column(layer, "stratum").values(), column(layer, "strat_name").values()))
+    named.pop(None, None)
+    return [Choice(int(c), str(name)) for c, name in named.items()] if len(named) > 1 else []
 
 
 def column(layer: Any, field: str) -> dict[int, Any]:

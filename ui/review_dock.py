@@ -10,6 +10,7 @@ from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QInputDialog, QPushButton
 
 from ..algorithms.language import tr
+from ..core.assess.schema import Assessment
 from ..core.assess.views import headline
 from ..core.errors import LandweaveError
 from .assessments import Assessments
@@ -17,7 +18,7 @@ from .dock import Dock, combo, label, tool
 from .locating import find_layer, names_layer
 from .photo_review import FIELD, PhotoReview, corrected, holds_photos
 from .photo_view import PhotoView
-from .review import Choice, Review, choices_for, column, find_choice, is_temporary, new_choice
+from .review import Choice, Review, choices_for, find_choice, is_temporary, new_choice
 from .review_canvas import Spotlight, classes_of, value_under
 from .review_keys import ClassList
 from .saving import make_permanent
@@ -100,11 +101,10 @@ class ReviewDock(Dock):
         elif holds_photos(layer) and field == FIELD:
             review = PhotoReview(layer)
             known = _choices(next(iter(verified.values()), {}))
-            self._begin(review, review.classes(known), {})
+            self._begin(review, choices_for(review.values, review.classes(known)), {})
         else:
-            self._begin(
-                Review(layer, field), classes_of(self.map.currentLayer()) or _strata(layer), {}
-            )
+            labelling = Review(layer, field)
+            self._begin(labelling, labelling.choices(classes_of(self.map.currentLayer())), {})
 
     def check_suspects(self) -> None:
         assessment = self._assessments.at(self.chooser.currentIndex()) or {}
@@ -130,8 +130,9 @@ class ReviewDock(Dock):
             guesses = zip(suspects["id"], suspects["predicted"], suspects["probability"])
             self.layers.setLayer(layer)
             self.field.setField(suspects["field"])
-            review = Review(layer, suspects["field"], suspects["id"])
-            self._begin(review, known, {i: f"{names.get(c, c)} ({p:.0%})" for i, c, p in guesses})
+            review = Review(layer, suspects["field"], suspects["id"], suspects.get("name_field"))
+            said = {i: f"{names.get(c, c)} ({p:.0%})" for i, c, p in guesses}
+            self._begin(review, review.choices(known), said)
 
     def _check_photos(self, record: dict[str, Any]) -> None:
         if holds_photos(layer := find_layer(record)):
@@ -145,10 +146,10 @@ class ReviewDock(Dock):
         photos = "photo_fields" in (self._assessments.at(row) or {})
         self.suspects_button.setText(tr("Check photos") if photos else tr("Check suspects"))
 
-    def _verifications(self, layer: Any) -> dict[int, dict[str, Any]]:
+    def _verifications(self, layer: Any) -> dict[int, Assessment]:
         """The open assessments that count this layer's photos, by row."""
         entries = (self._assessments.at(row) or {} for row in range(self._assessments.rowCount()))
-        found: dict[int, dict[str, Any]] = {}
+        found: dict[int, Assessment] = {}
         for row, entry in enumerate(entries):
             if "photo_fields" in entry and names_layer(entry["samples"]["layer"], layer):
                 # An older run's file of the same name has been replaced by the newest one's.
@@ -158,24 +159,27 @@ class ReviewDock(Dock):
         return found
 
     def stop(self) -> None:
+        if self.review:
+            self.review.layer.dataSourceChanged.disconnect(self.stop)
         self.review = None
         self.photo.hide()
         self.classes.offer([])
         self._spotlight.clear()
-        self._spotlight.hide_layer(None)
+        self._spotlight.show_maps()
 
     def remove(self) -> None:
         QgsProject.instance().layersWillBeRemoved.disconnect(self._forget)
         self.stop()
         super().remove()
 
-    def _begin(self, review: Review, known: list[Choice], guesses: dict[int, str]) -> None:
+    def _begin(self, review: Review, choices: list[Choice], guesses: dict[int, str]) -> None:
         self.stop()
         if not review.ids:
             self.status.setText(tr("“{0}” has nothing to review.").format(review.layer.name()))
             return
         self.review, self._guesses = review, guesses
-        self.classes.offer(choices_for(review.values, known))
+        review.layer.dataSourceChanged.connect(self.stop)  # its features are others now
+        self.classes.offer(choices)
         self._show()
 
     def _do(self, step: Callable[[Review], None]) -> None:
@@ -203,14 +207,17 @@ class ReviewDock(Dock):
         else:
             lines.append(tr("{0:,} labelled").format(review.labelled))
         if not blind and (value := value_under(raster, review.layer, review.current)) is not None:
-            mapped = find_choice(choices, value)
+            mapped = find_choice(classes_of(raster) or choices, value)
             lines.append(tr("The map says {0}").format(mapped.name if mapped else value))
         if review.layer.isEditable():
             lines.append(tr("Labels are saved with your other edits."))
         self.status.setText("\n".join(lines))
         self.classes.setFocus()
         self.classes.setCurrentRow(choices.index(choice) if choice else -1)
-        self._spotlight.hide_layer(raster if blind else None)
+        if blind:
+            self._spotlight.hide_maps(review.layer, raster)
+        else:
+            self._spotlight.show_maps()
         self._spotlight.show(review.layer, review.current)
 
     def _show_photo(self, review: PhotoReview, blind: bool) -> list[str]:
@@ -249,9 +256,16 @@ class ReviewDock(Dock):
         text = (
             QInputDialog.getText(self, tr("Add a class"), prompt)[0].strip() if self.review else ""
         )
-        if text:
-            self.classes.offer([*self.classes.choices, new_choice(self.classes.choices, text)])
-            self._show()
+        if not (text and self.review):
+            return
+        choices = self.classes.choices
+        added = new_choice(choices, text)
+        if taken := find_choice(choices, added.name) or find_choice(choices, added.code):
+            self.status.setText(tr("{0} is already class {1}.").format(taken.name, taken.code))
+            return
+        self.review.remember(added)
+        self.classes.offer([*choices, added])
+        self._show()
 
     def _forget(self, ids: list[str]) -> None:
         if self.review and self.review.layer.id() in ids:
@@ -262,16 +276,5 @@ def _place(review: Review, name: str) -> str:
     return tr("{0:,} of {1:,}: {2}").format(review.position + 1, len(review.ids), name)
 
 
-def _choices(assessment: dict[str, Any]) -> list[Choice]:
+def _choices(assessment: Assessment) -> list[Choice]:
     return [Choice(c["code"], c["name"], c["colour"]) for c in assessment.get("classes", [])]
-
-
-def _strata(layer: Any) -> list[Choice]:
-    """The classes that a stratified sample records."""
-    if min(map(layer.fields().lookupField, ("stratum", "strat_name"))) < 0:
-        return []
-    named = dict(zip(column(layer, "stratum").values(), column(layer, "strat_name").values()))
-    named.pop(None, None)
-    return (
-        [Choice(int(c), str(name)) for c, name in sorted(named.items())] if len(named) > 1 else []
-    )

@@ -114,7 +114,7 @@ def _is_whole_shapefile(path: Path) -> bool:
     rows, first, width = struct.unpack_from("<IHH", start, 4)
     return (
         rows == _count(path, None)
-        and size >= first + rows * width
+        and size - (first + rows * width) in (0, 1)  # it may end with a mark
         and path.with_suffix(".cpg").read_bytes() == b"UTF-8"
         and path.with_suffix(".prj").read_bytes().endswith(b"]")
     )
