@@ -18,7 +18,9 @@ def estimate(
     """Estimate accuracies and areas. The areas add up to `hectares`, or to all that was sampled."""
     right = strata.count(mapped, classes, mapped == reference)
     on_map, actual = strata.count(mapped, classes), strata.count(reference, classes)
-    inside, outside = (on_map > 0, on_map == 0) if strata.are_classes else (None, None)
+    inside = outside = None
+    if strata.are_classes:  # a class is mapped only in its own strata, and missed only in others
+        inside, outside = (cells | ~cells.any(axis=0) for cells in (on_map > 0, on_map == 0))
     hits = Total.estimate(right, strata, inside)
     commissions = Total.estimate(on_map - right, strata, inside)
     omissions = Total.estimate(actual - right, strata, outside)

@@ -56,13 +56,18 @@ def _share_bounds(right: Mask, labels: Labels, units: Indices, classes: int) -> 
     def by_class(values: Array) -> Floats:
         return np.bincount(label, values, classes)
 
-    total, squares = by_class(sizes), by_class(sizes**2.0)
-    share, fewest = ratio(by_class(hits), total), ratio(total**2, squares)
+    total, squares, found = by_class(sizes), by_class(sizes**2.0), by_class(hits)
+    share, fewest = ratio(found, total), ratio(total**2, squares)
+    freedom = np.maximum(fewest - 1, 0)
     # The variance between units, as a share of what it is if each is all right or all wrong.
-    observed = by_class((hits - share[label] * sizes) ** 2)
-    likeness = np.nan_to_num(ratio(observed, share * (1 - share) * squares), nan=1)
-    # A few units that are mostly right do not show that none is all wrong. So the worst case
-    # counts as much as one wrong unit, and fades as the sample holds more of them.
-    evidence = np.maximum(fewest - 1, 0) * np.minimum(share, 1 - share)
+    observed = fewest * by_class((hits - share[label] * sizes) ** 2)
+    likeness = np.fmin(ratio(observed, freedom * share * (1 - share) * squares), 1)
+    # A few mixed units do not rule out the worst case, so it counts as much as one of them.
+    evidence = np.minimum(np.minimum(by_class(hits > 0), by_class(hits < sizes)), freedom)
     likeness = (evidence * likeness + 1) / (evidence + 1)
-    return binomial_bounds(share, np.minimum(fewest / likeness, total))
+    low, high = binomial_bounds(share, np.minimum(fewest / likeness, total)).T
+    # A class may be seen only in stray pixels, while whole units of it went unsampled.
+    unit = ratio(np.bincount(units)[units].sum(), len(units))
+    unseen = Z**2 * unit
+    low = np.minimum(low, found / (total + unit))
+    return np.c_[low, np.maximum(high, (found + unseen) / (total + unseen))]

@@ -124,7 +124,7 @@ def share_of(hits: Total, misses: Total, strata: Strata) -> tuple[Floats, Floats
     variance = (1 - value) ** 2 * hits.variance + value**2 * misses.variance
     error = ratio(np.sqrt(variance + 2 * value * (1 - value) * opposed), both)
     spread = np.sqrt(hits.variance * misses.variance)
-    correlation = np.divide(opposed, spread, out=np.zeros(len(both)), where=spread > 0)
+    correlation = np.divide(opposed, spread, out=np.ones(len(both)), where=spread > 0)
 
     def lowest(part: Total, rest: Total) -> Floats:
         room = np.maximum(part.value**2 - part.below**2, 0)
