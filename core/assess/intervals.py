@@ -27,9 +27,7 @@ def binomial_bounds(share: Floats, size: Floats) -> Floats:
 
 def lower_bound(share: Floats, size: Floats) -> Floats:
     """Give the low end of `binomial_bounds`."""
-    count = np.maximum(share * size - 0.5, 0)
-    half = Z * np.sqrt(count * (1 - ratio(count, size)) + Z**2 / 4)
-    return np.maximum(count + Z**2 / 2 - half, 0) / (size + Z**2)
+    return wilson(np.maximum(share * size - 0.5, 0), np.asarray(size))[..., 0].clip(0)
 
 
 def accuracy_intervals(

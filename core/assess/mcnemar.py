@@ -49,6 +49,8 @@ def mcnemar(first: Mask, second: Mask, units: Indices, strata: Strata | None = N
     # The bound on the side of 0 inverts the test, so that the two never disagree.
     outward = reach(lead.variance, lead.step)
     inward = lead.correction + reach(lead.variance, lead.hidden) if size else outward
+    if p >= LEVEL:  # the exact test is a little stricter than the normal curve
+        inward = np.maximum(inward, abs(lead.value))
     below, above = (inward, outward) if lead.value >= 0 else (outward, inward)
     return {
         "only_first_right": only_first,

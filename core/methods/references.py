@@ -22,6 +22,7 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import Grid
 from ..vector.classes import Classes, link, read_classes
 from ..vector.layer import Vectors, repaired
+from ..vector.placing import shapes_on
 from ..vector.samples import Samples, sample_pixels
 from ..vector.structure import with_clusters
 from .common import log_dropped
@@ -115,7 +116,7 @@ def _covers(vectors: Vectors, classes: Classes, one: Map, maps: Sequence[Map]) -
     """Tell whether the reference polygons, where all maps have data, cover the whole of one."""
     crs = one.source.grid.crs
     x, y = some_places(one)
-    polygons = repaired(vectors.projected(crs)[classes.known])
+    polygons = repaired(shapes_on(vectors, one.source.grid)[classes.known])
     inside = shapely.STRtree(shapely.points(x, y)).query(polygons, "intersects")[1]
     covered = np.isin(np.arange(len(x)), inside)
     for other in maps:

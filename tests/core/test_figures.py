@@ -193,7 +193,7 @@ def test_with_one_polygon_for_every_class_there_is_a_map_and_no_figure():
 def test_a_class_that_the_minimum_area_removes_is_named(data):
     log = logged(
         "mapregion",
-        IMAGES=sorted((data / "chiapas").glob("*.tif"))[:1],
+        IMAGES=data / "chiapas" / "optical_1999.tif",
         SAMPLES=data / "chiapas" / "samples.gpkg",
         CLASS_FIELD="class",
         MIN_AREA=25,
@@ -250,8 +250,7 @@ def test_the_exact_test_and_its_interval_agree():
         for only_second in range(40):
             first = np.arange(200) < only_first
             found = mcnemar(first, np.arange(200) >= 200 - only_second, np.arange(200))
-            if abs(found["p_value"] - 0.05) > 0.001:
-                assert (found["low"] <= 0 <= found["high"]) == (found["p_value"] > 0.05), found
+            assert (found["low"] <= 0 <= found["high"]) == (found["p_value"] > 0.05), found
 
 
 def test_no_interval_has_zero_width_even_if_every_sample_is_right():
