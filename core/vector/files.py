@@ -128,10 +128,11 @@ def check_count(layer: Layer, features: int) -> None:
 
 def _count(file: Path, word: bytes) -> int:
     """How often a word occurs, until that is past every limit."""
-    count = 0
+    count, seam = 0, b""
     with file.open("rb") as stream:
         while count <= MAX_FEATURES and (block := stream.read(2**20)):
-            count += block.count(word)
+            count += (seam + block).count(word)
+            seam = block[len(block) - len(word) + 1 :]  # a word may lie across two blocks
     return count
 
 
