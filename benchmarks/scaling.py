@@ -100,6 +100,19 @@ def _regions(vertices: int, points: int) -> Run:
     }
 
 
+def _parcels(count: int, vertices: int) -> Run:
+    return "parcels", {
+        "ROADS": [_layer("roads.gpkg", shapely.get_exterior_ring(_squares(100)))],
+        "BUILT_UP": _layer("land.gpkg", _squares(count, 0.9)),
+        "MASK": _layer("mask.gpkg", _wavy(vertices)),
+        "OUTPUT": "parcels.gpkg",
+    }
+
+
+def _distance(shapes: Any) -> Run:
+    return "distance", {"INPUT": _drawn(shapes), "SNAP_TO": _raster(), "OUTPUT": "d.tif"}
+
+
 def _drawn(shapes: Any) -> str:
     return _layer("map.gpkg", shapes)
 
@@ -139,6 +152,12 @@ CASES: dict[str, Callable[[int], Run]] = {
     "combine, squares and polygons of MASK": lambda n: _combined(
         _squares(1000 * n), _squares(500 * n, 0.5)
     ),
+    "areas, zones that are merged by name": lambda n: (
+        "areas",
+        {**_areas(_raster(), _squares(2000 * n))[1], "ZONE_FIELD": "class"},
+    ),
+    "distance, patches in holes": lambda n: _distance(_holed(2000 * n)),
+    "parcels, built-up patches and vertices of MASK": lambda n: _parcels(500 * n, 2000 * n),
     "train, points and vertices of REGIONS": lambda n: _regions(10_000 * n, 500 * n),
 }
 

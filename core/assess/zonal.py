@@ -31,6 +31,7 @@ def zone_areas(
     outlines = Outlines(zones, grid)
     x, y = shapely.get_coordinates(zones).T
     reached = grid.box_around(x, y, slack=0).clip(grid.box)
+    reached.check_size(classes.name)
 
     def count(tile: Box) -> tuple[Array, Array, Array]:
         if not len(near := outlines.near(tile)):

@@ -6,11 +6,12 @@ from ..arrays import Array
 from ..errors import LandweaveError
 from ..job import Job
 from ..raster.classmap import ClassMap
-from ..raster.globe import require_linked
 from ..tables.writing import write_tables
 from ..vector.layer import Vectors
+from ..vector.overlay import uncovered
+from ..vector.placing import polygons_on
 from ..vector.polygonmap import PolygonMap
-from ..vector.zones import named_polygons
+from ..vector.zones import zone_names
 from .opening import counted, open_source
 
 
@@ -41,9 +42,15 @@ def _by_zone(job: Job, source: ClassMap | PolygonMap) -> tuple[Array, dict[int, 
     from ..assess.zonal import zone_areas  # the only part that needs numba
 
     layer = Vectors.read(job["ZONES"])
-    require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", source.grid.crs)
-    names, zones = named_polygons(layer, job["ZONE_FIELD"], layer.crs)
-    found = zone_areas(source, source.grid.place(zones, layer.crs), job.threads, job.feedback)
+    names, of = zone_names(layer, job["ZONE_FIELD"])
+    zones = polygons_on(layer, source.grid, f"“{source.name}”")
+    several = np.bincount(of)[of] > 1  # where polygons of one name overlap, the ground counts once
+    pieces, owners = uncovered(zones[several], of[several])
+    zones, of = np.r_[zones[~several], pieces], np.r_[of[~several], of[several][owners]]
+    found = {
+        code: np.bincount(of, metres, len(names))
+        for code, metres in zone_areas(source, zones, job.threads, job.feedback).items()
+    }
     if not found:
         raise LandweaveError(
             f"No polygon of “{layer.name}” ({layer.describe()}) covers any of “{source.name}” "

@@ -15,7 +15,6 @@ from ..parcels import tags
 from ..parcels.builtup import derived_area, raster_area
 from ..parcels.city import City, metric_crs
 from ..parcels.cutting import cut
-from ..raster.classmap import ClassMap
 from ..raster.globe import layer_bounds, require_linked
 from ..raster.grid import describe_extent, parse_crs
 from ..raster.region import covering
@@ -23,7 +22,9 @@ from ..raster.source import NotRasterError
 from ..text import items
 from ..vector.layer import Vectors, repaired, single_parts
 from ..vector.osm import read_osm
+from ..vector.overlay import common_ground
 from ..vector.writing import write_vectors
+from .opening import class_map
 
 
 def parcels(job: Job) -> dict[str, int]:
@@ -150,7 +151,7 @@ def cut_city(job: Job, city: City, feedback: Feedback) -> Array:
     land = _given_land(job, city) if job["BUILT_UP"] else derived_area(city)
     inside = land
     for limit in limits_of(job, city):
-        inside = single_parts(shapely.intersection(inside, limit))[0]
+        inside = single_parts(common_ground(np.array([limit]), inside)[2])[0]
     inside = inside[shapely.area(inside) > 0]
     if not shapely.STRtree(city.lines[streets]).query(inside, "intersects").size:
         raise _no_roads(job, describe_extent(tuple(shapely.total_bounds(city.lines)), city.crs))
@@ -179,7 +180,7 @@ def _given_land(job: Job, city: City) -> Array:
     if not all(re.fullmatch(r"-?\d+", text) for text in texts):
         raise LandweaveError("BUILT_UP_CODES must be whole numbers: give them as in 50 or 111,112.")
     codes = list(map(int, texts)) or [
-        c.code for c in ClassMap(raster).known if theme(c.name) == theme("urban")
+        c.code for c in class_map(job, raster).known if theme(c.name) == theme("urban")
     ]
     bounds = shapely.total_bounds(city.lines) + np.array([-1, -1, 1, 1]) * 1000
     box = covering(raster.grid, bounds, city.crs).clip(raster.grid.box)

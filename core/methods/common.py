@@ -24,9 +24,13 @@ def job_grid(job: Job, rasters: Sequence[Gridded], *, cover: Sequence[Gridded] =
     return choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to, cover=cover)
 
 
-def job_region(job: Job, grid: Grid) -> Region:
-    mask = job["MASK"] and (job["MASK"].name, polygons_on(Vectors.read(job["MASK"]), grid))
-    return Region.select(grid, job["EXTENT"], mask)
+def job_region(job: Job, grid: Grid, name: str = "") -> Region:
+    """The part of a grid in EXTENT and MASK. `name` is that of the layer whose grid it is."""
+    called = f"“{name}”" if name else "the map"
+    mask = job["MASK"] and (job["MASK"].name, polygons_on(Vectors.read(job["MASK"]), grid, called))
+    region = Region.select(grid, job["EXTENT"], mask)
+    region.box.check_size(name)
+    return region
 
 
 def write_rasters(

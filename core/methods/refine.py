@@ -8,21 +8,20 @@ from ..arrays import Floats, Mask
 from ..job import Job
 from ..legends.legend import Legend
 from ..objects import smoothing
-from ..raster.classmap import ClassMap
 from ..raster.grid import MAX_PIXELS, Box
 from ..raster.probabilities import Probabilities
 from ..raster.region import Region
 from ..raster.source import Raster
 from .common import job_region
 from .labelling import write_map
-from .opening import counted
+from .opening import class_map, counted
 
 type _Shares = Callable[[Box], tuple[Floats, Mask]]
 
 
 def smooth(job: Job) -> None:
     raster, radius = job.open(job["INPUT"]), job["RADIUS"]
-    region = job_region(job, raster.grid)
+    region = job_region(job, raster.grid, raster.name)
     if len(raster.bands) == 1:
         legend, shares = _votes(job, raster, region)
     else:
@@ -39,7 +38,7 @@ def smooth(job: Job) -> None:
 
 def _votes(job: Job, raster: Raster, region: Region) -> tuple[Legend, _Shares]:
     """The classes of the whole map, so that its parts fit together, unless it is too large."""
-    classes, part = ClassMap(raster), None
+    classes, part = class_map(job, raster), None
     if raster.grid.box.size > MAX_PIXELS:
         part = Region(raster.grid, region.box.pad(job["RADIUS"]).clip(raster.grid.box))
     legend = counted(job, classes, job.feedback.stage(0, 0.1), part).legend

@@ -104,6 +104,7 @@ def _in_segments(
     finer = not isinstance(source, PolygonMap) and source.grid.metres < segments.grid.metres / 1.05
     grid = source.grid if finer else segments.grid
     region = Region(grid, segments.grid.footprint_in(grid))
+    region.box.check_size(source.name if finer else segments.name)
     votes: Callable[[Box], Array]
     if isinstance(source, Raster):
         given = Probabilities(source, grid)

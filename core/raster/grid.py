@@ -69,12 +69,13 @@ class Box(NamedTuple):
         top, left = self.row - outer.row, self.col - outer.col
         return slice(top, top + self.height), slice(left, left + self.width)
 
-    def check_size(self) -> None:
+    def check_size(self, name: str = "") -> None:
         """Refuse to work through more pixels than the limit. A larger raster may give a part."""
         if int(self.height) * int(self.width) > MAX_PIXELS:
+            called = f"“{name}”" if name else "The raster"
             raise LandweaveError(
-                f"The raster has {self.width:,} by {self.height:,} pixels to work through, and the "
-                f"limit is {MAX_PIXELS // 10**6:,} million: clip it to the area that you need."
+                f"{called} spans {self.width:,} by {self.height:,} pixels, and the limit is "
+                f"{MAX_PIXELS // 10**6:,} million: clip it to the area that you need."
             )
 
     def split(self, size: int) -> list[Box]:

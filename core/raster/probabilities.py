@@ -21,7 +21,7 @@ class Probabilities:
         if not legend or len(legend) != len(raster.bands):
             legend = Legend.named({band: names[band - 1] or str(band) for band in raster.bands})
         check_size(legend, raster.name)
-        self.legend, self.grid = legend, grid
+        self.name, self.legend, self.grid = raster.name, legend, grid
 
     def read(self, box: Box) -> tuple[Floats, Mask]:
         """Shares that add up to 1, or are all 0 where there is no data."""

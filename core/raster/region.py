@@ -74,7 +74,7 @@ def choose_grid(
             f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in "
             f"the unit of its CRS ({target.units_factor[0]}), for 2 to {MAX_PIXELS:,} pixels."
         )
-    grid.box.check_size()
+    grid.box.check_size(max(spanned, key=lambda raster: raster.grid.box.size).name)
     return grid
 
 
@@ -172,7 +172,6 @@ class Region:
                 f"The mask “{mask[0]}” does not overlap the area to map ({grid.describe()}): "
                 "choose another or leave it empty."
             )
-        box.check_size()
         return region
 
     @property

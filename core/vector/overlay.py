@@ -34,13 +34,18 @@ def subdivided(polygons: Array) -> tuple[Array, Array]:
     return np.concatenate(shapes), np.concatenate(positions)
 
 
-def uncovered(polygons: Array) -> tuple[Array, Array]:
-    """The pieces of each polygon that no later one covers, and the positions of their owners."""
+def uncovered(polygons: Array, groups: Array | None = None) -> tuple[Array, Array]:
+    """The pieces of each polygon that no later one covers, and the positions of their owners.
+
+    With `groups`, a polygon covers only those of its own group.
+    """
     pieces, owners = subdivided(polygons)
     lower, upper = shapely.STRtree(pieces).query(pieces)
     below, above = shapely.bounds(pieces)[[lower, upper], :]
     shared = np.minimum(below[:, 2:], above[:, 2:]) > np.maximum(below[:, :2], above[:, :2])
     suspect = (owners[lower] < owners[upper]) & shared.all(axis=1)
+    if groups is not None:
+        suspect &= groups[owners[lower]] == groups[owners[upper]]
     lower, upper = lower[suspect], upper[suspect]
     covered = shapely.relate_pattern(pieces[lower], pieces[upper], "2********")
     lower, upper = lower[covered], upper[covered]
@@ -65,6 +70,22 @@ def intersections(zones: Array, pieces: Array) -> Iterator[tuple[Array, Array, A
         crossing = ~shapely.contains_properly(parts[first], shared)
         shared[crossing] = shapely.intersection(parts[first[crossing]], shared[crossing])
         yield owners[first], second, shared
+
+
+def common_ground(zones: Array, polygons: Array) -> tuple[Array, Array, Array]:
+    """The positions of each zone and polygon that share an area, and that area as a geometry."""
+    nothing = np.empty(0, int), np.empty(0, int), np.empty(0, object)
+    zone, polygon, shared = map(
+        np.concatenate, zip(nothing, *intersections(zones, polygons), strict=True)
+    )
+    real = shapely.area(shared) > 0
+    zone, polygon, shared = zone[real], polygon[real], shared[real]
+    pairs = members(zone * len(polygons) + polygon)
+    first = np.array([pair[0] for pair in pairs], int)
+    ground = [
+        shapely.union_all(shared[pair]) if len(pair) > 1 else shared[pair[0]] for pair in pairs
+    ]
+    return zone[first], polygon[first], np.array(ground, object)
 
 
 def _without(piece: shapely.Polygon, covers: Array, cuts: int = 0) -> Array:

@@ -39,17 +39,25 @@ class Zones:
         tree, part = self._placed[grid], grid.crop(box)
         near = np.sort(tree.query(shapely.box(*part.bounds)))
         top = np.full(box.shape, -1, np.int32)
-        if len(near):
+        shapes = tree.geometries[near]
+        large = shapely.get_num_coordinates(shapes) > 1000  # slow to hand to GDAL for every tile
+        shapes[large] = shapely.clip_by_rect(shapes[large], *grid.crop(box.pad(1)).bounds)
+        if (drawn := ~shapely.is_empty(shapes)).any():
             rasterize(
-                zip(tree.geometries[near], near, strict=True), out=top, transform=part.transform
+                zip(shapes[drawn], near[drawn], strict=True), out=top, transform=part.transform
             )
         return top
 
 
+def zone_names(layer: Vectors, field: str | None) -> tuple[Array, Array]:
+    """The names, and each feature's position among them. Without a field, ids are the names."""
+    return np.unique(texts_of(layer.field(field)) if field else layer.ids, return_inverse=True)
+
+
 def named_polygons(layer: Vectors, field: str | None, crs: CRS) -> tuple[Array, Array]:
-    """Polygons of one name are merged. Without a field, each goes by its feature id."""
+    """The names of the zones, and for each its polygons merged into one."""
     shapes = layer.polygons(crs)
-    names, of = np.unique(texts_of(layer.field(field)) if field else layer.ids, return_inverse=True)
+    names, of = zone_names(layer, field)
     merged = np.empty(len(names), object)
     merged[of] = shapes
     shared = np.flatnonzero(np.bincount(of)[of] > 1)

@@ -37,6 +37,15 @@ def test_a_polygon_map_by_zones_has_the_areas_of_a_plain_overlay(seed):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
+def test_overlapping_polygons_of_one_zone_count_once():
+    shapes = [square(0, 0, 10), square(5, 5, 10), square(0, 0, 10), None, square(0, 0, 5)]
+    zones = vector("zones.gpkg", shapes, name=["a", "a", "b", "b", "c"])
+    source = raster("map.tif", np.ones((20, 20), "uint8"))
+    logged("areas", MAP=source, ZONES=zones, ZONE_FIELD="name", OUTPUT="areas.csv")
+    found = np.loadtxt("areas.csv", delimiter=",", skiprows=1, usecols=3)
+    assert found == pytest.approx([1.75, 1, 0.25])
+
+
 def vast(path="vast.vrt", bands=1):
     """160,000 million pixels, of which those in one corner have data."""
     codes = np.random.default_rng(0).integers(1, 3, (100, 100), np.uint8)
