@@ -172,6 +172,48 @@ def test_validation_points_beside_the_training_points_are_not_called_independent
     assert (load()["holds_for"] == "map") == (design == "Simple random")
 
 
+def test_points_in_the_carolina_polygons_split_at_random_do_not_give_accuracy(carolina):
+    meta, _, shapes, columns = pyogrio.raw.read(carolina / "landsat96_polygons.shp")
+    random, places, codes = np.random.default_rng(0), [], []
+    for polygon, code in zip(
+        shapely.from_wkb(shapes), columns[list(meta["fields"]).index("id")], strict=True
+    ):
+        tries = shapely.points(random.uniform(polygon.bounds[:2], polygon.bounds[2:], (200, 2)))
+        places += list(tries[polygon.contains(tries)][:10])
+        codes += [int(code)] * 10
+    places, codes, held = np.array(places), np.array(codes), random.random(len(codes)) < 0.3
+    log = logged(
+        "mapregion",
+        IMAGES=carolina / "landsat_multiband.tif",
+        SAMPLES=vector("t.gpkg", places[~held], meta["crs"], cover=codes[~held]),
+        VALIDATION=vector("v.gpkg", places[held], meta["crs"], cover=codes[held]),
+        CLASS_FIELD="cover",
+        OUTPUT="m.tif",
+        **QUICK,
+        **OUT,
+    )
+    assert load()["holds_for"] == "samples"
+    assert "flatter the map" in log
+    assert "independent" not in "".join(texts(log))
+
+
+@pytest.mark.parametrize("method", ["train", "mapregion", "fusemaps", "mapopticalthermal"])
+def test_every_method_refuses_unknown_strata_before_it_trains(method):
+    image, truth = landscape()
+    inputs = job(image, truth, DESIGN="Stratified")
+    inputs["VALIDATION"] = vector("v.gpkg", points([1, 2], [1, 50]), cover=[1, 2])
+    inputs |= {"MODEL": "m.lwmodel"} if method == "train" else {"OUTPUT": "m.tif"}
+    if method == "fusemaps":
+        inputs["MAPS"] = [raster(f"{name}.tif", truth.astype(np.uint8)) for name in "ab"]
+        del inputs["IMAGES"]
+    if method == "mapopticalthermal":
+        inputs |= {"OPTICAL": inputs.pop("IMAGES")[0], "THERMAL": raster("t.tif", image[3])}
+    lines = []
+    with pytest.raises(landweave.LandweaveError, match="STRATA"):
+        landweave.api.run(method, inputs, landweave.Feedback(lines.append, lines.append))
+    assert "Training" not in " ".join(lines)
+
+
 def test_a_class_in_one_polygon_is_named_and_left_out_of_the_figure():
     places = [(5, 5), (35, 65), (65, 35), (5, 35), (35, 5), (65, 65), (5, 65)]
     inputs = job(**QUICK, OUTPUT="m.tif")

@@ -287,3 +287,14 @@ def test_a_dock_remembers_its_place(docks, iface):
     review = utils.plugins["landweave"].desktop.docks.review
     assert iface.mainWindow().dockWidgetArea(review) == bottom
     iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, review)
+
+
+def test_the_dock_calls_a_figure_accuracy_only_if_it_holds_for_the_map(docks):
+    assessed(docks)
+    text = docks.accuracy.figures.toPlainText()
+    assert "Agreement with the samples" in text
+    assert "Draw a sample" in text
+    assert "Overall accuracy" not in text
+    assessed(docks, DESIGN="Simple random")
+    wait_for(lambda: "Overall accuracy" in docks.accuracy.figures.toPlainText())
+    assert "Draw a sample" not in docks.accuracy.figures.toPlainText()
