@@ -20,6 +20,11 @@ def is_table(path: str) -> bool:
     return path.lower().endswith((".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"))
 
 
+def is_read_whole(path: str) -> bool:
+    """Whether the engine must get the file itself, since QGIS would open only a part of it."""
+    return is_table(path) or path.lower().endswith((".kml", ".kmz", ".gpx", ".scp", ".scpx"))
+
+
 def holds_scenes(path: str) -> bool:
     """Whether it is a folder or an archive, and not one raster. A few formats are folders too."""
     if not exists(path):

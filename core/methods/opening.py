@@ -43,12 +43,14 @@ def open_source(
             f"“{raster.name}” has {len(raster.bands)} bands, and a class map has one: choose the "
             "classified raster, or one of its bands."
         )
-    if crosswalk and crosswalk.name == "MODIS IGBP" and raster.grid.metres > _COARSEST_MCD12Q1:
-        job.feedback.warn(
-            f"“MODIS IGBP” takes 0 for fill. If “{raster.name}” is MCD12C1, whose 0 is water, "
+    opened = class_map(job, raster, band or 1)
+    if crosswalk and crosswalk.name == "MODIS IGBP" and raster.grid.metres < _COARSEST_MCD12Q1:
+        opened.fill += (0,)
+        job.feedback.info(
+            f"By its pixels “{raster.name}” is MCD12Q1, in which 0 is fill. If its 0 is water, "
             "choose the legend MCD12C1."
         )
-    return class_map(job, raster, band or 1)
+    return opened
 
 
 def class_map(job: Job, raster: Raster, band: int = 1) -> ClassMap:

@@ -107,12 +107,12 @@ def with_folders(names: Sequence[str | int], parts: Sequence[Features]) -> Featu
     return meta, ids, shapes, columns
 
 
-def check_size(path: str, name: str | int, layer: Layer) -> None:
+def check_size(path: str, layer: Layer) -> None:
     """Refuse too large a layer before it is read, where that can be told quickly."""
     file = Path(path)
     suffix = file.suffix.lower()
     if suffix in _COUNTED:
-        check_count(layer, pyogrio.read_info(path, name)["features"])
+        check_count(layer, pyogrio.read_info(path, layer_names(path, layer)[0])["features"])
     elif suffix in (".csv", ".tsv") and file.is_file() and _count(file, b"\n") > MAX_ROWS:
         raise too_many_rows(layer)
     elif "json" in suffix and file.is_file() and file.stat().st_size > _SMALLEST_FULL_JSON:

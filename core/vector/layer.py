@@ -227,9 +227,9 @@ def _read(layer: Layer, near: Extent | None) -> files.Features:
     try:
         with warnings.catch_warnings(action="ignore"):  # about measures, which we never use
             path = files.gdal_path(layer)
-            names = files.layer_names(path, layer)
             if not (near or "subset" in layer.options):
-                files.check_size(path, names[0], layer)
+                files.check_size(path, layer)
+            names = files.layer_names(path, layer)
             parts = [_read_layer(path, name, layer, near) for name in names]
             return files.with_folders(names, parts) if files.is_kml(path) else parts[0]
     except UnicodeDecodeError:

@@ -8,6 +8,7 @@ import numpy as np
 import pyogrio
 import pytest
 import rasterio
+from affine import Affine
 from making import NORTH, WEST, logged, points, raster, read, vector
 
 import landweave
@@ -209,3 +210,10 @@ def test_cnlucc_has_the_third_level_of_cropland():
     raster("m.tif", np.uint8([[111, 112, 113, 114, 121, 122, 123, 124]]))
     landweave.harmonise(MAP="m.tif", LEGEND="CNLUCC", OUTPUT="o.tif")
     assert known("o.tif") == {2: "Cropland"}
+
+
+@pytest.mark.parametrize(("metres", "zero"), [(500, 0), (5000, 7)])
+def test_modis_zero_is_fill_in_the_fine_product_and_water_in_the_coarse(metres, zero):
+    raster("m.tif", np.uint8([[0, 1]]), transform=Affine(metres, 0, WEST, 0, -metres, NORTH))
+    landweave.harmonise(MAP="m.tif", LEGEND="MODIS IGBP", OUTPUT="o.tif")
+    assert read("o.tif", 1).tolist() == [[zero, 3]]
