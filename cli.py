@@ -43,6 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             warnings.showwarning = lambda message, *_, **__: _log(str(message))
+            sys.unraisablehook = lambda _: None  # a library's clean-up after an error that we say
             inputs = _inputs(options.inputs)
             results = api.run(options.algorithm, inputs, Feedback(_log, _log))
             print(json.dumps({"results": results}, indent=2))

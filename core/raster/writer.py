@@ -19,7 +19,7 @@ from ..legends.stored import store_legend
 from ..outputs import explaining_failure
 from .geotiff import created
 from .grid import TILE, Box
-from .overviews import Overviews, factors
+from .overviews import add_overviews
 from .region import Region
 
 _RGB = ("red", "green", "blue")
@@ -55,7 +55,6 @@ class Bands:
 def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[Write]:
     """Gives what takes a region's tiles, in any order."""
     grid = region.output
-    overviews = Overviews(path, grid, threads) if factors(grid) and not bands.scratch else None
     # Class maps are handed on, so they get the method that every program reads.
     compress = "deflate" if bands.legend else "zstd"
     kind = {"count": len(bands.names), "dtype": bands.dtype, "nodata": bands.nodata}
@@ -66,8 +65,6 @@ def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[
         part = part.shift(-region.box.row, -region.box.col)
         with _explained(path):
             dataset.write(values, window=part.window)
-            if overviews:
-                overviews.add(part, values)
 
     with ExitStack() as files:
         with _explained(path):
@@ -75,13 +72,11 @@ def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[
                 created(path, grid, TILE, compress, num_threads=threads, **kind)
             )
             _describe(dataset, bands)
-            if overviews:
-                files.enter_context(overviews.gathering(dataset))
         yield write
         with _explained(path):
             files.close()
-            if overviews:
-                overviews.fill()
+            if not bands.scratch:
+                add_overviews(path, threads)
 
 
 def _describe(dataset: DatasetWriter, bands: Bands) -> None:

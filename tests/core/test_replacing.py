@@ -1,5 +1,6 @@
 """What an output may replace, and that it is whole."""
 
+import gc
 import resource
 import shutil
 import sqlite3
@@ -148,6 +149,7 @@ def files_of_at_most(size):
     ],
     ids=str,
 )
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # openpyxl's
 def test_a_disk_that_fills_is_an_error_and_leaves_the_earlier_file(algorithm, outputs):
     classes = raster("m.tif", np.random.default_rng(0).integers(1, 5, (40, 40), np.uint8))
     inputs = (
@@ -162,6 +164,20 @@ def test_a_disk_that_fills_is_an_error_and_leaves_the_earlier_file(algorithm, ou
         with files_of_at_most(size):
             refused(algorithm, "could not be written", "disk space", **inputs | outputs)
         assert files() == before
+    gc.collect()
+
+
+def test_a_disk_that_fills_with_the_overviews_is_an_error():
+    inputs = {
+        "DEM": raster("d.tif", np.random.default_rng(0).random((40, 1100))),
+        "OUTPUT": "o.tif",
+    }
+    landweave.terrain(**inputs)
+    before = files()
+    for short in (10, 2000, 40_000):
+        with files_of_at_most(len(before[Path("o.tif")]) - short):
+            refused("terrain", "could not be written", **inputs)
+    assert files() == before
 
 
 def test_an_output_with_nothing_in_it_is_not_reported_as_written():
