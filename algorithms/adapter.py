@@ -203,8 +203,8 @@ class Adapter(QgsProcessingAlgorithm):
             return {}
         ids = {}
         for parameter in self._entry.parameters:
-            name, value = parameter.name, given.get(parameter.name)
-            in_memory = isinstance(value, str) and value.startswith("memory:")
+            name, value = parameter.name, str(given.get(parameter.name))
+            in_memory = value.startswith("memory:")
             if (
                 in_memory
                 and name in results

@@ -141,7 +141,7 @@ class Outputs:
 @contextmanager
 def explaining_failure(path: Path, *kinds: type[Exception]) -> Iterator[None]:
     """Turn the system's errors in writing a file, and a library's `kinds`, into a remedy."""
-    caught = (OSError, *kinds)
+    caught: tuple[type[Exception], ...] = (OSError, *kinds)
     try:
         yield
     except caught as error:

@@ -100,7 +100,7 @@ class ReviewDock(Dock):
             )
         elif holds_photos(layer) and field == FIELD:
             review = PhotoReview(layer)
-            known = _choices(next(iter(verified.values()), {}))
+            known = _choices(next(iter(verified.values()))) if verified else []
             self._begin(review, choices_for(review.values, review.classes(known)), {})
         else:
             labelling = Review(layer, field)
