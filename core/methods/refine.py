@@ -39,7 +39,7 @@ def smooth(job: Job) -> None:
 def _votes(job: Job, raster: Raster, region: Region) -> tuple[Legend, _Shares]:
     """The classes of the whole map, so that its parts fit together, unless it is too large."""
     classes, part = class_map(job, raster), None
-    if raster.grid.box.size > MAX_PIXELS:
+    if raster.grid.box.size >= MAX_PIXELS:
         part = Region(raster.grid, region.box.pad(job["RADIUS"]).clip(raster.grid.box))
     legend = counted(job, classes, job.feedback.stage(0, 0.1), part).legend
 

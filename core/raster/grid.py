@@ -70,8 +70,8 @@ class Box(NamedTuple):
         return slice(top, top + self.height), slice(left, left + self.width)
 
     def check_size(self, name: str = "") -> None:
-        """Refuse to work through more pixels than the limit. A larger raster may give a part."""
-        if int(self.height) * int(self.width) > MAX_PIXELS:
+        """Refuse to work through as many pixels as the limit. A larger raster may give a part."""
+        if int(self.height) * int(self.width) >= MAX_PIXELS:
             called = f"“{name}”" if name else "The raster"
             raise LandweaveError(
                 f"{called} spans {self.width:,} by {self.height:,} pixels, and the limit is "

@@ -69,7 +69,7 @@ def choose_grid(
     grid = unit.crop(Box.around(*corners.T))
     if grid.period and grid.width > (round_the_globe := math.ceil(grid.period / lattice.a)) + 1:
         grid = replace(grid, width=round_the_globe)
-    if resolution and not 1 < grid.box.size <= MAX_PIXELS:
+    if resolution and not 1 < grid.box.size < MAX_PIXELS:
         raise LandweaveError(
             f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in "
             f"the unit of its CRS ({target.units_factor[0]}), for 2 to {MAX_PIXELS:,} pixels."

@@ -16,6 +16,8 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import Legend
 from ..legends.table import Crosswalk
+from ..raster.clipping import clip_and_project
+from ..raster.globe import layer_bounds
 from ..raster.grid import Box, Grid
 from ..raster.ground import polygon_areas
 from .classes import read_classes
@@ -40,9 +42,10 @@ class PolygonMap:
         numbered: bool = False,
     ) -> None:
         self.numbered = numbered
+        west, south, east, north = bounds = layer_bounds(shapes, crs, crs)
+        shapes = clip_and_project(shapes, crs, crs, bounds)  # joins the sides of 180 degrees
         self.name, self.crs, self.shapes, self.codes, self.known = name, crs, shapes, codes, known
         self._zones = Zones(self.shapes, self.crs)
-        west, south, east, north = shapely.total_bounds(self.shapes)
         step = max(east - west, north - south) / _SIDE
         size = (int(np.ceil(length / step)) for length in (north - south, east - west))
         self.grid = Grid(self.crs, Affine(step, 0, west, 0, -step, north), *size)

@@ -188,6 +188,17 @@ def test_a_map_around_the_pole_keeps_its_detail_and_area_in_degrees():
     assert found[1] == pytest.approx(found[0], rel=0.01)
 
 
+def test_a_polygon_map_on_both_sides_of_180_degrees_is_one_small_map():
+    sides = [shapely.box(179.9, -17, 180, -16.9), shapely.box(-180, -17, -179.9, -16.9)]
+    source, box = vector("map.gpkg", sides, DEGREES, cover=[1, 2]), (179.95, -16.98, 180.02, -16.92)
+    zone = moved(shapely.box(*box), DEGREES, "EPSG:32760")
+    zones = vector("zone.gpkg", [zone], "EPSG:32760")
+    total = landweave.areas(MAP=source, ZONES=zones, OUTPUT="a.csv")["TOTAL_HA"]
+    assert total == pytest.approx(hectares(zone, "EPSG:32760"), rel=1e-5)
+    logged("vote", MAP=source, ZONES=zones, OUTPUT="voted.tif")
+    assert (read("voted.tif") == 1).mean() == pytest.approx(0.35 * 0.6, rel=0.01)
+
+
 TURNED = {
     "rotated": Affine.translation(WEST, NORTH) @ Affine.rotation(30) @ Affine.scale(10, -10),
     "south-up": Affine(10, 0, WEST, 0, 10, NORTH - 1000),
@@ -282,7 +293,9 @@ def test_samples_across_180_degrees_keep_their_pixels_and_the_far_side_gives_non
 
     shapes = [shapely.box(105.8, 21, 105.81, 21.01), shapely.box(-79, -4, -67, 12)]
     samples = vector("far.gpkg", shapes, DEGREES, cover=[1, 2])
-    found = landweave.assess(MAP=plain_map(HANOI[1], HANOI[0]), SAMPLES=samples, CLASS_FIELD="cover")
+    found = landweave.assess(
+        MAP=plain_map(HANOI[1], HANOI[0]), SAMPLES=samples, CLASS_FIELD="cover"
+    )
     assert found["OVERALL_ACCURACY"] == 1
 
 
