@@ -44,6 +44,8 @@ class Classes:
     """The classes whose colour the user chose."""
     named_by: Literal["field", "label", "drawing"] = "field"
     """A drawn sample's names were saved with each label, or are those of the map drawn on."""
+    written: Mapping[str, str] | None = None
+    """The name in the field itself, for each class that the style labels otherwise."""
     placeholders: Mapping[str, Mask] | None = None
     """Each value that was taken for "no label", and the features that hold it."""
 
@@ -82,7 +84,12 @@ def read_classes(
     if colours := companions.own_colours(vectors, classes.codes, classes.known):
         names = {c.code: c.name for c in classes.legend}
         classes = replace(classes, legend=Legend.named(names, colours), coloured=frozenset(colours))
-    if style:
+    if style and _is_stale(style, classes, vectors):
+        feedback.warn(
+            f"The style of “{vectors.name}” gives its codes other names than its fields do. The "
+            "fields' names are used."
+        )
+    elif style:
         # A class list may know a class by its value in the field, and not by its label.
         listed_values = listed and len(_listed_by_name(classes, listed)) > len(classes.legend) / 2
         keep_names = bool(name_field or listed_values) or classes.named_by != "field"
@@ -139,7 +146,9 @@ def in_class_list(classes: Classes, listed: Crosswalk, layer: str, feedback: Fee
 
 def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Feedback) -> Classes:
     """Reference classes in the codes of the map, which is called `mapped`."""
-    names, theirs = classes.legend.names, codes_by_name(legend)
+    theirs = codes_by_name(legend)
+    classes = _as_written(classes, theirs)
+    names = classes.legend.names
     shared = [c for c in classes.legend if name_key(c.name) in theirs]
     if classes.from_text and not shared:
         if classes.numbered:
@@ -302,6 +311,19 @@ def _styled(vectors: Vectors, field: str) -> Style | None:
     return Style(tuple(entries), field)
 
 
+def _is_stale(style: Style, classes: Classes, vectors: Vectors) -> bool:
+    """Whether a style was made for other classes than those that the layer's fields name."""
+    own = {name_key(c.name): c.code for c in classes.legend if c.is_named}
+    if classes.from_text or not own:
+        return False
+    shown = [c for c in style.legend() if c.is_named and c.code in own.values()]
+    is_our_map = all(map(vectors.find_field, ("class", "class_name", "colour")))
+    return any(
+        own.get(name_key(c.name)) != c.code and (is_our_map or name_key(c.name) in own)
+        for c in shown
+    )
+
+
 def _in_style(classes: Classes, style: Style, *, keep_names: bool) -> Classes:
     """The classes with their style's labels and colours. Names are numbered in its order."""
     entries = {name_key(entry.value): entry for entry in style.entries}
@@ -323,7 +345,8 @@ def _in_style(classes: Classes, style: Style, *, keep_names: bool) -> Classes:
     if len(set(map(name_key, names.values()))) < len(names):  # one label for several classes
         names = {code_of[c.code]: c.name for c in classes.legend}
     styled = classes.recoded(code_of, Legend.named(names, colours))
-    return replace(styled, numbered=classes.numbered, coloured=frozenset(colours))
+    written = {names[code_of[c.code]]: c.name for c in classes.legend if c.is_named}
+    return replace(styled, numbered=classes.numbered, coloured=frozenset(colours), written=written)
 
 
 def _listed_by_name(classes: Classes, listed: Crosswalk) -> dict[int, int]:
@@ -338,6 +361,17 @@ def _listed_by_name(classes: Classes, listed: Crosswalk) -> dict[int, int]:
         codes = {str(code): found for code, found in listed.code_of.items()} | codes
     keys = {c.code: name_key(c.name) for c in classes.legend if c.is_named or classes.from_text}
     return {code: codes[key] for code, key in keys.items() if key in codes}
+
+
+def _as_written(classes: Classes, theirs: Mapping[str, int]) -> Classes:
+    """Go back from a style's label to the field's own name, where only that is the map's."""
+    written = {
+        label: name
+        for label, name in (classes.written or {}).items()
+        if name_key(name) in theirs and name_key(label) not in theirs
+    }
+    renamed = tuple(c._replace(name=written.get(c.name, c.name)) for c in classes.legend)
+    return replace(classes, legend=Legend(renamed))
 
 
 def _with_placeholders_of(

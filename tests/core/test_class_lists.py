@@ -280,3 +280,17 @@ def test_a_code_as_a_spreadsheet_shows_it_is_a_number_or_gets_a_question():
     assert (found.codes[found.known].tolist(), found.known[-1]) == ([4, 1200, 12], False)
     with pytest.raises(landweave.LandweaveError, match=r"“1,200”.*thousands"):
         classes(layer("other.gpkg", cover=["4", "1,200"]))
+
+
+def test_the_names_in_a_polygon_map_win_over_a_stale_style():
+    Path("s.qml").write_text(categorised("class", [(1, "Forest", GREEN), (2, "Water", BLUE)]))
+    layer(**{"class": [1, 2], "class_name": ["Crop", "Forest"]})
+    assert names(classes(field="class")) == {1: "Crop", 2: "Forest"}
+
+
+def test_a_map_may_know_a_class_by_its_value_and_not_by_its_label():
+    Path("s.qml").write_text(categorised("cover", [("forest", "Gozd", GREEN)]))
+    found = classes(layer(cover=["forest", "water"]))
+    for forest in ("Forest", "Gozd"):
+        legend = Legend.named({5: forest, 7: "Water"})
+        assert link(found, legend, "s", "it", Feedback()).codes.tolist() == [5, 7]
