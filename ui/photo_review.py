@@ -41,7 +41,7 @@ class PhotoReview(Review):
     def classes(self, known: list[Choice]) -> list[Choice]:
         """The `known` ones, or else those that the layer has."""
         own = zip(*(self.fields[name].values() for name in ("class", "class_name", "colour")))
-        choices = known or [Choice(*found) for found in sorted({c for c in own if all(c)})]
+        choices = known or [Choice(*found) for found in sorted({c for c in own if c[1]})]
         return [*choices, Choice(0, NO_COVER)]
 
     def seen(self, feature: int) -> str:

@@ -65,6 +65,20 @@ _MODEL = Parameter(
     "From “Train a photo model”.",
     extensions=("lwmodel",),
 )
+_LAYER = Parameter(
+    "PHOTO_LAYER",
+    Kind.VECTOR,
+    "Layer of positions, in place of a table",
+    "In any CRS, with a field called file, path or photo.",
+    advanced=True,
+)
+_SURVEYED = Parameter(
+    "CLASS_FIELD",
+    Kind.TEXT,
+    "Column of surveyed classes",
+    "In the table or layer of positions. The log says how often the model gives the same class.",
+    advanced=True,
+)
 _LABELLING = (
     Parameter(
         "CLASS_TABLE",
@@ -75,13 +89,8 @@ _LABELLING = (
         advanced=True,
         extensions=("csv", "xlsx"),
     ),
-    Parameter(
-        "PHOTO_LAYER",
-        Kind.VECTOR,
-        "Layer of positions, in place of a table",
-        "In any CRS, with a field called file, path or photo.",
-        advanced=True,
-    ),
+    _LAYER,
+    _SURVEYED,
     Parameter(
         "BACKBONE",
         Kind.TEXT,
@@ -168,12 +177,23 @@ TRAIN_PHOTOS = Algorithm(
     "\n\nSome dozens of photos a class are enough for the quick probe. The report says how often "
     f"the model is right on photos that it has not seen.\n\n{_NEEDS}",
     (
-        replace(_PHOTOS, help="With a subfolder for each class, named after it."),
+        replace(_PHOTOS, help="With a subfolder for each class, unless a table gives the classes."),
+        _TABLE,
+        _LAYER,
+        replace(
+            _SURVEYED,
+            help="In the table or layer of positions. If empty, the subfolders are the classes.",
+            advanced=False,
+        ),
+        replace(
+            classes.CLASS_LIST,
+            help="The codes, names and colours of your classes, which the model keeps.",
+        ),
         Parameter(
             "VALIDATION",
             Kind.FOLDER,
             "Folder of other photos, to test on",
-            "With the same subfolders. If empty, training photos are held out.",
+            "With the same subfolders, or in the same table. If empty, training photos are held out.",
         ),
         Parameter(
             "METHOD",
@@ -190,6 +210,23 @@ TRAIN_PHOTOS = Algorithm(
             "Backbone",
             f"{', '.join(BACKBONES)}, or a timm or OpenCLIP model's name on the hub or its folder. "
             "If empty, SigLIP for the probe and Inception V3 for fine-tuning.",
+        ),
+        Parameter(
+            "COMPARE",
+            Kind.CHOICES,
+            "Other backbones to compare",
+            "The report sets them side by side on the same photos. Each is downloaded.",
+            advanced=True,
+            choices=tuple(BACKBONES),
+        ),
+        Parameter(
+            "TUNE",
+            Kind.INTEGER,
+            "Trials of the probe's regularisation",
+            "On inner folds. It helps most where some labels are wrong; 9 are enough.",
+            default=0,
+            advanced=True,
+            limits=(0, 100),
         ),
         Parameter(
             "EPOCHS",

@@ -17,11 +17,13 @@ from ..photos.classifier import Classifier, Tuned
 from ..photos.descriptions import Descriptions
 from ..photos.embedding import backbone_vectors, cached_vectors
 from ..photos.finding import find_photos
+from ..photos.findings import on_model
 from ..photos.hub import Backbone, find_backbone
 from ..photos.matching import probabilities, shows_cover
 from ..photos.photo import NO_POSITION, SET_ASIDE, Photo
 from ..photos.points import refuse_checked, write_points
-from ..photos.table import apply_rows, layer_rows, table_rows
+from ..photos.table import SURVEYED, apply_rows, layer_rows, table_rows
+from ..tables.reading import Row
 from ..tables.writing import write_tables
 from .common import log_left_out
 
@@ -37,6 +39,8 @@ def labelphotos(job: Job) -> dict[str, Any]:
     labelled = Counter(labeller.legend.names[p.label] for p in photos if p.label is not None)
     listed = "".join(f", {count:,} {name}" for name, count in labelled.most_common())
     job.feedback.info(f"{labelled.total():,} of {len(photos):,} files have a class{listed}.")
+    for note in on_model(photos, labeller.legend):
+        job.feedback.warn(note)
     reasons = left_out(photos)
     if unplaced := reasons.pop(NO_POSITION, 0):
         job.feedback.warn(f"{unplaced:,} of them have no position, and so no point on the map.")
@@ -51,14 +55,25 @@ def left_out(photos: Sequence[Photo]) -> Counter[str]:
 def located_photos(job: Job) -> list[Photo]:
     """Every file of PHOTOS, with what its EXIF and the table say."""
     refuse_checked(job["OUTPUT"])
-    table, layer = job["PHOTO_TABLE"], job["PHOTO_LAYER"]
-    if table and layer:
-        raise LandweaveError("Give the positions as PHOTO_TABLE or as PHOTO_LAYER, not both.")
-    rows = table_rows(table) if table else layer and layer_rows(layer)
+    rows = table_of(job)
     photos = find_photos(job["PHOTOS"], job.threads, job.feedback.stage(0, 0.05))
     if rows:
-        apply_rows(rows, photos, job.feedback)
+        photos += apply_rows(rows, photos, job.feedback)
     return photos
+
+
+def table_of(job: Job) -> list[Row]:
+    """Read the rows of PHOTO_TABLE or PHOTO_LAYER, if either is given."""
+    table, layer, field = job["PHOTO_TABLE"], job["PHOTO_LAYER"], job["CLASS_FIELD"]
+    if table and layer:
+        raise LandweaveError("Give the positions as PHOTO_TABLE or as PHOTO_LAYER, not both.")
+    rows = table_rows(table, field) if table else layer_rows(layer, field) if layer else []
+    if field and not any(row[SURVEYED] for row in rows):
+        raise LandweaveError(
+            f"No PHOTO_TABLE or PHOTO_LAYER has classes in a column “{field}”: give one that has, "
+            "or leave CLASS_FIELD empty."
+        )
+    return rows
 
 
 @dataclass
@@ -106,7 +121,7 @@ class Labeller:
         if model:
             self.name = f"the model “{job['MODEL'].name}”"
             if len(vectors):
-                _assign(photos, *self._trained(model, vectors))
+                self._classify(photos, model, vectors)
         elif reader:
             self.name = f"the model {reader.name}"
             if len(vectors):
@@ -123,10 +138,14 @@ class Labeller:
             photo.status = photo.status if shown else SET_ASIDE
         return vectors[cover]
 
-    def _trained(self, model: Classifier, vectors: Floats) -> tuple[Array, Floats]:
+    def _classify(self, photos: Sequence[Photo], model: Classifier, vectors: Floats) -> None:
         if vectors.shape[1] != model.layers[0][0].shape[1]:
             raise LandweaveError(f"“{self.job['MODEL'].name}” is damaged: copy it again.")
-        return model.label(vectors)
+        _assign(photos, *model.label(vectors))
+        if model.prototypes:
+            used = [photo for photo in photos if photo.used]
+            for photo, value in zip(used, model.prototypes.dissimilarity(vectors), strict=True):
+                photo.dissimilarity = round(float(value), 3)
 
     def _reader(self, probed: Backbone | None, feedback: Feedback) -> Backbone:
         """The vision-language model. Beside a probe, BACKBONE means the probe's own."""

@@ -105,7 +105,8 @@ class Verification:
         )
         matrix = confusion(mapped, seen, len(legend))
         found = from_matrix(matrix, legend, self.maps[which].name, basis, left_out(self.files))
-        found["notes"] = [*self._caveats(which), *self._on_years(which), *found["notes"]]
+        on_model = findings.on_model(self.files, legend)
+        found["notes"] = [*self._caveats(which), *on_model, *self._on_years(which), *found["notes"]]
         if unseen := [name for name, n in zip(legend.names, matrix.sum(0), strict=True) if not n]:
             found["notes"].append(
                 f"No counted photo shows these classes, so none can judge them: "
@@ -126,7 +127,7 @@ class Verification:
 
     def _caveats(self, which: int) -> list[str]:
         checked = sum(bool(one.photo.checked) for one in self.counted)
-        but = f", except for {checked:,} that you have checked" * bool(checked)
+        but = f", except for {checked:,} that you have checked" if checked else ""
         notes = [
             "Photos are no probability sample: these figures describe the places that were "
             "photographed, not the whole map.",
@@ -135,8 +136,8 @@ class Verification:
         ]
         if len(self.sure) < len(self.sightings):
             notes.append(
-                f"{len(self.sure) / len(self.sightings):.0%} of the labelled photos are sure enough "
-                "to count. The others may show mixed or unusual land, which the figures then miss."
+                f"{len(self.sure) / len(self.sightings):.0%} of the labelled photos are sure "
+                "enough to count. The others may show mixed land, which the figures then miss."
             )
         lost = [row["name"] for row in self._kept_by_class() if not row["kept"]]
         if lost and self.job["MIN_CONFIDENCE"]:

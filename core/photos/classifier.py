@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from ..arrays import Array, Floats
 from ..catalogue import Layer
 from ..learn.calibration import Calibration
 from ..learn.modelfile import read_model, write_model
+from ..learn.networks import forward
 from ..learn.predictor import require, require_floats
-from ..legends.legend import MAX_CLASSES, Legend
+from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
+from .applicability import Prototypes
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had no prototypes, and its classes were numbered from 1."""
 
 type Layers = Sequence[tuple[Floats, Floats]]
 """The weights and biases of dense layers, with ReLU between them."""
@@ -53,20 +55,23 @@ class Classifier:
     layers: Layers
     calibration: Calibration
     tuned: Tuned | None = None
+    prototypes: Prototypes | None = None
 
     def label(self, vectors: Floats) -> tuple[Array, Floats]:
-        """Positions in the legend, and the chance that each is right."""
-        found = through(self.layers, vectors)
-        return found.argmax(axis=1), self.calibration.confidence(found.max(axis=1))
+        """Give positions in the legend, and the chance that each is right."""
+        found = predict_proba(self.layers, vectors)
+        return found.argmax(axis=0), self.calibration.confidence(found.max(axis=0))
 
     def save(self, path: Path) -> None:
         manifest = vars(self) | {
             "format": FORMAT,
             "for": "photos",
             "classes": self.legend.to_json(),
+            "tuned": self.tuned and vars(self.tuned),
+            "prototypes": self.prototypes and vars(self.prototypes),
         }
         del manifest["legend"]
-        write_model(manifest | {"tuned": self.tuned and vars(self.tuned)}, path)
+        write_model(manifest, path)
 
     @classmethod
     def load(cls, file: Layer) -> Classifier:
@@ -81,9 +86,10 @@ class Classifier:
             [(weights, biases) for weights, biases in manifest["layers"]],
             manifest["calibration"],
             manifest["tuned"] and Tuned(**manifest["tuned"]),
+            Prototypes(**manifest["prototypes"]) if manifest.get("prototypes") else None,
         )
         require(2 <= len(model.legend) <= MAX_CLASSES)
-        require(model.legend.codes.tolist() == list(range(1, len(model.legend) + 1)))
+        require((np.diff(model.legend.codes) > 0).all() and abs(model.legend.codes).max() <= MAX_CODE)
         # A name, never a path: one on a network share would make Windows call its server.
         require(not re.search(r"^/|//|[\\:]", model.backbone))
         require(not model.tuned or 16 <= model.tuned.side <= 2048)
@@ -92,12 +98,12 @@ class Classifier:
             require_floats(weights, len(biases), width)
             require_floats(biases, width := len(biases))
         require(width == len(model.legend))
+        if model.prototypes:
+            model.prototypes.check(inputs, width)
         require(np.isfinite(model.label(np.zeros((1, inputs), np.float32))[1]).all())
         return model
 
 
-def through(layers: Layers, vectors: Floats) -> Floats:
-    """Each class's probability."""
-    for depth, (weights, biases) in enumerate(layers):
-        vectors = (vectors.clip(0) if depth else vectors) @ weights.T + biases
-    return softmax(vectors, axis=1)
+def predict_proba(layers: Layers, vectors: Floats) -> Floats:
+    """Give probabilities of shape (classes, photos), from a row for each photo."""
+    return forward(layers, vectors.T)

@@ -82,7 +82,7 @@ class Descriptions:
 
     @property
     def legend(self) -> Legend:
-        return photo_legend(self.of_class)
+        return photo_legend(dict(enumerate(self.of_class, 1)))
 
     def rows(self) -> list[tuple[str, str]]:
         """As the table that `from_table` reads."""
@@ -90,7 +90,6 @@ class Descriptions:
         return [("class", "description"), *((n, t) for n, texts in groups.items() for t in texts)]
 
 
-def photo_legend(names: Iterable[str]) -> Legend:
-    numbered = dict(enumerate(names, 1))
+def photo_legend(numbered: Mapping[int, str]) -> Legend:
     green = {code: "#5a9e4b" for code, name in numbered.items() if name_key(name) == "vegetated"}
     return Legend.named(numbered, green)

@@ -8,11 +8,15 @@ import numpy as np
 from ..arrays import Floats, Mask
 from ..assess.intervals import wilson
 from ..assess.sections import Section, section
+from ..legends.legend import Legend, name_key
+from ..tables.reading import BLANKS
 from .images import thumbnail
+from .maps import NONE, photo_class
 from .photo import Photo
 from .points import printable
 
 _THUMBNAILS, _MOST_LISTED = 12, 200
+_MANY_UNLIKE = 0.1  # twice the share among the training photos themselves
 
 
 class Mismatch(NamedTuple):
@@ -43,6 +47,30 @@ def share(right: Mask) -> dict[str, Any]:
         return {"count": 0, "right": None}
     interval = wilson(np.array(right.sum()), np.array(len(right))).clip(0, 1)
     return {"count": len(right), "right": right.mean(), "interval": interval}
+
+
+def on_model(photos: Sequence[Photo], legend: Legend) -> list[str]:
+    """Say how the model's labels compare with surveyed ones, and which photos are new to it."""
+    surveyed = [p for p in photos if p.label is not None and name_key(p.surveyed) not in BLANKS]
+    names = {photo.surveyed for photo in surveyed}
+    label_of = {name: photo_class(name, legend, names) for name in names}
+    right = [p.label == label_of[p.surveyed] for p in surveyed if label_of[p.surveyed] != NONE]
+    notes = []
+    if right:
+        notes.append(f"The model gives {sum(right):,} of {len(right):,} photos their surveyed class.")
+    if unmatched := sorted(name for name in names if label_of[name] == NONE):
+        notes.append(
+            f"{len(surveyed) - len(right):,} photos do not test the model, as it has no class for "
+            f"their surveyed one ({', '.join(unmatched[:8])}): use the same names."
+        )
+    unlike = [photo.dissimilarity > 1 for photo in photos if photo.dissimilarity is not None]
+    if sum(unlike) > _MANY_UNLIKE * len(unlike):
+        notes.append(
+            f"{sum(unlike):,} of {len(unlike):,} photos are unlike those that the model was "
+            "trained on (“unlike” is above 1), so its accuracy does not hold for them: add some "
+            "to its examples."
+        )
+    return notes
 
 
 def thresholds(confidence: Floats, right: Mask) -> Section:
@@ -76,6 +104,6 @@ def epochs(history: Sequence[Mapping[str, Any]]) -> Section:
 
 def unused_files(photos: Sequence[Photo]) -> Section:
     rows = [{"file": printable(p.name), "reason": p.status} for p in photos[:_MOST_LISTED]]
-    text = f"The first {_MOST_LISTED} of {len(photos):,}." * (len(photos) > _MOST_LISTED)
+    text = f"The first {_MOST_LISTED} of {len(photos):,}." if len(photos) > _MOST_LISTED else ""
     columns = {"file": ("File", "text"), "reason": ("Reason", "text")}
     return section("unused_files", "Files that were not used", text, columns, rows)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import batched
 from typing import Any
 
@@ -12,12 +11,14 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from ..arrays import Array, Floats
+from ..arrays import Floats
 from ..errors import LandweaveError
 from ..feedback import Feedback, duration
 from ..parallel import each
-from .classifier import Layers, Tuned, through
+from ..process import borrow
+from .classifier import Layers, Tuned, predict_proba
 from .embedding import encode
+from .examples import PhotoSet
 from .hub import Backbone
 from .images import pixels
 from .networks import DEVICE, GPU, arrays_of, tunable_encoder
@@ -26,14 +27,6 @@ from .photo import Photo
 _BATCH, _PATIENCE, _HIDDEN = 32, 2, 256
 _PIECE = _BATCH if GPU else 4  # photos whose activations one thread holds
 _WARM_UP_STEPS = 300
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Photos that have all been decoded once, and their classes."""
-
-    photos: Sequence[Photo]
-    labels: Array
 
 
 class FineTuning:
@@ -48,6 +41,7 @@ class FineTuning:
         self._feedback = feedback
         self._quiet = Feedback(cancelled=feedback.cancelled)
         self._random = np.random.default_rng(seed)
+        borrow(torch.random.fork_rng())
         torch.manual_seed(seed)
 
     def vectors(self, photos: Sequence[Photo]) -> Floats:
@@ -60,7 +54,7 @@ class FineTuning:
         return np.array([known[photo.stamp] for photo in photos])
 
     def run(
-        self, training: Lesson, stopping: Lesson, classes: int, epochs: int, rate: float
+        self, training: PhotoSet, stopping: PhotoSet, classes: int, epochs: int, rate: float
     ) -> tuple[Tuned, Layers, list[dict[str, Any]]]:
         """The epoch that does best on `stopping`, and the history. Epoch 0 trains the top only."""
         network = self._encoder.network
@@ -74,14 +68,13 @@ class FineTuning:
                 self._epoch(
                     training, rate, self._feedback.stage((epoch - 1) / epochs, epoch / epochs)
                 )
-            found = through(self._layers(), self.vectors(stopping.photos))
-            accuracy = float(np.mean(found.argmax(axis=1) == stopping.labels))
-            loss = float(-np.log(found[np.arange(len(found)), stopping.labels] + 1e-9).mean())
+            found = predict_proba(self._layers(), self.vectors(stopping.photos))
+            accuracy = float(np.mean(found.argmax(axis=0) == stopping.labels))
+            loss = float(-np.log(found[stopping.labels, np.arange(found.shape[1])] + 1e-9).mean())
             history.append({"epoch": epoch, "accuracy": accuracy, "loss": loss})
+            took = f", after {duration(time.monotonic() - start)}" if epoch else ""
             self._feedback.info(
-                f"Epoch {epoch}: {accuracy:.1%} right on the photos that decide when to stop"
-                + f", after {duration(time.monotonic() - start)}" * bool(epoch)
-                + "."
+                f"Epoch {epoch}: {accuracy:.1%} right on the photos that decide when to stop{took}."
             )
             stale = 0 if accuracy > best[0] else stale + 1
             if (accuracy, -loss) > best:
@@ -96,7 +89,7 @@ class FineTuning:
         tuned = Tuned(self._architecture, own.side, own.mean, own.deviation, weights)
         return tuned, layers, [row | {"kept": row["epoch"] == kept} for row in history]
 
-    def _warm_up(self, training: Lesson, classes: int) -> None:
+    def _warm_up(self, training: PhotoSet, classes: int) -> None:
         """Errors of a random top would undo what the network knows, so the top learns first."""
         self._feedback.info(f"Fine-tuning on the {'graphics card' if GPU else 'processor'}.")
         vectors = torch.from_numpy(self.vectors(training.photos)).to(DEVICE)
@@ -119,7 +112,7 @@ class FineTuning:
         scores = self._top((vectors - self._centre) / self._spread)
         return cross_entropy(scores, labels, reduction="sum", label_smoothing=0.1)
 
-    def _epoch(self, training: Lesson, rate: float, feedback: Feedback) -> None:
+    def _epoch(self, training: PhotoSet, rate: float, feedback: Feedback) -> None:
         """Plain gradient descent. Half of the photos are mirrored."""
         weights = [*self._encoder.network.parameters(), *self._top.parameters()]
         optimiser = torch.optim.SGD(weights, rate)

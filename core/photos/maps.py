@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,15 +31,22 @@ def broad_class(name: str) -> str | None:
     return _BROAD_OF.get(name_key(name)) or (_BROAD_OF[name_key(alike[0])] if alike else None)
 
 
+def photo_class(name: str, legend: Legend, siblings: Iterable[str]) -> int:
+    """Find a class in the photos' legend: by its name, a telling word, or its broad class.
+
+    A word does not lead to a class that one of the name's `siblings` has by its very name.
+    """
+    by_name = {name_key(own): position for position, own in enumerate(legend.names)}
+    taken = set(map(name_key, siblings))
+    alike = [key for key in by_name if theme(key) == theme(name) != "" and key not in taken]
+    keys = name_key(name), *(alike if len(alike) == 1 else ()), name_key(broad_class(name) or "")
+    return next((by_name[key] for key in keys if key in by_name), NONE)
+
+
 def photo_classes(crosswalk: Crosswalk, legend: Legend) -> dict[int, int]:
     """For each of the map's classes that photos can show, its position in the photos' legend."""
-    by_name = {name_key(name): position for position, name in enumerate(legend.names)}
-    exact = {name_key(name) for name in crosswalk.legend.names}
-    links = {}
-    for code, name, _ in crosswalk.legend:
-        alike = [key for key in by_name if theme(key) == theme(name) != "" and key not in exact]
-        keys = name_key(name), *alike[: len(alike) == 1], name_key(broad_class(name) or "")
-        links[code] = next((by_name[key] for key in keys if key in by_name), NONE)
+    own = crosswalk.legend
+    links = {one.code: photo_class(one.name, legend, own.names) for one in own}
     if set(links.values()) == {NONE}:
         raise LandweaveError(
             f"No class of the legend “{crosswalk.name}” ({', '.join(crosswalk.legend.names[:9])}) "

@@ -38,6 +38,15 @@ class Photo:
     confidence: float | None = None
     checked: str | None = None
     """The name of the class that a person gave it."""
+    surveyed: str = ""
+    """Its class in the table of positions."""
+    dissimilarity: float | None = None
+    """From the photos that the model was trained on."""
+
+    @property
+    def subfolder(self) -> str:
+        """The first one in its path, if it has any."""
+        return self.name.partition("/")[0] if "/" in self.name else ""
 
     @property
     def used(self) -> bool:

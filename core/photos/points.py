@@ -44,6 +44,8 @@ def write_points(
         "class": numbers([one and one.code for one in classes], np.int32),
         "class_name": texts([one and one.name for one in classes]),
         "confidence": numbers([photo.confidence for photo in photos], float),
+        "unlike": numbers([photo.dissimilarity for photo in photos], float),
+        "surveyed": texts([photo.surveyed for photo in photos]),
         "checked": texts([photo.checked for photo in photos]),
         **more,
         "taken": texts([photo.taken for photo in photos]),

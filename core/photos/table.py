@@ -12,12 +12,13 @@ from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import name_key
-from ..tables.reading import BLANKS, Row, heading_key, read_table
+from ..tables.reading import BLANKS, Columns, Row, heading_key, read_table
 from ..vector.layer import Vectors, texts_of
 from .dates import column_order, readings
 from .photo import Photo, place_at
 
 WGS84 = CRS.from_epsg(4326)
+SURVEYED = "class field"
 _COLUMNS = {
     "file": ("file name", "file path", "path", "photo", "image", "picture", "source file"),
     "latitude": ("lat", "gps latitude", "gps lat", "decimal latitude", "y"),
@@ -41,10 +42,10 @@ _ANGLE = re.compile(
 )
 
 
-def table_rows(file: Layer) -> list[Row]:
+def table_rows(file: Layer, class_field: str | None = None) -> list[Row]:
     if Path(file.path).suffix.lower() in (".gpkg", ".shp", ".geojson"):
-        return layer_rows(file)
-    rows = read_table(file, _COLUMNS, ["file"])
+        return layer_rows(file, class_field)
+    rows = read_table(file, _columns(class_field), ["file"])
     held = {key for row in rows for key in row.cells}
     if held == {"file"} or ("latitude" in held) != ("longitude" in held):
         raise LandweaveError(
@@ -54,13 +55,13 @@ def table_rows(file: Layer) -> list[Row]:
     return rows
 
 
-def layer_rows(layer: Layer) -> list[Row]:
+def layer_rows(layer: Layer, class_field: str | None = None) -> list[Row]:
     """A row for each feature, numbered by its id."""
     vectors = Vectors.read(layer)
     named = {heading_key(field): field for field in vectors.fields}
     columns = {
         key: texts_of(vectors.fields[named[heading]])
-        for key, others in _COLUMNS.items()
+        for key, others in _columns(class_field).items()
         for spelling in reversed((key, *others))
         if (heading := heading_key(spelling)) in named
     }
@@ -79,8 +80,12 @@ def layer_rows(layer: Layer) -> list[Row]:
     ]
 
 
-def apply_rows(rows: Sequence[Row], photos: list[Photo], feedback: Feedback) -> None:
-    """Files that the rows name and the folder lacks are added to the `photos`, as left out."""
+def _columns(class_field: str | None) -> Columns:
+    return {**_COLUMNS, SURVEYED: (class_field,)} if class_field else _COLUMNS
+
+
+def apply_rows(rows: Sequence[Row], photos: Sequence[Photo], feedback: Feedback) -> list[Photo]:
+    """Fill in the photos, and give those that the rows name and the folder lacks, as left out."""
     by_ending = defaultdict(list)
     for photo in photos:
         parts = _parts(photo.path.as_posix())
@@ -88,21 +93,21 @@ def apply_rows(rows: Sequence[Row], photos: list[Photo], feedback: Feedback) -> 
         if photo.used and (stem := PurePosixPath(parts[-1]).stem) != parts[-1]:
             by_ending[stem].append(((*parts[:-1], stem), photo))
     order = column_order(row["date"] for row in rows)
-    done: dict[str, tuple[Row, object]] = {}
+    done: dict[Path, tuple[Row, object]] = {}
     lacking = {}
     for row in rows:
         if not (parts := _parts(row["file"])):
             continue
-        facts = _place(row), _date(row, order), _heading(row)
+        facts = _place(row), _date(row, order), _heading(row), row[SURVEYED]
         if not (found := _best_match(row, parts, by_ending[parts[-1]])):
             lacking[parts] = Photo(Path(row["file"]), row["file"], "in the table, but not found")
             continue
-        first, before = done.setdefault(found.name, (row, facts))
+        first, before = done.setdefault(found.path, (row, facts))
         if before != facts:
             raise row.error(f"gives “{found.name}” other values than row {first.number}: keep one")
         found.place, found.taken = facts[0] or found.place, facts[1] or found.taken
         found.heading = found.heading if facts[2] is None else facts[2]
-        found.source = row["source"] or found.source
+        found.source, found.surveyed = row["source"] or found.source, row[SURVEYED]
     if not done:
         raise LandweaveError(
             f"No file that “{rows[0].table}” names, such as “{rows[0]['file']}”, is in the folder: "
@@ -110,11 +115,11 @@ def apply_rows(rows: Sequence[Row], photos: list[Photo], feedback: Feedback) -> 
         )
     if blank := sum(not _parts(row["file"]) for row in rows):
         feedback.warn(f"{blank:,} rows of “{rows[0].table}” name no file.")
-    if absent := sum(photo.used and photo.name not in done for photo in photos):
+    if absent := sum(photo.used and photo.path not in done for photo in photos):
         feedback.warn(f"{absent:,} photos are not in “{rows[0].table}”, so their EXIF is used.")
     if "latitude" not in rows[0].cells:
         feedback.warn(f"“{rows[0].table}” has no latitude and longitude, so the EXIF gives them.")
-    photos.extend(lacking.values())
+    return list(lacking.values())
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -161,7 +166,7 @@ def _angle(row: Row, column: str, sides: str, most: float) -> float | None:
         sound = max(float(minutes), float(seconds)) < 60 and side in ("", "+", "-", *sides)
         if sound and size <= most:
             return -size if side in ("-", "S", "W") else size
-    projected = ", or add the table to QGIS as points and give that layer" * bool(sides)
+    projected = ", or add the table to QGIS as points and give that layer" if sides else ""
     raise row.error(f"has “{row[column]}” as its {column}: write degrees up to {most}{projected}")
 
 
