@@ -32,9 +32,9 @@ def photos(folder: Path) -> None:
     """The training split chose the defaults, and the test split only scores them."""
     os.environ["LANDWEAVE_PHOTOS"] = str(folder)
     for backbone, split, neighbours in (
-        *((name, split, 10) for name in ("CLIP", "SigLIP") for split in ("train", "test")),
-        ("CLIP", "train", 0),
-        ("CLIP", "test", 0),
+        *((name, split, 0) for name in ("CLIP", "SigLIP") for split in ("train", "test")),
+        ("CLIP", "train", 10),
+        ("CLIP", "test", 10),
     ):
         label = f"{backbone}, {split} split, {neighbours} neighbours"
         _labelled(folder, label, split, BACKBONE=backbone, NEIGHBOURS=neighbours)

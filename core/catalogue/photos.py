@@ -177,7 +177,7 @@ TRAIN_PHOTOS = Algorithm(
     "\n\nSome dozens of photos a class are enough for the quick probe. The report says how often "
     f"the model is right on photos that it has not seen.\n\n{_NEEDS}",
     (
-        replace(_PHOTOS, help="With a subfolder for each class, unless a table gives the classes."),
+        replace(_PHOTOS, help="With a subfolder for each class, or classes in a table."),
         _TABLE,
         _LAYER,
         replace(
@@ -223,7 +223,7 @@ TRAIN_PHOTOS = Algorithm(
             "TUNE",
             Kind.INTEGER,
             "Trials of the probe's regularisation",
-            "On inner folds. It helps most where some labels are wrong; 9 are enough.",
+            "On inner folds. About 9 are enough.",
             default=0,
             advanced=True,
             limits=(0, 100),

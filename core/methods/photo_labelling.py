@@ -21,7 +21,7 @@ from ..photos.findings import on_model
 from ..photos.hub import Backbone, find_backbone
 from ..photos.matching import probabilities, shows_cover
 from ..photos.photo import NO_POSITION, SET_ASIDE, Photo
-from ..photos.points import refuse_checked, write_points
+from ..photos.points import write_points
 from ..photos.table import SURVEYED, apply_rows, layer_rows, table_rows
 from ..tables.reading import Row
 from ..tables.writing import write_tables
@@ -54,7 +54,6 @@ def left_out(photos: Sequence[Photo]) -> Counter[str]:
 
 def located_photos(job: Job) -> list[Photo]:
     """Every file of PHOTOS, with what its EXIF and the table say."""
-    refuse_checked(job["OUTPUT"])
     rows = table_of(job)
     photos = find_photos(job["PHOTOS"], job.threads, job.feedback.stage(0, 0.05))
     if rows:

@@ -15,6 +15,7 @@ from ..assess.assessment import Assessment, from_matrix, plain
 from ..assess.intervals import accuracy_intervals
 from ..assess.matrix import confusion
 from ..assess.mcnemar import mcnemar
+from ..assess.schema import Pair
 from ..assess.sections import Section, section
 from ..job import Job
 from ..legends.legend import Legend
@@ -59,15 +60,16 @@ class Verification:
     def assessment(self, ids: Sequence[int]) -> Assessment:
         """`ids` are those of the counted photos in the layer."""
         each = [plain(self._of_map(which, ids)) for which in range(len(self.maps))]
-        found, sources = dict(each[0]), self._sources()
+        found: Assessment = each[0].copy()
+        sources = self._sources()
         found["notes"] = list(dict.fromkeys(note for one in each for note in one["notes"]))
         found["sections"] = [self._links(), *self._by_source(sources)]
         found["sections"] += [self._filter(), self._by_mixture(), self._by_year()]
         found["photos"] = {"sources": sources, "grid": self.cells.to_json()}
         if len(each) > 1:
             first, second = (np.array(one["samples"]["map"]) for one in each)
-            pair = {"first": each[0]["title"], "second": each[1]["title"]}
-            pair |= {"agreement": np.mean(first == second)}
+            pair: Pair = {"first": each[0]["title"], "second": each[1]["title"]}
+            pair["agreement"] = float(np.mean(first == second))
             pair |= mcnemar(self._agrees(0), self._agrees(1), self._units)
             found["comparison"] = {"maps": each, "pairs": [pair]}
             found["photos"]["difference"] = np.subtract(each[1]["matrix"], each[0]["matrix"])

@@ -89,7 +89,9 @@ class Classifier:
             Prototypes(**manifest["prototypes"]) if manifest.get("prototypes") else None,
         )
         require(2 <= len(model.legend) <= MAX_CLASSES)
-        require((np.diff(model.legend.codes) > 0).all() and abs(model.legend.codes).max() <= MAX_CODE)
+        require(
+            (np.diff(model.legend.codes) > 0).all() and abs(model.legend.codes).max() <= MAX_CODE
+        )
         # A name, never a path: one on a network share would make Windows call its server.
         require(not re.search(r"^/|//|[\\:]", model.backbone))
         require(not model.tuned or 16 <= model.tuned.side <= 2048)

@@ -102,7 +102,9 @@ def assign_labels(
     classes = read_classes(layer, field or "subfolder", feedback, None, class_list)
     shown = set(classes.codes[classes.known].tolist())
     legend = Legend(tuple(one for one in classes.legend if one.code in shown))
-    for photo, label, known in zip(used, legend.positions(classes.codes), classes.known, strict=True):
+    for photo, label, known in zip(
+        used, legend.positions(classes.codes), classes.known, strict=True
+    ):
         if known:
             photo.label = int(label)
         else:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from rasterio.crs import CRS
 
 from ..catalogue import Extent, Layer
 from ..errors import LandweaveError
-from ..raster.grid import parse_crs, project
+from ..raster.grid import parse_crs
 from ..vector.layer import Vectors
 from ..vector.zones import Zones
 from .dates import readings
@@ -39,11 +40,9 @@ def keep_area(photos: Sequence[Photo], extent: Extent | None, mask: Layer | None
     places = np.array([photo.place or (np.nan, np.nan) for photo in photos])
     inside = np.isfinite(places[:, 0])
     if extent:
-        x, y = project(
-            places[:, 0], places[:, 1], WGS84, parse_crs(extent.crs) if extent.crs else crs
-        )
-        west, south, east, north = extent.bounds
-        inside &= (west <= x) & (x <= east) & (south <= y) & (y <= north)
+        box = np.array([shapely.box(*extent.bounds)])
+        frame = Zones(box, parse_crs(extent.crs) if extent.crs else crs)
+        inside[inside] = frame.at(places[inside][:, 0], places[inside][:, 1], WGS84) >= 0
     if mask:
         polygons = Vectors.read(mask)
         zones = Zones(polygons.polygons(polygons.crs), polygons.crs)

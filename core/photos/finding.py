@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from PIL import UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..outputs import is_scratch
 from ..parallel import each
+from ..process import borrow, changed
 from .geotags import read_geotags
 from .images import DAMAGE, DAMAGED, open_image, too_large
 from .photo import Photo
@@ -33,6 +34,7 @@ def find_photos(folder: Layer, threads: int, feedback: Feedback) -> list[Photo]:
         raise LandweaveError(
             f"“{folder.name}” holds more than {MAX_FILES:,} files: choose a folder within it."
         )
+    borrow(changed(Image, "MAX_IMAGE_PIXELS", None))  # `too_large` takes its place
     list(each(_inspect, photos, threads, feedback))
     if not any(photo.used for photo in photos):
         raise LandweaveError(

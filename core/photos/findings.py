@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Mask
-from ..assess.intervals import wilson
+from ..assess.intervals import binomial_bounds
 from ..assess.sections import Section, section
 from ..legends.legend import Legend, name_key
 from ..tables.reading import BLANKS
@@ -45,7 +45,7 @@ def share(right: Mask) -> dict[str, Any]:
     """The cells of a row that has a bar."""
     if not len(right):
         return {"count": 0, "right": None}
-    interval = wilson(np.array(right.sum()), np.array(len(right))).clip(0, 1)
+    interval = binomial_bounds(np.array(right.mean()), np.array(len(right)))
     return {"count": len(right), "right": right.mean(), "interval": interval}
 
 
@@ -57,7 +57,9 @@ def on_model(photos: Sequence[Photo], legend: Legend) -> list[str]:
     right = [p.label == label_of[p.surveyed] for p in surveyed if label_of[p.surveyed] != NONE]
     notes = []
     if right:
-        notes.append(f"The model gives {sum(right):,} of {len(right):,} photos their surveyed class.")
+        notes.append(
+            f"The model gives {sum(right):,} of {len(right):,} photos their surveyed class."
+        )
     if unmatched := sorted(name for name in names if label_of[name] == NONE):
         notes.append(
             f"{len(surveyed) - len(right):,} photos do not test the model, as it has no class for "

@@ -1,6 +1,6 @@
 """HEIC files for Pillow, through libheif's C interface.
 
-The binding pillow-heif does not solve for the engine's Python.
+conda-forge has no build of the binding pillow-heif for the engine's Python.
 """
 
 import ctypes

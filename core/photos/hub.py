@@ -14,15 +14,18 @@ from ..catalogue.photos import BACKBONES
 from ..catalogue.values import exists
 from ..errors import LandweaveError
 from ..feedback import Feedback
+from ..process import borrow, environment
 from .photo import store
 
 OPEN_CLIP = ("open_clip_config.json", "open_clip_model.safetensors")
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 TIMM = ("config.json", "model.safetensors")
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+_QUIET_HUB = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "HF_HUB_VERBOSITY": "error",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ class Backbone:
 
 def find_backbone(given: str, feedback: Feedback) -> Backbone:
     """A folder, a short name or a name on the hub. What is at hand needs no network."""
+    borrow(environment(**_QUIET_HUB))
     given = given.strip()
     if exists(path := os.path.expanduser(given)):  # noqa: PTH111  # this one never raises
         folder = Path(path).absolute()

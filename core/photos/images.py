@@ -4,7 +4,6 @@ import base64
 import io
 import struct
 import threading
-import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -25,9 +24,6 @@ _MOST_JPEG_PIXELS = 260_000_000  # a baseline JPEG is decoded straight to an eig
 _LARGE = 4_000_000  # pixels held while decoding
 _PREVIEW = (640, 640)
 _one_large_at_a_time = threading.Lock()
-
-Image.MAX_IMAGE_PIXELS = None  # `too_large` takes its place
-warnings.filterwarnings("ignore", module="PIL")
 
 
 def open_image(path: Path) -> Image.Image:

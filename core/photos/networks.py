@@ -23,8 +23,6 @@ from .quantising import can_quantise, quantise
 GPU = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if GPU else "cpu")
 
-torch.set_num_threads(1)  # our own threads take photos, so any number gives the same vectors
-
 
 @dataclass(frozen=True)
 class Encoder:
@@ -71,6 +69,7 @@ class _Unfilled(torch.overrides.TorchFunctionMode):
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
+    torch.set_num_threads(1)  # our own threads take photos, so any number gives the same vectors
     try:
         yield
     except (

@@ -1,7 +1,6 @@
 """The layer of photos: writing it, and reading back what a person has checked in it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,14 +66,3 @@ def read_checked(layer: Layer) -> dict[str, str]:
     vectors = Vectors.read(layer)
     pairs = zip(texts_of(vectors.field("file")), texts_of(vectors.field("checked")), strict=True)
     return {name: label for name, label in pairs if label}
-
-
-def refuse_checked(target: Path) -> None:
-    checked = {}
-    with suppress(LandweaveError):  # there is no such file, or it is no layer of photos
-        checked = read_checked(Layer.at(str(target)))
-    if checked:
-        raise LandweaveError(
-            f"OUTPUT would replace “{target.name}”, in which {len(checked):,} photos have been "
-            "checked: choose another name."
-        )

@@ -31,7 +31,7 @@ def found(folder="p", rows=None):
     photos = finding.find_photos(Layer.at(str(folder)), 2, Feedback())
     if rows:
         Path("t.csv").write_text(rows, encoding="utf-8")
-        table.apply_rows(table.table_rows(Layer.at("t.csv")), photos, Feedback())
+        photos += table.apply_rows(table.table_rows(Layer.at("t.csv")), photos, Feedback())
     return {one.name: one for one in photos}
 
 

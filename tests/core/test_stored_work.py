@@ -1,4 +1,4 @@
-"""A photo model and a labelled sample of format 1 give what they gave when they were written."""
+"""Stored photo models and a stored labelled sample give what they gave when they were written."""
 
 import pytest
 from making import ROOT, load
@@ -23,6 +23,22 @@ def test_a_photo_model_keeps_its_classes_and_its_confidence():
         ("town.jpg", 3, "town", "#9939c6"),
     ]
     assert [row["confidence"] for row in rows] == pytest.approx([0.9972, 0.998, 0.995], abs=5e-4)
+
+
+def test_a_photo_model_of_format_2_keeps_its_class_list():
+    landweave.labelphotos(
+        PHOTOS=STORED / "photos/drawings",
+        MODEL=STORED / "photos/format2-probe.lwmodel",
+        SET_ASIDE=False,
+        OUTPUT="o.gpkg",
+    )
+    rows = points().values()
+    assert [(row["class"], row["class_name"], row["colour"]) for row in rows] == [
+        (10, "Forest", "#006400"),
+        (80, "Lake", "#0064c8"),
+        (50, "Town", "#fa0000"),
+    ]
+    assert [row["unlike"] for row in rows] == pytest.approx(UNLIKE, abs=0.01)
 
 
 def test_a_labelled_sample_keeps_its_labels_and_its_design():
