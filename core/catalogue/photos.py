@@ -193,7 +193,7 @@ TRAIN_PHOTOS = Algorithm(
             "VALIDATION",
             Kind.FOLDER,
             "Folder of other photos, to test on",
-            "With the same subfolders, or in the same table. If empty, training photos are held out.",
+            "With the same subfolders or table. If empty, training photos are held out.",
         ),
         Parameter(
             "METHOD",

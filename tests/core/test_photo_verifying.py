@@ -179,7 +179,7 @@ def test_lucas_photos_on_modis(data):
         "MIN_CONFIDENCE": 0.5,
     }
     found = matrix(
-        given, MAP=folder / "modis.tif", LEGEND="MCD12C1", OUTPUT="o.gpkg", ASSESSMENT="a.json"
+        given, MAP=folder / "modis.tif", LEGEND="MODIS IGBP", OUTPUT="o.gpkg", ASSESSMENT="a.json"
     )
     wrong = {name[:8] for name, row in points().items() if row["agreement"] == "disagrees"}
     assert "32362878" in wrong <= {"31603628", "32362878"}  # the other's photos show a river

@@ -38,7 +38,7 @@ def test_a_photo_model_of_format_2_keeps_its_class_list():
         (80, "Lake", "#0064c8"),
         (50, "Town", "#fa0000"),
     ]
-    assert [row["unlike"] for row in rows] == pytest.approx(UNLIKE, abs=0.01)
+    assert [row["unlike"] for row in rows] == pytest.approx([0.721, 0.239, 0.528], abs=0.01)
 
 
 def test_a_labelled_sample_keeps_its_labels_and_its_design():

@@ -28,7 +28,7 @@ def inputs(data, monkeypatch, tmp_path):
         shutil.copyfile(data / name, folder / copy)
     mapped = QgsRasterLayer(str(data / "lucas/modis.tif"), "MODIS 2019")
     QgsProject.instance().addMapLayer(mapped)
-    return {"MAP": mapped, "LEGEND": "MCD12C1", "PHOTOS": str(folder), "MIN_CONFIDENCE": 0.5}
+    return {"MAP": mapped, "LEGEND": "MODIS IGBP", "PHOTOS": str(folder), "MIN_CONFIDENCE": 0.5}
 
 
 def test_points_show_their_photo_and_a_correction_updates_the_matrix(plugin, inputs, tmp_path):
