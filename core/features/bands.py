@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from ..catalogue.images import ROLES
 from ..raster.source import Raster, Source
-from ..scenes.grouping import with_layers_joined
 from ..scenes.names import band_id, stem_of
 from ..scenes.reading import Reading, read_scenes
 from ..scenes.scene import Scene
@@ -71,7 +70,7 @@ def stack_entries(mosaics: Sequence[Sequence[Scene]]) -> list[Entry]:
 def _places(tiles: Sequence[Scene]) -> dict[str, tuple[Source, int]]:
     """Give each band's source and number. A file that needs no change is read directly."""
     scene = tiles[0]
-    is_plain = len(tiles) == 1 and not (scene.mask or scene.collar)
+    is_plain = len(tiles) == 1 and not scene.mask
     if is_plain and all(channel.is_as_stored for channel in scene.channels):
         return {key: (channel.raster, channel.number) for key, channel in scene.bands.items()}
     by_grid = defaultdict(list)
@@ -102,9 +101,7 @@ def describe_bands(rasters: Sequence[Raster], roles: str | None) -> list[Band]:
     """List all bands of the rasters in a row, as they are stored."""
     opened = {raster.layer: raster for raster in rasters}
     scenes, _ = read_scenes(list(opened), Reading(roles, format_1=True), opened.__getitem__)
-    bands = [
-        band for band, _, _ in stack_entries([[scene] for scene in with_layers_joined(scenes)])
-    ]
+    bands = [band for band, _, _ in stack_entries([[scene] for scene in scenes])]
     return sorted(bands, key=lambda band: band.position)
 
 
@@ -112,11 +109,13 @@ def _labelled(bands: list[Band]) -> list[Band]:
     several = len({band.scene for band in bands}) > 1
     seen = Counter[str]()
     names = Counter(band.name for band in bands)
+    dates = Counter(file for file, _ in {(band.file, band.date) for band in bands})
     labelled = []
     for band in bands:
         own = band.role or band.name or (f"band {band.number}" if band.of > 1 else "")
         is_ambiguous = several or not own or (band.of == 1 < names[band.name] and not band.role)
-        label = f"{band.file} {own}".strip() if is_ambiguous else own
+        source = band.date if dates[band.file] > 1 and band.date else band.file
+        label = f"{source} {own}".strip() if is_ambiguous else own
         if several and band.name and " " in band.name and names[band.name] == 1:
             label = band.name
         seen[label] += 1

@@ -70,15 +70,8 @@ class Stack:
     def read(self, box: Box) -> Block:
         layers: dict[str, Floats] = {}
         for source, wanted in self._sources:
-            bands, numbers = zip(*wanted, strict=True)
-            values = source.read(box, numbers)
-            is_embedding = bands[0].quantity == "embedding" and len(bands) == bands[0].of > 1
-            if is_embedding and not self.grid.offset_in(source.raster.grid):
-                values = unit_vectors(values)
-            elif bands[0].quantity == "class" and isinstance(source.raster, Raster):
-                codes, valid = ClassMap(source.raster, numbers[0]).read_on(self.grid, box)
-                values[0] = np.where(valid, codes, np.nan)  # since a mean of codes is no class
-            layers |= zip((band.label for band in bands), values, strict=True)
+            labels = (band.label for band, _ in wanted)
+            layers |= zip(labels, self._read_from(source, wanted, box), strict=True)
         gaps = {scene: _gaps(bands, layers) for scene, bands in self.scenes.items()}
         for bands in self.views.values():
             # Scraps at a swath's edge, or a temperature under a cloud, are no view of the ground.
@@ -97,6 +90,17 @@ class Stack:
         fill_series(self.bands, layers)
         rows = np.arange(box.row, box.row + box.height).clip(0, self.grid.height - 1)
         return Block(layers, self.grid.steps[:, rows], ~unmappable)
+
+    def _read_from(self, source: Aligned, wanted: list[tuple[Band, int]], box: Box) -> Floats:
+        first, numbers = wanted[0][0], [number for _, number in wanted]
+        if first.quantity == "class" and isinstance(source.raster, Raster):
+            codes, valid = ClassMap(source.raster).read_on(self.grid, box)  # a mean is no class
+            return np.where(valid, codes, np.nan).astype(np.float32)[None]
+        values = source.read(box, numbers)
+        is_embedding = first.quantity == "embedding" and len(numbers) == first.of > 1
+        if is_embedding and not self.grid.offset_in(source.raster.grid):
+            return unit_vectors(values)
+        return values
 
 
 def _gaps(bands: Sequence[Band], layers: dict[str, Floats]) -> Mask:

@@ -51,7 +51,7 @@ def write_composite(
 ) -> list[Row]:
     """Write the composite, and say how its scenes were read. If `whole`, EXTENT and MASK are not
     applied."""
-    seasons = parse_seasons(job["SEASONS"] or "halves")
+    parse_seasons(job["SEASONS"] or "halves")  # a typing error shows before the files are opened
     scenes, rows = composited_scenes(job, given, reading)
     fallback: list[Scene] = []
     if job["FALLBACK"]:
@@ -59,6 +59,21 @@ def write_composite(
             job, job["FALLBACK"], replace(reading, masks=(), dates=())
         )
         rows += more
+    composite_scenes(job, scenes, fallback, outputs, feedback, whole=whole)
+    return rows
+
+
+def composite_scenes(
+    job: Job,
+    scenes: list[Scene],
+    fallback: list[Scene],
+    outputs: Mapping[str, Path],
+    feedback: Feedback,
+    *,
+    whole: bool,
+) -> None:
+    """Write the median of each season's clear views, wherever the scenes' files are."""
+    seasons = parse_seasons(job["SEASONS"] or "halves")
     main, spare = by_season(scenes, seasons), by_season(fallback, seasons)
     if not main:
         raise LandweaveError("No scene was taken in the months of SEASONS: widen them.")
@@ -112,7 +127,6 @@ def write_composite(
         grid,
         feedback,
     )
-    return rows
 
 
 def _common_bands(scenes: Sequence[Scene], feedback: Feedback) -> list[str]:

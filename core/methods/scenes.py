@@ -15,10 +15,10 @@ from ..errors import LandweaveError
 from ..job import Job
 from ..raster.handles import allow_many_files
 from ..raster.source import Raster
-from ..scenes.choosing import comparable, is_ours
+from ..scenes.choosing import is_ours
 from ..scenes.describing import Row, describe, left_out_rows, log_left_out, log_rows
 from ..scenes.finding import LeftOut, is_collection
-from ..scenes.grouping import mosaics, with_layers_joined
+from ..scenes.grouping import mosaics
 from ..scenes.names import date_in
 from ..scenes.reading import Reading, read_scenes
 from ..scenes.scene import Scene
@@ -62,7 +62,7 @@ def stacked_scenes(
     scenes, _ = _read(job, given, reading)
     if not scenes:
         raise LandweaveError(f"No band of “{given[0].name}” is left to use: check BANDS.")
-    groups = mosaics(with_layers_joined(scenes))
+    groups = mosaics(scenes)
     rows = [
         describe(tile, f"tile of scene {number}" if len(tiles) > 1 else f"scene {number}")
         for number, tiles in enumerate(groups, 1)
@@ -77,8 +77,7 @@ def choose_scenes(
     """Find the scenes that can be composited together."""
     if not given:
         return [], []
-    scenes, left_out = _read(job, given, reading, lenient=True)
-    return comparable(scenes, left_out), left_out
+    return _read(job, given, reading, composite=True)
 
 
 def composited_scenes(
@@ -100,11 +99,11 @@ def composited_scenes(
 
 
 def _read(
-    job: Job, given: Sequence[Layer], reading: Reading, *, lenient: bool = False
+    job: Job, given: Sequence[Layer], reading: Reading, *, composite: bool = False
 ) -> tuple[list[Scene], LeftOut]:
     allow_many_files()
     earlier = [path for path in job.outputs.targets.values() if _is_earlier_output(path, given)]
-    return read_scenes(given, reading, cache(job.open), earlier, lenient=lenient)
+    return read_scenes(given, reading, cache(job.open), earlier, composite=composite)
 
 
 def _is_earlier_output(path: Path, given: Sequence[Layer]) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +15,7 @@ import rasterio
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.env import setenv
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import RasterioError
 
 from ..arrays import Array, Floats, Mask
 from ..catalogue import Layer
@@ -26,9 +25,6 @@ from .collar import Collar, find_collar
 from .datasets import open_dataset
 from .grid import TILE, Box, Grid
 from .handles import Handles
-
-# We refuse such inputs ourselves, and rasterio also warns about its own scratch rasters.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 MAX_BANDS = 1000
 _SAMPLE = 256  # pixels a side
@@ -120,10 +116,6 @@ class Raster:
             len(self.bands),
             lossy=self.is_lossy,
         )
-
-    @property
-    def has_collar(self) -> bool:
-        return self.collar is not None
 
     @property
     def hidden_by(self) -> list[str]:

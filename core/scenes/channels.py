@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from rasterio.enums import ColorInterp
 
-from ..catalogue.images import ROLES
-from ..errors import LandweaveError
 from ..raster.source import Raster
-from .names import band_id, band_in, quantity_in, role_in, stem_of
-from .products import Product, Sensor
+from .names import band_id, band_in, day_in, quantity_in, role_in, stem_of, without_date
+from .products import MASK_RULES, NOT_MEASUREMENT, Product, Sensor
 from .scene import Channel
 
-LEAVE_OUT, NO_ROLE = "-", "other"
-_SYNONYMS = {"_": LEAVE_OUT, "skip": LEAVE_OUT, "–": LEAVE_OUT, "": NO_ROLE, "none": NO_ROLE}
+NO_ROLE = "other"
 _COLOURS = ("red", "green", "blue")
-_INFRARED = ("rededge", "nir", "swir1", "swir2")
+_GRANULE = re.compile(r"^.*\d{8}(T\d{6})?(_T\d\d[A-Z]{3})?_(?=\D)")  # as Earth Engine's toBands has
 
 
 def channels_of(raster: Raster, *, palettes: bool = True) -> list[Channel]:
@@ -58,25 +57,25 @@ def with_roles(channels: Sequence[Channel], product: Product | None) -> list[Cha
     ]
     roles = [role_in(text) for text in texts]
     ids = [band_id(text) for text in texts]
-    for role, candidates in {"nir": ["nir08"], **sensor.roles}.items():
-        present = [ids.index(band) for band in (*candidates, "nir08") if band in ids]
-        present = [at for at in present if ids[at] != "nir08" or role == "nir"]
-        if present and role not in roles and not roles[present[0]]:
-            roles[present[0]] = role
+    for role in dict.fromkeys([*sensor.roles, "nir"]):
+        candidates = [*sensor.roles.get(role, ()), *(["nir08"] if role == "nir" else [])]
+        at = next((ids.index(band) for band in candidates if band in ids), None)
+        if at is not None and role not in roles and not roles[at]:
+            roles[at] = role
     order = next((order for order in sensor.orders if len(order) == len(channels)), None)
     if order:
         roles = [None if role == NO_ROLE else role for role in order]
     described = []
-    for channel, text, band, role in zip(channels, texts, ids, roles, strict=True):
-        quantity = quantity_of(role) or quantity_in(text) or "other"
+    for channel, text, band, own in zip(channels, texts, ids, roles, strict=True):
+        quantity = quantity_of(own) or quantity_in(text) or "other"
         if band in sensor.roles.get("thermal", ()):
             quantity = "thermal"
-        elif product and not role and quantity == "other":
+        elif product and not own and quantity == "other":
             is_own = order or re.fullmatch(r"[ab]\d[\da]?", band)
             quantity = product.quantity if is_own else quantity
         if quantity == "class" and not _holds_codes(channel.raster):
             quantity = "other"
-        described.append(replace(channel, role=role, quantity=quantity))
+        described.append(replace(channel, role=own, quantity=quantity))
     return described
 
 
@@ -88,56 +87,44 @@ def quantity_of(role: str | None) -> str | None:
     return role and ("thermal" if role == "thermal" else "reflectance")
 
 
-def with_true_zeros(channels: Sequence[Channel]) -> list[Channel]:
-    """Keep the zeros of water in the infrared, in files that declare 0 as nodata."""
-    witness = next((c for c in channels if c.role in _COLOURS), channels[0])
-    is_unnamed = 4 <= len(channels) <= 7 and not any(c.name or c.role for c in channels)
-
-    def may_be_zero(channel: Channel) -> bool:
-        raster = channel.raster
-        return (
-            (channel.number >= 4 if is_unnamed else channel.role in _INFRARED)
-            and channel is not witness
-            and raster.dataset.nodatavals[channel.number - 1] == 0
-            and channel.offset == raster.dataset.offsets[channel.number - 1] == 0
-            and raster.grid == witness.raster.grid
-        )
-
-    where = witness.raster, witness.number
-    return [replace(c, zero_where=where) if may_be_zero(c) else c for c in channels]
+def in_product_order(channels: Sequence[Channel], product: Product) -> list[Channel]:
+    """Sort band files by wavelength, whatever their names."""
+    roles = list(product.sensor.roles)
+    return sorted(channels, key=lambda c: roles.index(c.role) if c.role in roles else len(roles))
 
 
-def parse_bands(text: str | None) -> tuple[list[str], set[str]]:
-    """Split BANDS into the roles in order, and the names of the bands to leave out."""
-    text = (text or "").strip().lower()
-    words = re.split(r"\s*[,;]\s*" if re.search("[,;]", text) else r"\s+", text) if text else []
-    unwanted = {word for word in words if len(word) > 1 and word[0] == "-"}
-    roles = []
-    for word in (_SYNONYMS.get(word, word) for word in words if word not in unwanted):
-        role = word if word in (LEAVE_OUT, NO_ROLE) else role_in(word)
-        if not role:
-            raise LandweaveError(
-                f"BANDS has the unknown role “{word}”: use {', '.join(ROLES)}, “other” for a band "
-                "without a role, or a dash to leave a band out."
-            )
-        roles.append(role)
-    return roles, {word[1:].strip() for word in unwanted}
+def parts_of(channels: list[Channel], *, rename: bool) -> list[tuple[str | None, list[Channel]]]:
+    """Split a file's bands by the dates or seasons in their names.
+
+    With `rename`, the dates are taken out of the names, so that all dates have the same bands.
+    """
+    names = [channel.name or "" for channel in channels]
+    days = [day_in(name) for name in names]
+    if all(days):
+        by_day = defaultdict(list)
+        for day, name, channel in zip(days, names, channels, strict=True):
+            short = without_date(_GRANULE.sub("", name)).strip(" _-.") or "value"
+            by_day[day].append(replace(channel, name=short) if rename else channel)
+        return list(by_day.items())
+    prefixes, _, rests = zip(*(name.partition(" ") for name in names), strict=True)
+    sizes = Counter(prefixes)
+    if all(rests) and len(sizes) > 1 and rests == rests[: sizes[prefixes[0]]] * len(sizes):
+        runs = groupby(channels, lambda channel: (channel.name or "").partition(" ")[0])
+        return [(None, list(run)) for _, run in runs]
+    return [(None, channels)]
 
 
-def spread_roles(roles: list[str], counts: Sequence[int], first: str) -> list[str]:
-    """Give a role to every band of files with these numbers of bands."""
-    if len(roles) == sum(counts) or (max(counts) == 1 and sum(counts) % len(roles) == 0):
-        return roles * (sum(counts) // len(roles))
-    if len(roles) > max(counts):
-        raise LandweaveError(
-            f"BANDS names {len(roles)} bands, but “{first}” has {counts[0]} and all images "
-            f"together {sum(counts)}: name the bands of one image, or all in a row."
-        )
-    padded = roles + [NO_ROLE] * max(counts)
-    return [role for n in counts for role in (padded[:n] if n >= len(roles) else [NO_ROLE] * n)]
-
-
-def is_called(channel: Channel, names: set[str]) -> set[str]:
-    """Find those of the names that mean this band."""
-    own = {channel.role, channel.name and band_id(channel.name), (channel.name or "").lower()}
-    return {name for name in names if name in own or band_id(name) in own}
+def split_off_quality(channels: list[Channel]) -> tuple[list[Channel], Channel | None]:
+    """Give the bands that are measurements, and the best of the file's mask bands."""
+    masks = [
+        channel
+        for rule in MASK_RULES.values()
+        for channel in channels
+        if rule.words and re.fullmatch(rule.words, (channel.name or "").lower())
+    ]
+    kept = [
+        channel
+        for channel in channels
+        if channel not in masks and not NOT_MEASUREMENT.fullmatch((channel.name or "").lower())
+    ]
+    return kept, next(iter(masks), None)

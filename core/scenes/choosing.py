@@ -38,6 +38,8 @@ def comparable(scenes: Sequence[Scene], left_out: LeftOut) -> list[Scene]:
             "it is Level-1, which has no surface reflectance",
             left_out,
         )
+        if any(channel.scale != 1 for scene in kept for channel in scene.channels):
+            kept = _preferring(kept, _has_known_scale, "its scale is unknown", left_out)
         if not kept[0].delivery:
             reason = "its bands are not those of the scenes"
             kept = _preferring(kept, _like_the_usual(kept), reason, left_out)
@@ -67,6 +69,11 @@ def is_ours(raster: Raster) -> bool:
 
 def _is_not_ours(scene: Scene) -> bool:
     return not is_ours(scene.channels[0].raster)
+
+
+def _has_known_scale(scene: Scene) -> bool:
+    is_scaled = any(channel.scale != 1 for channel in scene.channels)
+    return is_scaled or bool(scene.product and (scene.delivery or scene.product.scale != 1))
 
 
 def _is_image(scene: Scene) -> bool:

@@ -8,7 +8,7 @@ from ..feedback import Feedback
 from .finding import LeftOut
 from .scene import Channel, Scene
 
-HEADER = ("File", "Product", "Date", "Bands", "Scale", "Nodata", "Mask", "Used as")
+HEADER: tuple[str, ...] = ("File", "Product", "Date", "Bands", "Scale", "Nodata", "Mask", "Used as")
 _MOST_BANDS, _MOST_LINES = 16, 12
 
 type Row = tuple[str, ...]
@@ -24,7 +24,7 @@ def describe(scene: Scene, use: str) -> Row:
         scene.date or "unknown",
         _bands(scene),
         f"{scales} ({'; '.join(scene.notes)})" if scene.notes else scales,
-        _distinct(text for c in scene.channels for text in _nodata(c, scene)) or "none",
+        _distinct(text for c in scene.channels for text in _nodata(c)) or "none",
         scene.mask.name if scene.mask else "none",
         use,
     )
@@ -76,14 +76,14 @@ def _scale(channel: Channel) -> str:
     return f"× {scale:g} {'−' if offset < 0 else '+'} {abs(offset):g}" if offset else f"× {scale:g}"
 
 
-def _nodata(channel: Channel, scene: Scene) -> list[str]:
+def _nodata(channel: Channel) -> list[str]:
     raster = channel.raster
     declared = raster.dataset.nodatavals[channel.number - 1]
     numbers = [*([] if declared is None else [declared]), *channel.fill]
     texts = [f"{number:g}" for number in numbers] + raster.hidden_by
     if channel.zero_where:
         texts.append("but infrared may be 0")
-    return [*texts, str(scene.collar)] if scene.collar else texts
+    return [*texts, str(channel.collar[0])] if channel.collar else texts
 
 
 def _distinct(texts: Iterable[str]) -> str:

@@ -9,13 +9,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ..catalogue import Layer
 from ..catalogue.values import exists, holds_scenes
 from ..errors import LandweaveError
 from .names import folder_of, public_path, stem_of, without_band
-from .products import product_of_file, rule_named
+from .products import Product, product_of_file, rule_named
 
 MAX_SCENES = 5000
 _MAX_FILES = 100 * MAX_SCENES
@@ -36,6 +37,20 @@ class File:
     """Whether it lay in a folder or archive, and was not named by the user."""
     metadata: Path | bytes | None = None
     """Its product's own metadata."""
+
+    @cached_property
+    def _delivered(self) -> tuple[Product | None, str | None]:
+        return product_of_file(str(public_path(self.layer))) or (None, None)
+
+    @property
+    def product(self) -> Product | None:
+        """The product that has a band file of this name."""
+        return self._delivered[0]
+
+    @property
+    def delivery(self) -> str | None:
+        """The part of its name that all the files of its scene share."""
+        return self._delivered[1]
 
     @property
     def in_mask_folder(self) -> bool:

@@ -20,15 +20,15 @@ _MOSAIC_DAYS = 45  # between neighbouring tiles; three passes of Landsat
 def joined(scenes: Sequence[Scene]) -> list[Scene]:
     """Make one scene of files that bring other bands of the same place and date."""
     result: list[Scene] = []
-    by_date: dict[str | None, list[int]] = defaultdict(list)
+    alike: dict[object, list[int]] = defaultdict(list)
     for scene in scenes:
-        earlier = by_date[scene.date]
-        if not scene.date:  # by the number in the name, or else with the file just before
-            alike = [at for at in earlier if _numbers(result[at]) == _numbers(scene) != []]
-            earlier = [*alike, *(at for at in earlier[-1:] if at == len(result) - 1)]
+        key = scene.date or _numbers(scene)
+        earlier = alike[key] if key else []
+        if not scene.date and result and not result[-1].date:
+            earlier = [*earlier, len(result) - 1]  # by its number, or else with the file before
         at = next((at for at in earlier if _complements(result[at], scene)), None)
         if at is None:
-            by_date[scene.date].append(len(result))
+            alike[key].append(len(result))
             result.append(scene)
         else:
             result[at] = merged(result[at], scene)
@@ -66,15 +66,11 @@ def _complements(a: Scene, b: Scene) -> bool:
 
     if a.product and b.product and a.product.sensor != b.product.sensor:
         return False
-    return (
-        not keys(a) & keys(b)
-        and family(a) == family(b) != set()
-        and overlap(a.grid, b.grid) > _SAME_PLACE
-    )
+    return overlap(a, b) > _SAME_PLACE and not keys(a) & keys(b) and family(a) == family(b) != set()
 
 
-def _numbers(scene: Scene) -> list[str]:
-    return re.findall(r"\d+(?![\dm])", stem_of(scene.channels[0].raster.layer))
+def _numbers(scene: Scene) -> tuple[str, ...]:
+    return tuple(re.findall(r"\d+(?![\dm])", stem_of(scene.channels[0].raster.layer)))
 
 
 def with_layers_joined(scenes: Sequence[Scene]) -> list[Scene]:
@@ -87,7 +83,7 @@ def with_layers_joined(scenes: Sequence[Scene]) -> list[Scene]:
             and _is_loose(last)
             and _is_loose(scene)
             and last.date == scene.date
-            and overlap(last.grid, scene.grid) > _SAME_FOOTPRINT
+            and overlap(last, scene) > _SAME_FOOTPRINT
         ):
             result[-1] = merged(last, scene)
         else:
@@ -121,13 +117,13 @@ def mosaics(scenes: Sequence[Scene]) -> list[list[Scene]]:
 
 def _are_neighbours(group: Sequence[Scene], other: Sequence[Scene]) -> bool:
     a, b = group[0], other[0]
-    if a.grid == b.grid or _days(a, b) > _MOSAIC_DAYS or _unit(a) != _unit(b):
+    if a.frame == b.frame or _days(a, b) > _MOSAIC_DAYS or _unit(a) != _unit(b):
         return False
     if not 0.8 < a.grid.metres / b.grid.metres < 1.25:
         return False
     is_one_day = a.date == b.date and len(a.date or "") == len("2021-07-09")
     most = _SAME_FOOTPRINT if is_one_day else _SAME_PLACE
-    return all(overlap(one.grid, two.grid) < most for one in group for two in other)
+    return all(overlap(one, two) < most for one in group for two in other)
 
 
 def _unit(scene: Scene) -> bool:

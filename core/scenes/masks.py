@@ -12,7 +12,7 @@ from ..raster.source import Raster
 from .finding import File
 from .names import day_in, folder_of, stem_of, without_band
 from .products import MASK_RULES, MaskRule, rule_named
-from .scene import CloudMask, Scene, overlap
+from .scene import CloudMask, Scene
 
 _NONZERO = MASK_RULES["Zero is clear"]
 _WORDS = "|".join(rule.words for rule in MASK_RULES.values() if rule.words)
@@ -24,26 +24,29 @@ type Open = Callable[[File], Raster | None]
 class MaskFiles:
     """Files that may be masks, by what their names share with a scene's."""
 
-    def __init__(self, files: Sequence[File], open_file: Open, *, anywhere: bool = False) -> None:
+    def __init__(
+        self,
+        files: Sequence[File],
+        open_file: Open,
+        scenes: Sequence[Scene],
+        *,
+        anywhere: bool = False,
+    ) -> None:
         """Unless `anywhere`, a mask must lie with its scene."""
-        self.files, self._open, self._anywhere = files, open_file, anywhere
+        self._open, self._anywhere = open_file, anywhere
+        self._scenes_in = Counter(folder_of(scene.channels[0].raster.layer) for scene in scenes)
         self._by_key: dict[tuple[object, ...], list[File]] = defaultdict(list)
         order = [*MASK_RULES.values(), None]
         for file in sorted(files, key=lambda file: order.index(rule_named(stem_of(file.layer)))):
             for key in _keys(stem_of(file.layer), folder_of(file.layer)):
                 self._by_key[key].append(file)
 
-    def pair(self, scenes: Sequence[Scene]) -> list[Raster | None]:
-        """Find the mask with each scene's name, or else its numbers, or else its date."""
-        folders = [folder_of(scene.channels[0].raster.layer) for scene in scenes]
-        counts = Counter(folders)
-        return [self._of(s, is_alone=counts[f] == 1) for s, f in zip(scenes, folders, strict=True)]
-
-    def _of(self, scene: Scene, *, is_alone: bool) -> Raster | None:
+    def of(self, scene: Scene) -> Raster | None:
+        """Find the mask with a scene's name, or else its numbers, or else its date."""
         layer = scene.channels[0].raster.layer
         stem, folder = stem_of(layer), folder_of(layer)
         keys = [*_keys(without_band(stem), folder), ("day", scene.date)]
-        if is_alone:  # then a mask that is called just cloud.tif is its own
+        if self._scenes_in[folder] == 1:  # then a mask that is called just cloud.tif is its own
             keys.append(("folder", folder))
         for file in (file for key in keys for file in self._by_key.get(key, ())):
             mask = self._open(file) if self._anywhere or _belongs(file, stem, folder) else None
@@ -90,7 +93,7 @@ def has_mask_shape(raster: Raster) -> bool:
 
 def given_masks(scenes: Sequence[Scene], masks: dict[File, Raster]) -> list[Raster | None]:
     """Pair the user's masks with the scenes by name, or else in order."""
-    paired = MaskFiles(list(masks), masks.get, anywhere=True).pair(scenes)
+    paired = list(map(MaskFiles(list(masks), masks.get, scenes, anywhere=True).of, scenes))
     if set(paired) >= set(masks.values()):
         return paired
     if len(masks) != len(scenes):
@@ -99,7 +102,7 @@ def given_masks(scenes: Sequence[Scene], masks: dict[File, Raster]) -> list[Rast
             "the same order, or put each scene's date into its mask's name."
         )
     for scene, mask in zip(scenes, masks.values(), strict=True):
-        if not overlap(mask.grid, scene.grid):
+        if not mask.grid.footprint_in(scene.grid).size:
             raise LandweaveError(
                 f"The cloud mask “{mask.name}” does not overlap “{scene.name}”: check the order of "
                 "CLOUD_MASKS."

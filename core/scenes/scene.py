@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import permutations
 
 from ..raster.collar import Collar
 from ..raster.grid import Grid
@@ -28,12 +29,14 @@ class Channel:
     """The value of each number from the lowest of the file's type, in place of a scale."""
     zero_where: tuple[Raster, int] | None = None
     """The file declares 0 as nodata, but it is a measurement where this other band has data."""
+    collar: tuple[Collar, tuple[Raster, ...]] | None = None
+    """The fill that its file shares with these band files."""
     position: int = 0
     """Its place among all the bands as they were given."""
 
     @property
     def is_as_stored(self) -> bool:
-        changes = self.fill or self.lookup or self.zero_where
+        changes = self.fill or self.lookup or self.zero_where or self.collar
         return (self.scale, self.offset) == (1, 0) and not changes
 
 
@@ -60,8 +63,7 @@ class Scene:
     product: Product | None = None
     delivery: str | None = None
     """For files with their producer's names: the part of the name that they all share."""
-    collar: Collar | None = None
-    """The fill that its band files share."""
+    has_metadata: bool = False
     notes: tuple[str, ...] = ()
     """The reasons for what was inferred, where they are not evident."""
 
@@ -88,9 +90,19 @@ class Scene:
     def rasters(self) -> list[Raster]:
         return list(dict.fromkeys(channel.raster for channel in self.channels))
 
+    @cached_property
+    def frame(self) -> tuple[str, tuple[float, ...]]:
+        """Its CRS and bounds as plain values, which are quick to compare."""
+        return self.grid.crs.to_wkt(), tuple(map(float, self.grid.bounds))
 
-def overlap(a: Grid, b: Grid) -> float:
-    """Measure the share of the smaller grid that the other one covers."""
-    if a == b:
-        return 1.0
-    return max(a.footprint_in(b).size / b.box.size, b.footprint_in(a).size / a.box.size)
+
+def overlap(a: Scene, b: Scene) -> float:
+    """Measure the share of the smaller scene that the other one covers."""
+    (crs, one), (other_crs, two) = a.frame, b.frame
+    if crs != other_crs:
+        return max(x.footprint_in(y).size / y.box.size for x, y in permutations((a.grid, b.grid)))
+    width = min(one[2], two[2]) - max(one[0], two[0])
+    height = min(one[3], two[3]) - max(one[1], two[1])
+    if width <= 0 or height <= 0:
+        return 0.0
+    return width * height / min((box[2] - box[0]) * (box[3] - box[1]) for box in (one, two))

@@ -21,23 +21,22 @@ _SPARSEST = 100  # a mosaic's pixels for each pixel of its tiles
 class _Converted:
     """Channels of one file on its own grid. They are converted before anything averages them."""
 
-    def __init__(self, channels: Sequence[Channel], scene: Scene) -> None:
+    def __init__(self, channels: Sequence[Channel]) -> None:
         self._channels, self._raster = channels, channels[0].raster
         self.name, self.grid = self._raster.name, self._raster.grid
         self.bands = list(range(1, len(channels) + 1))
-        self._collar = scene.collar
-        self._fellows = [raster for raster in scene.rasters if raster.grid == self.grid]
 
     def read(self, box: Box, bands: Sequence[int]) -> Floats:
         channels = [self._channels[band - 1] for band in bands]
         values = self._raster.read(box, [channel.number for channel in channels])
         inside = box.clip(self.grid.box)
-        if self._collar and inside.size:
+        if channels[0].collar and inside.size:
+            collar, fellows = channels[0].collar
             known = values[:, *inside.within(box)]
-            filled = self._collar.covers(
+            filled = collar.covers(
                 inside,
                 [self._raster.read_stored(inside, 1)[0]],
-                lambda: np.array([raster.read_stored(inside, 1)[0] for raster in self._fellows]),
+                lambda: np.array([raster.read_stored(inside, 1)[0] for raster in fellows]),
             )
             known[:, filled] = np.nan
         for channel, plane in zip(channels, values, strict=True):
@@ -70,7 +69,7 @@ class View:
         for position, band in enumerate(bands):
             by_file[scene.bands[band].raster].append(position)
         self._files = [
-            (Aligned(_Converted([scene.bands[bands[at]] for at in own], scene), grid), own)
+            (Aligned(_Converted([scene.bands[bands[at]] for at in own]), grid), own)
             for own in by_file.values()
         ]
         self.count = len(bands)

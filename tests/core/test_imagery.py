@@ -252,11 +252,12 @@ def test_a_collar_with_jpeg_noise_is_nodata(fill):
     assert lost[~collar].mean() < 0.005
 
 
-def test_band_files_share_their_collar():
+@pytest.mark.parametrize("names", [ROLES, "abcd"])
+def test_band_files_share_their_collar(names):
     image, truth = whole_numbers()
     image[:, :, :8] = 0
     image[3, 40, 40] = 0
-    files = [raster(f"x_{role}.tif", plane) for role, plane in zip(ROLES, image, strict=True)]
+    files = [raster(f"x_{role}.tif", plane) for role, plane in zip(names, image, strict=True)]
     found, log = mapped(job(**QUICK), files)
     assert np.array_equal(found == 0, np.indices(truth.shape)[1] < 8)
     assert "are 0 in all bands" in log
@@ -310,3 +311,11 @@ def test_a_truncated_envi_file_is_an_error():
     assert landweave.areas(MAP=file, OUTPUT="whole.csv")["TOTAL_HA"] == pytest.approx(16, rel=0.01)
     file.write_bytes(file.read_bytes()[:-80])
     refused("areas", "map.dat", "incomplete", MAP=file, OUTPUT="a.csv")
+
+
+def test_numbered_layers_each_get_their_own_mask():
+    layers = [raster(f"ndvi_{n}.tif", np.ones((2, 2), np.int16)) for n in (1, 2)]
+    for n in (1, 2):
+        raster(f"cloud_{n}.tif", np.zeros((2, 2), np.uint8))
+    lines = landweave.inspect(IMAGES=layers)["DESCRIPTION"].splitlines()
+    assert [f"mask: cloud_{n}.tif" in line for n, line in enumerate(lines, 1)] == [True, True]

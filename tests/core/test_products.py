@@ -287,3 +287,34 @@ def test_5001_scenes_are_refused_before_any_is_opened():
     with pytest.raises(landweave.LandweaveError, match="over 5,000 scenes"):
         composite()
     assert time.process_time() - start < 2
+
+
+def test_one_file_with_several_dates_is_a_series_with_a_mask_for_each():
+    names, rows = [], []
+    for day, cloud in (("0601", 1024), ("0701", 0), ("1201", 0)):
+        names += [
+            f"2021{day}T100031_2021{day}T100545_T33TWM_{b}" for b in ("B4", "B8", "B6", "QA60")
+        ]
+        rows += [[int(day)] * 2, [3600] * 2, [7] * 2, [cloud, 0]]
+    found, log = composite(write("series.tif", rows, names=names))
+    assert list(found) == ["red", "nir", "B6"]
+    np.testing.assert_allclose(found["red"][:, 0], [0.0951, 0.0701], atol=1e-6)
+    assert "date: 2021-12-01" in log
+
+
+def test_a_product_whose_mask_is_lost_or_damaged_costs_no_other():
+    for day, value in (("01", 500), ("02", 7000), ("03", 7000)):
+        landsat("in", f"2021-07-{day}", np.full((6, 4, 4), value))
+    next(Path("in").rglob("*20210702*QA_PIXEL*")).unlink()
+    next(Path("in").rglob("*20210703*QA_PIXEL*")).write_text("junk")
+    found, log = composite()
+    assert found["red"][0, 0] == pytest.approx(0.05, abs=1e-4)
+    assert log.count("is left out") == 2
+
+
+def test_exports_of_unknown_scale_are_not_mixed_with_reflectance():
+    write("in/a.tif", [[400], [3600], [0]], names=["B4", "B8", "QA60"])
+    write("in/b.tif", [[400], [3600]], names=["B4", "B8"])
+    found, log = composite()
+    assert found["red"][0, 0] == pytest.approx(0.04)
+    assert "“b.tif” is left out: its scale is unknown" in log
