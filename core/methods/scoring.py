@@ -113,8 +113,10 @@ def _cross_validated(
     codes = set(samples.codes.tolist())
     if untested := [category for category in legend if category.code not in codes]:
         assessment["untested"] = [category.code for category in untested]
+        at_random = len(tested.folds.scored) < tested.folds.count
+        cause = "Too few samples" if at_random else "Sampled in only one place"
         assessment["notes"].append(
-            "Sampled in only one place, so they cannot be tested and are left out of the figures: "
+            f"{cause}, so they cannot be tested and are left out of the figures: "
             f"{', '.join(category.name for category in untested)}. Add samples elsewhere."
         )
     return scored, assessment
