@@ -34,7 +34,7 @@ from qgis.PyQt.QtCore import QMetaType, Qt, QTime, QUrl, QUrlQuery
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.catalogue import SOURCE_ID, Layer
-from ..core.catalogue.values import exists, holds_scenes, is_table
+from ..core.catalogue.values import exists, holds_scenes, is_read_whole, is_table
 from ..core.errors import CancelledError, LandweaveError, redacted
 
 _PLAIN = (
@@ -53,14 +53,14 @@ class Layers:
 
     def describe(self, value: Any, *, scenes: bool = False) -> Layer:
         """A file that the project does not hold goes as it is, and QGIS never opens it."""
-        if isinstance(value, str) and (
-            (scenes and (holds_scenes(value) or value.endswith((".xml", "_MTL.json"))))
-            or (is_table(value) and exists(value))
-        ):
-            return self.describe_file(value)
         named = value
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             named = value.source.valueAsString(self._context.expressionContext())[0]
+        if isinstance(named, str) and (
+            (scenes and (holds_scenes(named) or named.endswith((".xml", "_MTL.json"))))
+            or (is_read_whole(named) and exists(named) and not _is_partial(value))
+        ):
+            return self.describe_file(named)
         layer = named
         if not isinstance(named, QgsMapLayer):
             named = str(named)

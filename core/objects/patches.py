@@ -58,7 +58,11 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
 
 def traced(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:
     """Batches of polygons and their values: one for each patch of pixels that share an edge."""
-    found = (pair for pair in shapes(rasterio.band(dataset, 1)) if pair[1] != dataset.nodata)
+    found = (
+        pair
+        for pair in shapes(rasterio.band(dataset, 1))
+        if pair[1] != dataset.nodata and math.isfinite(pair[1])
+    )
     for batch in batched(found, 50_000):
         rings = [ring for outline, _ in batch for ring in outline["coordinates"]]
         corners = np.array(list(chain.from_iterable(rings)))

@@ -18,6 +18,8 @@ from ..raster.region import Region
 
 def winners(sums: Array) -> Array:
     """The leading class of each column, or the position after the last where none has a vote."""
+    if not len(sums):
+        return np.zeros(sums.shape[1:], np.int64)
     return np.where(sums.any(axis=0), sums.argmax(axis=0), len(sums))
 
 

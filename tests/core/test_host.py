@@ -17,6 +17,7 @@ from landweave import cli
 from landweave.core.catalogue import Extent, find
 from landweave.core.catalogue.parsing import parse_value
 from landweave.core.errors import redacted
+from landweave.core.raster import datasets
 
 HOST = """
 import json, logging, os, resource, sys, warnings
@@ -151,3 +152,15 @@ def test_bounds_are_never_taken_for_another_box(bounds):
 def test_four_numbers_in_the_documented_order_keep_working(sides):
     west, east, south, north = sides
     assert extent(sides) == Extent((west, south, east, north))
+
+
+def test_a_buckets_login_holds_for_that_bucket_only():
+    from osgeo import gdal
+
+    datasets._log_in("/vsis3/ours/a.tif", {"AWS_ACCESS_KEY_ID": "key"})
+    found = [
+        gdal.GetPathSpecificOption(f"/vsis3/{bucket}/a.tif", "AWS_ACCESS_KEY_ID", "")
+        for bucket in ("ours", "ours2")
+    ]
+    gdal.ClearPathSpecificOptions("/vsis3/ours/")
+    assert found[0] == "key" != found[1]
