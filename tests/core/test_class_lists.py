@@ -294,3 +294,9 @@ def test_a_map_may_know_a_class_by_its_value_and_not_by_its_label():
     for forest in ("Forest", "Gozd"):
         legend = Legend.named({5: forest, 7: "Water"})
         assert link(found, legend, "s", "it", Feedback()).codes.tolist() == [5, 7]
+
+
+def test_a_class_added_in_review_is_not_renamed_by_a_list_with_its_code():
+    Path("l.csv").write_text("code,name\n1,Forest\n2,Urban\n")
+    layer(reference=[1, 2], ref_name=["Forest", "Wetland"])
+    assert names(classes(listed="l.csv", field="reference")) == {1: "Forest", 3: "Wetland"}
