@@ -57,17 +57,20 @@ def measure(
         "CONFIDENCE": out / "sure.tif",
         "ASSESSMENT": out / "a.json",
     }
-    with mock.patch.object(mapping, "findings", wraps=mapping.findings) as seen:
+    with mock.patch.object(mapping, "saved", wraps=mapping.saved) as seen:
         landweave.mapregion(**inputs, **files, **extra, feedback=landweave.Feedback(len, len))
-    trained = seen.call_args.args[1]
+    _, model, trained = seen.call_args.args
     assessment = json.loads(files["ASSESSMENT"].read_text())
-    bands, labels = trained.table.values[: len(trained.model.bands)].T, trained.samples.labels
+    bands, labels = trained.table.mapped.values[: len(model.bands)].T, trained.samples.labels
     plain = np.empty_like(labels)
     for fold in trained.folds.scored:
         test = trained.folds.of == fold
         forest = RandomForestClassifier(random_state=0).fit(bands[~test], labels[~test])
         plain[test] = forest.predict(bands[test])
-    found = {"Plain forest": np.mean(plain == labels), "LightGBM": assessment["overall_accuracy"]}
+    found = {
+        "Plain forest": np.mean((plain == labels)[trained.held]),
+        "LightGBM": assessment["overall_accuracy"],
+    }
     found |= {row["name"]: row["overall_accuracy"] for row in assessment.get("learners", [])}
     found["Calibration error, held out"] = assessment["calibration"]["error"]
     if truth:

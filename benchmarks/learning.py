@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from timing import algorithm, best_of, command
 
 from landweave.core.learn.learners import Learner
-from landweave.core.learn.predictor import Lesson, look_up
+from landweave.core.learn.predictor import TrainingSet, look_up
 from landweave.core.learn.svm import Svm
 
 _NANMEDIAN = """
@@ -32,10 +32,12 @@ def learners(out: Path) -> None:
     model, rows, labels, pixels = prepare(out)
     bins = model.bins.apply(pixels)
     every = np.arange(len(model.legend))
-    lesson = Lesson(rows.T.astype(np.uint8), labels, np.arange(len(labels)), len(every), 0)
-    levels, gamma = lesson.levels(), 1 / len(bins)
+    training = TrainingSet(rows.T.astype(np.uint8), labels, np.arange(len(labels)), len(every), 0)
+    levels, gamma = training.levels(), 1 / len(bins)
     for count in (1500, len(labels)):
-        machine = SVC(C=3, gamma=gamma).fit(look_up(levels, lesson.bins).T[:count], labels[:count])
+        machine = SVC(C=3, gamma=gamma).fit(
+            look_up(levels, training.bins).T[:count], labels[:count]
+        )
         svm = Svm.export(machine, gamma, levels, machine.classes_, len(every))
         scores = np.ascontiguousarray(look_up(levels, bins[:, :8192]).T)
         theirs = best_of(lambda: machine.predict(scores)) / len(scores)  # noqa: B023
@@ -45,7 +47,7 @@ def learners(out: Path) -> None:
             f"SVM, {len(svm.vectors)} vectors: {1e-3 / ours:.0f} kpx/s, {theirs / ours:.1f}x; "
             f"equal labels {same:.1%}"
         )
-    stack = Learner("Stacking").fit(lesson.bins, labels, len(every))
+    stack = Learner("Stacking").fit(training)
     opinions = np.random.default_rng(0).integers(
         64, size=(2 * len(every), bins.shape[1]), dtype=np.uint8
     )

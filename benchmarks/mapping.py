@@ -16,7 +16,8 @@ from landweave.core.features.stack import Stack
 from landweave.core.learn import exports, forests
 from landweave.core.learn.model import Model
 from landweave.core.learn.modelfile import load_model, save_model
-from landweave.core.learn.table import Table
+from landweave.core.learn.sources import ImageFeatures
+from landweave.core.learn.table import PointFeatures
 from landweave.core.raster.grid import Box
 from landweave.core.raster.source import Raster
 from landweave.core.vector.classes import read_classes
@@ -58,11 +59,15 @@ def prepare(out: Path) -> tuple[Model, Array, Array, Array]:
     )
     model = load_model(Layer.at(str(file)))
     *images, dem = (Raster(Layer.at(str(folder / f"{n}.tif"))) for n in ("summer", "winter", "dem"))
-    stack = Stack.of(dem.grid, model.bands[:-1], images, dem)
+    places = [(raster, number) for raster in (*images, dem) for number in raster.bands]
+    stack = Stack(
+        dem.grid, [(band, *place) for band, place in zip(model.bands, places, strict=True)]
+    )
     quiet = landweave.Feedback()
     vectors = Vectors.read(Layer.at(str(folder / "samples.gpkg")))
     samples = sample_pixels(vectors, read_classes(vectors, "class", quiet), dem.grid, "", None, 0)
-    table, _ = Table.extract(stack, model.features, samples, 0, 2, quiet, model.bins)
+    source, points = ImageFeatures(stack, model.features), np.c_[samples.x, samples.y]
+    table = PointFeatures.read(source, points, 0, 2, quiet, model.bins)
     tile = dict(model.features.compute(stack.read(Box(600, 600, 520, 520))))
     pixels = np.array([tile[f][4:-4, 4:-4].ravel() for f in range(len(tile))])
     return model, table.bins[:, table.centres].T.astype(np.float32), samples.labels, pixels

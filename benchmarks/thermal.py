@@ -32,12 +32,12 @@ def pairs() -> Iterator[tuple[str, dict[str, Path]]]:
 
 def measure(inputs: dict[str, Any], out: Path, **extra: Any) -> dict[str, float]:
     files = {"OUTPUT": out / "map.tif", "ASSESSMENT": out / "a.json", "CLASS_FIELD": "class"}
-    with mock.patch.object(twolevel, "trust", wraps=twolevel.trust) as seen:
+    with mock.patch.object(twolevel, "saved", wraps=twolevel.saved) as seen:
         landweave.mapopticalthermal(
             **inputs, **files, **extra, feedback=landweave.Feedback(len, len)
         )
     samples, folds, held = (
-        getattr(seen.call_args.args[1], name) for name in ("samples", "folds", "held")
+        getattr(seen.call_args.args[2], name) for name in ("samples", "folds", "held")
     )
     stacked = []
     for name in ("OPTICAL", "THERMAL"):

@@ -57,6 +57,17 @@ def stands_out(gains: Array, errors: float, least: float = 0) -> bool:
     return bool(gains.mean() > max(least, errors * gains.std() / np.sqrt(len(gains))))
 
 
+def group_weights(groups: Indices) -> Floats:
+    """Weigh each element so that its group counts once."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / sizes[group]
+
+
+def group_means(values: Floats, groups: Indices) -> Floats:
+    group = np.unique(groups, return_inverse=True)[1]
+    return np.bincount(group, values) / np.bincount(group)
+
+
 def members(groups: Array) -> list[Array]:
     """The positions of each group's elements, by rising group."""
     order = np.argsort(groups, kind="stable")

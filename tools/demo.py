@@ -34,7 +34,7 @@ def demo() -> None:
     job = json.dumps({"inputs": inputs})
     answer = subprocess.run(command, input=job, stdout=subprocess.PIPE, text=True, check=True)
     results = json.loads(answer.stdout)["results"]
-    print(f"Cross-validated overall accuracy: {results['OVERALL_ACCURACY']:.1%}")
+    print(f"Agreement with the samples, cross-validated: {results['OVERALL_ACCURACY']:.1%}")
     print(f"Map: {results['OUTPUT']}\nReport: {results['REPORT']}")
 
 

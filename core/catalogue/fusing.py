@@ -22,10 +22,13 @@ RULE = Parameter(
 _AGREEMENT = shared.raster_out(
     "Agreement", "How many of the maps give each pixel their commonest class.", "AGREEMENT"
 )
-_LEARNERS = (*mapping.LEARNERS[:-1], LINEAR)
-_LEARNER, *_TRAINING = mapping.training(
-    _LEARNERS, "LEARNER_OPTIONS TUNE COMPARE DESIGN NAME_FIELD PIXELS_PER_POLYGON SPLIT SEED"
-)
+# Processing models store a learner by its position, and these eight came in this order.
+_FIRST = (*mapping.LEARNERS[:6], LINEAR, mapping.AUTOMATIC)
+_LEARNERS = tuple(dict.fromkeys([*_FIRST, *mapping.LEARNERS]))
+_RIVALS = tuple(name for name in _LEARNERS if name != mapping.AUTOMATIC)
+_TRAINING = [
+    replace(p, choices=_RIVALS) if p.name == "COMPARE" else p for p in mapping.SHARED_TRAINING
+]
 
 FUSEMAPS = Algorithm(
     "fusemaps",
@@ -74,11 +77,11 @@ FUSEMAPS = Algorithm(
         ),
         mapping.VALIDATION,
         replace(
-            _LEARNER,
+            mapping.LEARNER,
             help="Automatic is logistic regression, unless LightGBM is clearly better on inner "
             "folds. “Neural network” is the paper's, with 64 and 32 units.",
             default=mapping.AUTOMATIC,
-            choices=(*_LEARNERS, mapping.AUTOMATIC),
+            choices=_LEARNERS,
         ),
         shared.MIN_AREA,
         Parameter(
@@ -87,9 +90,9 @@ FUSEMAPS = Algorithm(
             "Recipe",
             "The paper's gives its network each map's class at the pixel, with no neighbourhood "
             "and no alignment. The report always has its accuracy.",
-            default="Landweave",
+            default=mapping.OURS,
             advanced=True,
-            choices=("Landweave", PAPER),
+            choices=(mapping.OURS, PAPER),
         ),
         Parameter(
             "ALIGN",
@@ -115,7 +118,9 @@ FUSEMAPS = Algorithm(
         ),
         _AGREEMENT,
         replace(shared.PROBABILITIES, help="A band for each class."),
+        mapping.APPLICABILITY,
         shared.POLYGONS,
+        mapping.MODEL_OUT,
         *shared.SCORED,
     ),
     "fusing",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import classes, images, shared
-from .assessing import SIMPLE, STRATIFIED, UNKNOWN
+from . import classes, images, learners, shared
+from .assessing import SIMPLE, STRATIFIED, UNKNOWN, VALIDATION_STRATA
 from .images import COMPOSITING, IMAGES, SCENES
 from .model import Algorithm, Kind, Parameter, Result
 
@@ -14,7 +14,8 @@ INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN = "Indices", "Texture", "Neighbourhood"
 PROFILES, WAVELETS = "Profiles", "Wavelets"
 PAPER = "Watershed paper"
 AUTOMATIC, OFF = "Automatic", "Off"
-LEARNERS = ("LightGBM", "Random forest", "XGBoost", "Stacking", "SVM", "Neural network", "CNN")
+OURS, AS_THEY_ARE = "Landweave", "Bands as they are"
+LEARNERS = tuple(learners.LEARNERS)
 MAX_RADIUS = 15
 
 SAMPLES = Parameter(
@@ -30,8 +31,9 @@ DEM = Parameter(
 VALIDATION = Parameter(
     "VALIDATION",
     Kind.VECTOR,
-    "Independent validation samples",
-    "A layer with the same class field. If empty, accuracy is cross-validated.",
+    "Validation samples",
+    "A layer with the same class field. Only a random sample gives the accuracy of the map. If "
+    "empty, agreement with the training samples is cross-validated.",
 )
 LEARNER = Parameter(
     "LEARNER",
@@ -105,11 +107,12 @@ TRAINING = (
         Kind.CHOICE,
         "How the samples were drawn",
         "Of the validation samples, which then give area estimates. Without those, of the "
-        "training samples.",
+        "training samples. Stratified needs STRATA, unless the layer comes from “Draw a sample”.",
         default=UNKNOWN,
         advanced=True,
         choices=(UNKNOWN, SIMPLE, STRATIFIED),
     ),
+    VALIDATION_STRATA,
     Parameter(
         "CLASS_SHARES",
         Kind.FILE,
@@ -132,7 +135,8 @@ TRAINING = (
         "NAME_FIELD",
         Kind.FIELD,
         "Field with class names",
-        "For numbered classes. If empty, a text field that pairs up with the numbers is used.",
+        "For numbered classes. If empty, a field that plainly holds their names is used, such as "
+        "class_name.",
         advanced=True,
         parent="SAMPLES",
     ),
@@ -158,17 +162,22 @@ TRAINING = (
 )
 
 
-def training(learners: tuple[str, ...], names: str) -> tuple[Parameter, ...]:
-    """LEARNER and some of the training parameters, for a method with its own choice of learners."""
-    chosen = (LEARNER, *(p for p in TRAINING if p.name in names.split()))
-    return tuple(replace(p, choices=learners) if p.choices == LEARNERS else p for p in chosen)
-
-
+_REGIONAL = ("TOP_FEATURES", "REGIONS", "REGION_FIELD", "CLASS_SHARES", "OFFSETS")
+SHARED_TRAINING = tuple(parameter for parameter in TRAINING if parameter.name not in _REGIONAL)
+"""What every method that learns takes."""
 MODEL_OUT = Parameter(
     "MODEL",
     Kind.FILE_OUT,
     "Model",
     "For “Classify with a model”. It holds only data, so it is safe to share.",
+    extensions=("lwmodel",),
+)
+MODEL_IN = Parameter(
+    "MODEL",
+    Kind.FILE,
+    "Model",
+    "From “Train a model”, or from any method that maps a raster.",
+    required=True,
     extensions=("lwmodel",),
 )
 APPLICABILITY = shared.raster_out(
@@ -179,14 +188,35 @@ APPLICABILITY = shared.raster_out(
 )
 MAPS = (shared.CLASS_MAP, shared.CONFIDENCE, APPLICABILITY, shared.PROBABILITIES, shared.POLYGONS)
 
+_RECIPE = Parameter(
+    "RECIPE",
+    Kind.CHOICE,
+    "Recipe",
+    "The paper's takes blue, green, red and nir, three indices and texture for each "
+    "season, and terrain. It does not smooth, and compares random forest, LightGBM and "
+    "stacking.",
+    default=OURS,
+    advanced=True,
+    choices=(OURS, PAPER),
+)
+_FEATURES = Parameter(
+    "FEATURES",
+    Kind.CHOICES,
+    "Features",
+    "What to use besides the bands. If empty, validation chooses among the first five.",
+    advanced=True,
+    choices=("Bands", INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN, PROFILES, WAVELETS),
+)
+
 MAPREGION = Algorithm(
     "mapregion",
     "Map a region",
     shared.METHODS,
-    "Use this to go from images and samples to a land-cover map and its accuracy in one run.\n\n"
+    "Use this to go from images and samples to a land-cover map and its report in one run.\n\n"
     "It derives spectral indices, texture, neighbourhood means and terrain, keeps those that help "
     "on held-out samples, trains a model and smooths its probabilities.\n\n"
-    "The accuracy is measured on samples that had no part in training or in any choice.",
+    "Its figures come from samples that had no part in training or in any choice. They are the "
+    "map's accuracy only if VALIDATION is a random sample.",
     (
         IMAGES,
         SCENES,
@@ -199,26 +229,9 @@ MAPREGION = Algorithm(
         VALIDATION,
         LEARNER,
         shared.MIN_AREA,
-        Parameter(
-            "RECIPE",
-            Kind.CHOICE,
-            "Recipe",
-            "The paper's takes blue, green, red and nir, three indices and texture for each "
-            "season, and terrain. It does not smooth, and compares random forest, LightGBM and "
-            "stacking.",
-            default="Landweave",
-            advanced=True,
-            choices=("Landweave", PAPER),
-        ),
+        _RECIPE,
         *COMPOSITING,
-        Parameter(
-            "FEATURES",
-            Kind.CHOICES,
-            "Features",
-            "What to use besides the bands. If empty, validation chooses among the first five.",
-            advanced=True,
-            choices=("Bands", INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN, PROFILES, WAVELETS),
-        ),
+        _FEATURES,
         SMOOTHING,
         *TRAINING,
         *shared.TILED,
@@ -234,8 +247,8 @@ TRAIN = Algorithm(
     "train",
     "Train a model",
     shared.LEARN,
-    "Use this to learn classes from bands as they are, such as features that you made in earlier "
-    "steps, and to apply the model later with “Classify with a model”.",
+    "Use this to learn classes now, and apply the model later with “Classify with a model”.\n\n"
+    "By default it takes the bands as they are, such as features that you made in earlier steps.",
     (
         replace(IMAGES, required=True, help=IMAGES.help.partition(" A folder")[0]),
         SAMPLES,
@@ -245,7 +258,19 @@ TRAIN = Algorithm(
         LEARNER,
         replace(images.BANDS, advanced=True),
         *images.READING,
-        replace(SMOOTHING, default=0, help=SMOOTHING.help.partition(" If empty")[0]),
+        replace(
+            _RECIPE,
+            help="“Landweave” trains as “Map a region” does, so that the model gives the same map.",
+            default=AS_THEY_ARE,
+            advanced=False,
+            choices=(AS_THEY_ARE, OURS, PAPER),
+        ),
+        replace(DEM, advanced=True),
+        replace(_FEATURES, help="What to use besides the bands. If empty, as the recipe says."),
+        replace(
+            SMOOTHING,
+            help=f"{SMOOTHING.help.partition(' If empty')[0]} If empty, as the recipe says.",
+        ),
         *TRAINING,
         *shared.GRID,
         shared.THREADS,
@@ -262,21 +287,23 @@ CLASSIFY = Algorithm(
     shared.LEARN,
     "Use this to apply a saved model to images, such as those of another year.\n\n"
     "Bands are matched by name, then by role, then by order. The model derives its own features. "
-    "The log warns if the images have drifted from those that it was trained on.",
+    "The log warns if the images have drifted from those that it was trained on.\n\n"
+    "For a fusion model, the images are its maps and then its factors, in their order. For a model "
+    "of two sensors, they are the optical image and then the thermal one.",
     (
-        Parameter(
-            "MODEL",
-            Kind.FILE,
-            "Model",
-            "From “Train a model” or “Map a region”.",
-            required=True,
-            extensions=("lwmodel",),
-        ),
+        MODEL_IN,
         IMAGES,
         SCENES,
         replace(DEM, help="Heights in metres, if the model was trained with them."),
         replace(images.BANDS, advanced=True),
         *images.READING,
+        Parameter(
+            "DISTANCE_TO",
+            Kind.VECTORS,
+            "Distances to",
+            "For a fusion model that was trained with them, in the same order.",
+            advanced=True,
+        ),
         replace(SMOOTHING, help="If empty, as the model was trained. 0 turns smoothing off."),
         shared.MIN_AREA,
         Parameter(

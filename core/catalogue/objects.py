@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from . import classes, fusing, mapping, shared, steps
+from . import classes, fusing, images, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
 SPECTRAL, SPATIAL, JOINT, MULTIPLE = STRATEGIES = (
@@ -44,9 +44,6 @@ _FORM = (
         default=0.5,
         limits=(0, 1),
     ),
-)
-_LEARNER, *_TRAINING = mapping.training(
-    mapping.LEARNERS, "LEARNER_OPTIONS DESIGN NAME_FIELD PIXELS_PER_POLYGON SPLIT SEED"
 )
 
 MAPOPTICALTHERMAL = Algorithm(
@@ -118,7 +115,10 @@ MAPOPTICALTHERMAL = Algorithm(
             choices=(*fusing.RULES, STACKING),
         ),
         replace(
-            _LEARNER, default="SVM", advanced=True, help="The SVM, with C=100, is the paper's."
+            mapping.LEARNER,
+            default="SVM",
+            advanced=True,
+            help="The SVM, with C=100, is the paper's.",
         ),
         Parameter(
             "RECIPE",
@@ -126,9 +126,9 @@ MAPOPTICALTHERMAL = Algorithm(
             "Recipe",
             "The paper's has three thermal components, equal weight for all features, classifiers "
             "of one sensor in the fusion, and a vote of labels in each object.",
-            default="Landweave",
+            default=mapping.OURS,
             advanced=True,
-            choices=("Landweave", PAPER),
+            choices=(mapping.OURS, PAPER),
         ),
         Parameter(
             "ALIGN",
@@ -139,7 +139,9 @@ MAPOPTICALTHERMAL = Algorithm(
             advanced=True,
         ),
         *(replace(p, advanced=True) for p in (*_FORM, shared.MIN_AREA)),
-        *_TRAINING,
+        replace(images.BANDS, advanced=True),
+        *images.READING,
+        *mapping.SHARED_TRAINING,
         replace(
             shared.EXTENT,
             help="Write only this part. The whole image is still cut into objects.",
@@ -150,7 +152,9 @@ MAPOPTICALTHERMAL = Algorithm(
         shared.CONFIDENCE,
         replace(shared.PROBABILITIES, help="A band for each class's share of the object's vote."),
         shared.raster_out("Objects", "A number for each.", "SEGMENTS"),
+        mapping.APPLICABILITY,
         shared.POLYGONS,
+        mapping.MODEL_OUT,
         *shared.SCORED,
     ),
     "twolevel",
@@ -203,6 +207,7 @@ PROFILES = Algorithm(
             default="20,30,40,50",
             advanced=True,
         ),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Profiles", "A named band for each filter and size."),
     ),
@@ -229,6 +234,7 @@ WAVELET_ENERGY = Algorithm(
         Parameter(
             "SEGMENTS", Kind.RASTER, "Or average in these objects", "From “Segment an image”."
         ),
+        *images.READING,
         *shared.TILED,
         shared.raster_out("Wavelet energy", "Eight bands, or four from an image of one."),
     ),
@@ -246,6 +252,7 @@ SEGMENT = Algorithm(
         steps.IMAGE,
         _SCALE,
         *_FORM,
+        *images.READING,
         replace(shared.EXTENT, help="Segment only this part."),
         *shared.TILED[1:],
         shared.raster_out("Objects", "A number from 1 for each."),

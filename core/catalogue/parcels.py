@@ -8,6 +8,8 @@ from . import assessing, classes, images, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
 PAPER = "Parcels paper"
+RECIPES = (mapping.OURS, PAPER)
+MAX_POINTS = 500
 _TABLE = ("csv", "xlsx")
 
 _OSM = Parameter(
@@ -83,8 +85,29 @@ _CATEGORIES = Parameter(
     advanced=True,
     extensions=_TABLE,
 )
-_LEARNER, *_TRAINING = mapping.training(
-    mapping.LEARNERS[:-1], "LEARNER_OPTIONS TUNE COMPARE NAME_FIELD SPLIT SEED"
+_TRAINING = [
+    p for p in mapping.SHARED_TRAINING if p.name not in ("DESIGN", "STRATA", "PIXELS_PER_POLYGON")
+]
+_CITY = (
+    _OSM,
+    _ROADS,
+    Parameter(
+        "PARCELS",
+        Kind.POLYGONS,
+        "Or your own parcels",
+        "They are not cut, and keep their fields and ids.",
+    ),
+    Parameter("POIS", Kind.VECTORS, "Points of interest", "An area counts as its middle."),
+    _BUILDINGS,
+    replace(images.IMAGES, help="Any dates. They add the texture of each band, NDVI and NDBI."),
+    _BUILT_UP,
+)
+_READING = (
+    replace(images.BANDS, advanced=True),
+    *images.READING,
+    replace(_CATEGORY_FIELD, advanced=True),
+    _CATEGORIES,
+    *_CUTTING,
 )
 
 
@@ -93,6 +116,20 @@ def _polygons(label: str, help: str) -> Parameter:  # noqa: A002
         "OUTPUT", Kind.VECTOR_OUT, label, help, required=True, extensions=shared.LAYER_FILES
     )
 
+
+_LAND_USE = (
+    _polygons(
+        "Land use",
+        "The parcels with class, class_name, confidence, colour, and a share_ field for "
+        "each class.",
+    ),
+    replace(
+        mapping.APPLICABILITY,
+        kind=Kind.VECTOR_OUT,
+        help=mapping.APPLICABILITY.help.replace("each pixel is", "each parcel is, as unlikeness"),
+        extensions=shared.LAYER_FILES,
+    ),
+)
 
 MAPPARCELS = Algorithm(
     "mapparcels",
@@ -110,20 +147,9 @@ MAPPARCELS = Algorithm(
             help="Points or polygons of known land use. They need not coincide with parcels.",
         ),
         classes.CLASS_FIELD,
-        _OSM,
-        _ROADS,
-        Parameter(
-            "PARCELS",
-            Kind.POLYGONS,
-            "Or your own parcels",
-            "They are not cut, and keep their fields and ids.",
-        ),
-        Parameter("POIS", Kind.VECTORS, "Points of interest", "An area counts as its middle."),
-        _BUILDINGS,
-        replace(images.IMAGES, help="Any dates. They add the texture of each band, NDVI and NDBI."),
-        _BUILT_UP,
+        *_CITY,
         mapping.VALIDATION,
-        replace(_LEARNER, default="Random forest", help="The random forest is the paper's."),
+        replace(mapping.LEARNER, default="Random forest", help="The random forest is the paper's."),
         Parameter(
             "LEGEND",
             Kind.FILE,
@@ -131,7 +157,7 @@ MAPPARCELS = Algorithm(
             "The columns code and name, and optionally colour and level1 (the code or name of a "
             "wider class). If empty, EULUC serves where the classes have its codes or names.",
             advanced=True,
-            extensions=_TABLE,
+            extensions=classes.LEGEND_FILES,
         ),
         Parameter(
             "RECIPE",
@@ -139,9 +165,9 @@ MAPPARCELS = Algorithm(
             "Recipe",
             "The paper's has only the densities, the distance to transport and the images, and a "
             "point votes with its class, not its probabilities.",
-            default="Landweave",
+            default=mapping.OURS,
             advanced=True,
-            choices=("Landweave", PAPER),
+            choices=RECIPES,
         ),
         Parameter(
             "POINTS",
@@ -150,25 +176,36 @@ MAPPARCELS = Algorithm(
             "They are drawn at random.",
             default=20,
             advanced=True,
-            limits=(1, 500),
+            limits=(1, MAX_POINTS),
         ),
-        replace(images.BANDS, advanced=True),
-        *images.READING,
-        replace(_CATEGORY_FIELD, advanced=True),
-        _CATEGORIES,
-        *_CUTTING,
+        *_READING,
         *_TRAINING,
         shared.THREADS,
-        _polygons(
-            "Land use",
-            "The parcels with class, class_name, confidence, colour, and a share_ field for "
-            "each class.",
+        *_LAND_USE,
+        replace(
+            mapping.MODEL_OUT, help=mapping.MODEL_OUT.help.replace("Classify", "Classify parcels")
         ),
         *shared.SCORED,
     ),
     "landuse",
     shared.ACCURACY,
     "land use,urban,blocks,openstreetmap,osm,euluc,poi",
+)
+CLASSIFYPARCELS = Algorithm(
+    "classifyparcels",
+    "Classify parcels with a model",
+    shared.LEARN,
+    "Use this to apply a model from “Map urban land use” to another year or a similar city.\n\n"
+    "Give the same kinds of layer that it was trained on.",
+    (
+        replace(mapping.MODEL_IN, help="From “Map urban land use”."),
+        *_CITY,
+        *_READING,
+        shared.THREADS,
+        *_LAND_USE,
+    ),
+    "landuse",
+    tags="predict,apply,land use,urban",
 )
 PARCELS = Algorithm(
     "parcels",

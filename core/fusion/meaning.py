@@ -13,7 +13,7 @@ from ..legends.legend import MAX_CODE, Legend
 from ..legends.table import Crosswalk
 from ..raster.grid import Grid
 from ..vector.samples import Samples
-from .inputs import Shares
+from .features import Shares
 from .placed import NONE, Placed
 from .shares import NEIGHBOURHOODS, ONE_HOT
 
@@ -22,7 +22,7 @@ _FEWEST_SAMPLES = 2
 
 
 @dataclass(frozen=True)
-class Meaning:
+class CodeMapping:
     placed: Placed
     """Its labels are positions in `codes`."""
     codes: list[int]
@@ -35,7 +35,7 @@ class Meaning:
     @classmethod
     def read(
         cls, mapped: Map, crosswalk: Crosswalk | None, grid: Grid, samples: Samples
-    ) -> Meaning:
+    ) -> CodeMapping:
         """`mapped` must have been counted wherever there are samples."""
         codes, legend = sorted(mapped.own.pixels), samples.legend
         placed = Placed(mapped.source, grid, {code: at for at, code in enumerate(codes)})
@@ -64,15 +64,16 @@ class Meaning:
     def voter(self, table: Bytes) -> Placed:
         return self.placed.labelled(dict(zip(self.codes, table.tolist(), strict=False)))
 
-    def shares(self, *, paper: bool = False) -> Shares:
-        """A code with too few samples passes as the commonest one of its legend class, or as
-        none."""
+    def shares(self, number: int, neighbourhoods: bool) -> Shares:
+        """Make the map's features. Without neighbourhoods, the codes of one legend class merge.
+
+        A code with too few samples passes as the commonest one of its legend class, or as none.
+        """
         counts = Counter(self.codes[label] for label in self.at_samples.tolist() if label != NONE)
         table, first = dict[int, int](), dict[int, int]()
         for code, count in counts.most_common(_MOST_LABELS):
-            if (count >= _FEWEST_SAMPLES or not table) and not (
-                paper and self.groups.get(code) in first
-            ):
+            merged = not neighbourhoods and self.groups.get(code) in first
+            if (count >= _FEWEST_SAMPLES or not table) and not merged:
                 table[code] = len(table)
                 if code in self.groups:
                     first.setdefault(self.groups[code], table[code])
@@ -81,7 +82,10 @@ class Meaning:
             code: first[group] for code, group in self.groups.items() if group in first
         } | table
         return Shares(
-            self.placed.labelled(table, labels), labels, ONE_HOT if paper else NEIGHBOURHOODS
+            number,
+            self.placed.labelled(table, labels),
+            labels,
+            NEIGHBOURHOODS if neighbourhoods else ONE_HOT,
         )
 
 

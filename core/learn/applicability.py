@@ -8,10 +8,12 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .predictor import require, require_floats
+from .stored import stored
 
 _FEATURES, _REFERENCES = 12, 2000
 
 
+@stored("applicability")
 @dataclass(frozen=True)
 class Applicability:
     """The distance to the nearest training sample, in features weighted by their importance.

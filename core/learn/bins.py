@@ -12,11 +12,13 @@ import numpy as np
 from ..arrays import Array, Bytes, Floats
 from ..jit import kernel
 from .kernel import BINS
+from .stored import stored
 
 CELLS = 4096
 _EVEN_SHARE = 0.25  # of the bins are spread evenly, so that gaps between classes get edges too
 
 
+@stored("bins")
 @dataclass(frozen=True)
 class Bins:
     """For each feature, a scale onto equal cells, and a table from cell to bin."""
@@ -28,8 +30,18 @@ class Bins:
     @classmethod
     def fit(cls, values: Floats) -> Bins:
         """From values of shape (features, samples). It never sees the labels."""
-        scales, tables = zip(*map(_fit, values), strict=True)
-        return cls(np.array(scales, np.float32), np.array(tables, np.uint8))
+        fitted = [_fit(row) for row in values]
+        scales = np.array([scale for scale, _ in fitted], np.float32).reshape(-1, 2)
+        return cls(scales, np.array([table for _, table in fitted], np.uint8).reshape(-1, CELLS))
+
+    @classmethod
+    def identity(cls, features: int) -> Bins:
+        """Make bins for features whose values are bins already."""
+        table = np.minimum(np.arange(CELLS), BINS - 1).astype(np.uint8)
+        return cls(np.ones((features, 2), np.float32), np.tile(table, (features, 1)))
+
+    def join(self, other: Bins) -> Bins:
+        return Bins(np.r_[self.scales, other.scales], np.r_[self.tables, other.tables])
 
     def centres(self) -> Floats:
         """Of shape (features, BINS): the middle of each bin, on a scale from 0 to 1."""

@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, Mask
+from ..arrays import Array, Floats, Indices, Mask, group_weights
+from .crossval import cross_validate, leave_out
+from .stored import stored
 
 
+@stored("calibration")
 @dataclass(frozen=True)
 class Calibration:
     """A straight line between log odds (Platt's scaling)."""
@@ -18,17 +21,16 @@ class Calibration:
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, top: Floats, right: Mask) -> Calibration:
-        """On held-out samples. A weak pull toward no change keeps it finite when all are right."""
+    def fit(cls, top: Floats, right: Mask, weights: Floats | float = 1.0) -> Calibration:
+        """Fit on held-out samples. A weak pull toward no change keeps it finite."""
         from scipy.optimize import minimize
 
         odds = _log_odds(top).astype(float)
 
         def cost(line: Array) -> float:
             fitted = line[0] * odds + line[1]
-            return float(
-                (np.logaddexp(0, fitted) - right * fitted).sum() + ((line - [1, 0]) ** 2).sum() / 4
-            )
+            losses = weights * (np.logaddexp(0, fitted) - right * fitted)
+            return float(losses.sum() + ((line - [1, 0]) ** 2).sum() / 4)
 
         return cls(*minimize(cost, [1, 0], bounds=[(0.01, 10), (-20, 20)]).x.round(4).tolist())
 
@@ -53,17 +55,17 @@ def reliability(confidence: Floats, right: Mask) -> dict[str, Any]:
     return {"error": error, "steps": rows}
 
 
-def held_out_reliability(top: Floats, right: Mask, folds: Array) -> dict[str, Any]:
-    return reliability(held_out_confidence(top, right, folds), right)
-
-
-def held_out_confidence(top: Floats, right: Mask, folds: Array) -> Floats:
-    """Each fold is judged with a calibration from the others."""
-    confidence = np.empty(len(top))
-    for fold in np.unique(folds):
-        own = folds == fold
-        confidence[own] = Calibration.fit(top[~own], right[~own]).confidence(top[own])
-    return confidence
+def held_out_confidence(
+    top: Floats, right: Mask, folds: Indices, groups: Indices | None = None
+) -> Floats:
+    """Judge each fold with a calibration from the others, in which each group counts once."""
+    weights = np.ones(len(top)) if groups is None else group_weights(groups)
+    found = cross_validate(
+        lambda split: Calibration.fit(top[split.train], right[split.train], weights[split.train]),
+        lambda calibration, test: calibration.confidence(top[test]),
+        leave_out(folds),
+    )
+    return found.predictions[np.argsort(found.tested)]
 
 
 def _log_odds(probability: Floats) -> Floats:

@@ -59,5 +59,5 @@ def cross_validate[M](
         {split.fold: model for split, (model, _) in zip(splits, results, strict=True)},
         np.concatenate([split.test for split in splits]),
         np.concatenate([np.full(len(split.test), split.fold) for split in splits]),
-        np.concatenate(predictions, axis=-1) if predictions else np.empty((1, 0), np.float32),
+        np.concatenate(predictions, axis=-1) if predictions else np.empty(0, np.float32),
     )

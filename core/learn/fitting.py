@@ -1,79 +1,84 @@
-"""All that is learnt from one set of samples: the models, and the class offsets."""
+"""All that is learnt from one set of samples: the predictors, and the class offsets."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+import time
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Floats, Indices
 from .learners import Learner
-from .offsets import fit_offsets
+from .offsets import fit_offsets, shifted
 from .predictor import Predictor
 from .regions import has_enough
-from .table import Table
-
-
-class Choice(NamedTuple):
-    features: Array
-    """Positions in the table of all features."""
-    radius: int
-    learner: Learner
+from .search import FeatureChoice
+from .table import FeatureTable
 
 
 @dataclass(frozen=True)
-class Totals:
+class ClassTotals:
     """What the map's class totals should be, and map pixels on which to see what they are."""
 
-    pixels: Table
-    shares: Array | None
+    pixels: FeatureTable
+    shares: Floats | None
     """If the user gave them."""
-    weights: Array
+    weights: Floats
     """Else they are the samples' own shares, with these weights."""
 
 
 @dataclass(frozen=True)
-class Fitted:
-    choice: Choice
-    predictors: dict[int, Predictor]
-    """By region, with the global one under -1."""
+class FitResult:
+    choice: FeatureChoice
+    learner: Learner
+    predictor: Predictor
+    seconds: float = 0.0
+    regional: dict[int, Predictor] = field(default_factory=dict)
+    """For the regions with enough samples."""
     offsets: Floats | None = None
-    totals: Array | None = None
+    shares: Floats | None = None
     """With offsets: each class's target share, and its share of the map without and with them."""
 
     @classmethod
-    def fit(cls, table: Table, choice: Choice, train: Array, totals: Totals | None) -> Fitted:
-        """`table` has only the chosen features."""
-        samples = table.samples
-        final = len(train) == len(table.samples)
-        predictors = {-1: table.fit(choice.learner, train, final=final)}
-        for region in np.setdiff1d(table.regions[train], [-1]).tolist():
-            own = train[table.regions[train] == region]
-            if has_enough(samples.codes[own], samples.groups[own]):
-                predictors[region] = table.fit(choice.learner, own, final=final)
-        fitted, classes = cls(choice, predictors), len(samples.legend)
+    def fit(
+        cls,
+        table: FeatureTable,
+        choice: FeatureChoice,
+        learner: Learner,
+        train: Indices,
+        totals: ClassTotals | None = None,
+    ) -> FitResult:
+        start, samples = time.thread_time(), table.samples
+        table, regional = table.only(choice.features), {}
+        if table.regions is not None:
+            for region in np.setdiff1d(table.regions[train], [-1]).tolist():
+                own = train[table.regions[train] == region]
+                if has_enough(samples.codes[own], samples.groups[own]):
+                    regional[region] = table.fit(learner, own, final=len(train) == len(samples))
+        predictor = table.fit(learner, train, final=len(train) == len(samples))
+        fitted = cls(choice, learner, predictor, time.thread_time() - start, regional)
         if totals is None:
             return fitted
-        shares = totals.shares
-        if shares is None:
-            shares = np.bincount(samples.labels[train], totals.weights[train], classes)
-        shares = shares / shares.sum()
-        pixels = totals.pixels.only(choice.features)
-        on_map = fitted.predict(pixels, np.flatnonzero(pixels.scored))
-        offsets = fit_offsets(on_map, shares)
-        labels = (on_map.argmax(axis=0), (on_map * np.exp(offsets)[:, None]).argmax(axis=0))
-        mapped = [np.bincount(own, minlength=classes) / len(own) for own in labels]
-        return replace(fitted, offsets=offsets, totals=np.array([shares, *mapped]))
+        target, classes = totals.shares, len(samples.legend)
+        if target is None:
+            target = np.bincount(samples.labels[train], totals.weights[train], classes)
+        target = target / target.sum()
+        on_map = fitted.predict(totals.pixels, np.flatnonzero(totals.pixels.scored))
+        offsets = fit_offsets(on_map, target)
+        mapped = [
+            np.bincount(own.argmax(axis=0), minlength=classes) / own.shape[1]
+            for own in (on_map, shifted(on_map, offsets))
+        ]
+        return replace(fitted, offsets=offsets, shares=np.array([target, *mapped]))
 
-    def predict(self, table: Table, chosen: Array, *, regional: bool = True) -> Floats:
-        """Smoothed probabilities, before offsets."""
-        regions = table.regions[chosen]
-        regions = np.where(np.isin(regions, list(self.predictors)) & regional, regions, -1)
-        out = np.empty((len(table.samples.legend), len(chosen)), np.float32)
-        for region in np.unique(regions):
-            own = regions == region
-            (out[:, own],) = table.predict(
-                self.predictors[region], chosen[own], [self.choice.radius]
-            )
-        return out
+    def predict(self, table: FeatureTable, samples: Indices) -> Floats:
+        """Predict the map's probabilities, of shape (classes, samples)."""
+        regions = np.full(len(samples), -1) if table.regions is None else table.regions[samples]
+        regions = np.where(np.isin(regions, list(self.regional)), regions, -1)
+        table, parts = table.only(self.choice.features), []
+        for region in np.unique(regions).tolist():
+            predictor = self.regional.get(region, self.predictor)
+            parts.append(table.predict(predictor, samples[regions == region], [self.choice.radius]))
+        back = np.argsort(np.argsort(regions, kind="stable"))
+        probabilities = np.concatenate(parts, axis=-1)[0][:, back]
+        return probabilities if self.offsets is None else shifted(probabilities, self.offsets)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Array
+from ..arrays import Array, Labels, Mask
+from .crossval import ALL, Split, leave_out
 
 FOLDS = 5
 _QUANTILES = np.linspace(0.01, 0.99, 50)
@@ -28,6 +29,14 @@ class Folds:
     @property
     def count(self) -> int:
         return int(self.of.max()) + 1
+
+    def splits(self, labels: Labels, scored: Mask | None = None) -> list[Split]:
+        """Leave out each scored fold in turn. A class that is only in that fold is not tested."""
+        testable = ~np.isin(labels, stranded_classes(self, labels))
+        if scored is not None:
+            testable &= scored
+        splits = leave_out(self.of, self.scored if self.count > 1 else [ALL])
+        return [split._replace(test=split.test[testable[split.test]]) for split in splits]
 
 
 def random_split(count: int, seed: int) -> Folds:

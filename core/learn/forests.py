@@ -4,8 +4,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..arrays import Array
+from . import exports
+from .predictor import TrainingSet
+from .trees import Trees
 
 type Options = Mapping[str, Any]
+
+
+def fit_lightgbm(training: TrainingSet, options: Options) -> Trees:
+    booster = train_lightgbm(training.rows, training.compact, options, training.seed)
+    return exports.from_lightgbm(booster, training.present, training.classes)
+
+
+def fit_forest(training: TrainingSet, options: Options) -> Trees:
+    forest = train_forest(training.rows, training.compact, options, training.seed)
+    return exports.from_forest(forest, training.present, training.classes)
+
+
+def fit_xgboost(training: TrainingSet, options: Options) -> Trees:
+    booster = train_xgboost(training.rows, training.compact, options, training.seed)
+    return exports.from_xgboost(booster, training.present, training.classes)
 
 
 def train_lightgbm(rows: Array, labels: Array, options: Options, seed: int) -> Any:

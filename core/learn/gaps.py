@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Bytes, Floats, Mask
-from .predictor import Predictor, require
+from .predictor import Predictor, TrainingSet, require
+from .stored import stored
 
 
+@stored("gaps")
 @dataclass(frozen=True)
 class WithGaps:
     """Training with blanked scenes costs accuracy, so only the pixels with gaps pay for it."""
@@ -30,7 +33,7 @@ class WithGaps:
         require(self.partial.reach == self.reach)
 
     def probabilities(self, bins: Bytes) -> Floats:
-        gaps = lacks_scene(bins, self.scenes)
+        gaps = lacks_input(bins, self.scenes)
         shares = self.whole.probabilities(bins)
         rim = self.reach
         if gaps.any() and rim:
@@ -40,8 +43,24 @@ class WithGaps:
         return shares
 
 
-def lacks_scene(bins: Bytes, scenes: Mask) -> Mask:
-    """Where every feature of some scene is missing, but not of all of them."""
+def fit_with_gaps(
+    fit: Callable[[TrainingSet], Predictor], training: TrainingSet, gaps: Mask, sufficient: int
+) -> WithGaps:
+    """Train twice: on the samples as they are, and with inputs blanked at random.
+
+    Of the first `sufficient` inputs, one is always left.
+    """
+    random, count = np.random.default_rng(training.seed), len(training.labels)
+    repeated = training.take(np.resize(np.arange(count), max(count, min(3 * count, 3000))))
+    rows = len(repeated.labels)
+    lacking = random.random((rows, len(gaps))) < 0.5
+    lacking[np.arange(rows), random.integers(sufficient, size=rows)] = False
+    repeated.bins[(lacking @ gaps).T] = 0
+    return WithGaps(fit(training), fit(repeated), gaps)
+
+
+def lacks_input(bins: Bytes, scenes: Mask) -> Mask:
+    """Find where every feature of some input is missing, but not of all of them."""
     lacking = np.zeros((len(scenes), *bins.shape[1:]), bool)
     for features, where in zip(scenes, lacking, strict=True):
         if features.any() and not bins[features.argmax()].all():

@@ -2,30 +2,33 @@
 
 import numpy as np
 
-from ..arrays import Array, Bytes, members
+from ..arrays import Bytes, Floats, Indices, members
 from .predictor import Predictor
-from .table import Table
+from .table import FeatureTable
 
-_MOST_SAMPLES = 1024
+_MOST_POINTS = 1024
 
 
-def importance(table: Table, predictor: Predictor, tested: Array, seed: int) -> Array:
-    """How far the right class's probability falls, on average, when a feature is shuffled.
+def permutation_importance(
+    table: FeatureTable, predictor: Predictor, tested: Indices, seed: int
+) -> Floats:
+    """Measure how far the right class's probability falls when a feature is shuffled.
 
     The features of one family are shuffled together.
     """
-    rng = np.random.default_rng(seed)
-    tested = rng.permutation(tested)[: _MOST_SAMPLES // (1 + 3 * predictor.reach)]
-    bins = table.inputs(tested, predictor.reach)
-    labels = table.samples.labels[tested]
-    others = table.inputs(rng.choice(np.flatnonzero(table.scored), len(tested)), predictor.reach)
+    random, halo = np.random.default_rng(seed), predictor.reach
+    usable = np.flatnonzero(table.training.square_of >= 0)
+    points = random.permutation(usable[np.isin(table.owners[usable], tested)])
+    points = points[: _MOST_POINTS // (1 + 3 * halo)]
+    bins, labels = table.training.seen(points, halo), table.samples.labels[table.owners[points]]
+    others = table.training.seen(random.choice(usable, len(points)), halo)
 
     def support(values: Bytes) -> float:
-        shares = predictor.probabilities(values).reshape(-1, len(tested))
-        return float(shares[labels, np.arange(len(tested))].mean())
+        probabilities = predictor.probabilities(values).reshape(-1, len(points))
+        return float(probabilities[labels, np.arange(len(points))].mean())
 
-    whole, falls = support(bins), np.empty(len(bins))
-    for features in members(np.arange(len(bins)) if table.families is None else table.families):
+    whole, falls, families = support(bins), np.empty(len(bins)), table.inputs.families
+    for features in members(np.arange(len(bins)) if families is None else families):
         kept, bins[features] = bins[features], others[features]
         falls[features] = whole - support(bins)
         bins[features] = kept

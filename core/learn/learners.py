@@ -6,16 +6,16 @@ import ast
 import difflib
 import re
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bytes
+from ..catalogue.learners import LEARNERS, LearnerSpec
 from ..errors import LandweaveError
 from .exports import only_class
 from .forests import Options
-from .libraries import LIBRARIES, Library
-from .predictor import Lesson, Metric, Predictor
+from .predictor import Predictor, TrainingSet
 
 _FEWEST_ROWS = 50  # fewer are repeated, or no leaf would be large enough for a split
 
@@ -30,10 +30,10 @@ class Learner:
 
     @classmethod
     def parse(cls, name: str, options: str | None, seed: int) -> Learner:
-        """From the LEARNER and LEARNER_OPTIONS parameters. What cannot train is refused here."""
+        """Read the LEARNER and LEARNER_OPTIONS parameters, and refuse what cannot train."""
         learner = cls(name, _parse_options(options or ""), seed)
-        allowed = learner.library.allowed
-        side = 2 * learner.library.reach + 1
+        allowed = learner.spec.allowed
+        side = 2 * learner.spec.halo + 1
         for option in learner.options.keys() - set(allowed):
             close = difflib.get_close_matches(option, allowed, 1)
             remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(allowed)}."
@@ -41,10 +41,10 @@ class Learner:
         if learner.options or side > 1:
             labels = np.arange(_FEWEST_ROWS) % 2
             bins = np.array([labels + 1] * 2, np.uint8)
+            if side > 1:
+                bins = np.tile(bins[..., None, None], (side, side))
             try:
-                learner.fit(
-                    np.tile(bins[..., None, None], (side, side)) if side > 1 else bins, labels, 2
-                )
+                learner.fit(TrainingSet(bins, labels, np.arange(_FEWEST_ROWS), 2, seed))
             except LandweaveError:
                 raise
             except Exception as error:  # noqa: BLE001  # each library has errors of its own
@@ -55,38 +55,25 @@ class Learner:
         return learner
 
     @property
-    def library(self) -> Library:
-        return LIBRARIES[self.name]
+    def spec(self) -> LearnerSpec:
+        return LEARNERS[self.name]
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {**self.library.defaults, **self.defaults, **self.options}
+        return {**self.spec.defaults, **self.defaults, **self.options}
 
-    def fit(
-        self,
-        bins: Bytes,
-        labels: Array,
-        classes: int,
-        groups: Array | None = None,
-        metric: Metric | None = None,
-    ) -> Predictor:
-        """It takes one thread, and callers train several models at once.
+    def fit(self, training: TrainingSet) -> Predictor:
+        """Train on one thread. Callers train several models at once.
 
         The libraries' own threads wait by spinning, which is many times slower whenever another
         program needs a core.
         """
-        lesson = Lesson(
-            bins,
-            labels,
-            np.arange(len(labels)) if groups is None else groups,
-            classes,
-            self.seed,
-            metric,
-        )
-        if len(lesson.present) == 1:
-            return only_class(int(labels[0]), classes)
-        repeated = np.arange(len(labels)).repeat(-(-_FEWEST_ROWS // len(labels)))
-        return self.library.fit(lesson.take(repeated), self.settings)
+        count = len(training.labels)
+        if len(training.present) == 1:
+            return only_class(int(training.labels[0]), training.classes)
+        module, function = self.spec.fit.split(".")
+        fit = getattr(import_module(f".{module}", __package__), function)
+        return fit(training.take(np.arange(count).repeat(-(-_FEWEST_ROWS // count))), self.settings)
 
 
 def _parse_options(text: str) -> dict[str, Any]:

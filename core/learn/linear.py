@@ -7,15 +7,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats
+from ..arrays import Array, Bytes, Floats, group_weights
 from ..jit import kernel
 from .forests import Options
 from .kernel import BINS
-from .predictor import Lesson, require_floats
+from .predictor import TrainingSet, require_floats
+from .stored import stored
 
 _CHUNK = 256
 
 
+@stored("linear")
 @dataclass(frozen=True)
 class Linear:
     weights: Floats
@@ -37,15 +39,21 @@ class Linear:
         return shares
 
 
-def fit_linear(lesson: Lesson, options: Options) -> Linear:
+def fit_linear(training: TrainingSet, options: Options) -> Linear:
     """Features are not standardised, so the penalty holds back most those that are seldom set.
 
     A polygon or point counts once against it, however many rows it has.
     """
-    known = np.ma.masked_less(lesson.rows - 1, 0)
+    known = np.ma.masked_less(training.rows - 1, 0)
     means = known.mean(axis=0).filled(0).astype(np.float32)
     weights, bias = fit_logistic(
-        known.filled(means), lesson.labels, lesson.classes, means, BINS - 2, options, lesson.groups
+        known.filled(means),
+        training.labels,
+        training.classes,
+        means,
+        BINS - 2,
+        options,
+        training.groups,
     )
     return Linear(weights, bias, means)
 
@@ -69,9 +77,8 @@ def fit_logistic(
     weights, bias = np.zeros((len(centre), classes)), np.full(classes, -1000.0)
     bias[present] = 0
     if len(present) > 1:
-        groups = np.unique(groups, return_inverse=True)[1]
         fitted = LogisticRegression(**options)
-        fitted.fit((rows - centre) / scale, labels, 1 / np.bincount(groups)[groups])
+        fitted.fit((rows - centre) / scale, labels, group_weights(groups))
         scored = present[-len(fitted.coef_) :]  # of two classes, only the second has weights
         weights[:, scored] = fitted.coef_.T / scale
         bias[scored] = fitted.intercept_ - centre @ weights[:, scored]

@@ -1,16 +1,16 @@
-"""Everything needed to turn images into class probabilities."""
+"""Everything needed to turn a method's inputs into class probabilities."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..arrays import Bytes, Floats, Mask
 from ..features.bands import Band
 from ..features.recipe import Features
-from ..features.stack import Stack
 from ..legends.legend import Legend
 from ..objects.smoothing import Support, smooth
 from ..raster.grid import Box
@@ -19,71 +19,108 @@ from .bins import Bins
 from .calibration import Calibration
 from .predictor import Predictor
 from .regions import Regions
+from .sources import RasterSource
+from .validation import Tested
+
+
+class Setup(Protocol):
+    """What a method needs, besides bands and recipes, to make its features again."""
+
+    @property
+    def layers(self) -> Sequence[str]:
+        """The names of what it gives to the recipes, or to the predictor."""
+
+    def check(self) -> None:
+        """Raise ValueError unless it is safe to run."""
 
 
 @dataclass(frozen=True)
 class Model:
     legend: Legend
-    bands: tuple[Band, ...]
     features: Features
     bins: Bins
     predictor: Predictor
     radius: int
     calibration: Calibration
+    about: dict[str, Any]
+    """For people: the learner, its settings and its agreement with the samples."""
     metres: float
     """The pixel size that it was trained on."""
-    about: dict[str, Any]
-    """For people: the learner, its settings and its accuracy."""
+    bands: tuple[Band, ...] = ()
+    setup: Setup | None = None
     offsets: Floats | None = None
     regions: Regions | None = None
     applicability: Applicability | None = None
     profile: Floats | None = None
     """The quantiles of each band in the images that it was trained on."""
 
-    @property
-    def bytes_per_pixel(self) -> int:
-        return 8 * len(self.bands) + len(self.features.names) + 12 * len(self.legend) + 100
+    @classmethod
+    def of(cls, result: Tested, features: Features, metres: float) -> Model:
+        """Take the fit on all samples. `features` are those of the whole table."""
+        final = result.final
+        chosen, radius = final.choice
+        about = {
+            "learner": final.learner.name,
+            "options": final.learner.settings,
+            "samples": len(result.samples),
+            "held_out_accuracy": float(result.right.mean()) if len(result.held) else None,
+        }
+        return cls(
+            result.samples.legend,
+            features.only(features.names[position] for position in chosen),
+            result.table.training.binner.take(chosen),
+            final.predictor,
+            radius,
+            result.calibration,
+            about,
+            metres,
+            offsets=final.offsets,
+        )
 
-    def support(self, stack: Stack, box: Box, *, applicability: bool = False) -> Support:
+    def with_applicability(self, result: Tested) -> Model:
+        """Add the training samples that a pixel is compared with, which takes some time."""
+        table, chosen = result.table, result.final.choice.features
+        importance = np.nan_to_num(result.importance[chosen])
+        folds = result.folds.of[table.owners]
+        found = Applicability.fit(table.training.values[chosen], importance, folds)
+        return replace(self, applicability=found)
+
+    def bytes_per_pixel(self, source: RasterSource) -> int:
+        return source.bytes_per_pixel + 12 * len(self.legend) + 100
+
+    def support(self, source: RasterSource, box: Box, *, applicability: bool = False) -> Support:
+        """Predict a window's smoothed class probabilities."""
         wide = box.pad(self.radius)
         seen = wide.pad(self.predictor.reach)
-        read = seen.pad(self.features.halo)
-        block = stack.read(read)
-        mappable, valid = block.mappable[wide.within(read)], block.mappable[box.within(read)]
-        more = {"APPLICABILITY": np.full(box.shape, np.nan, np.float32)} if applicability else {}
-        probabilities = np.zeros((len(self.legend), *wide.shape), np.float32)
+        compared = self.applicability if applicability else None
+        tile = source.window(seen, self.bins, compared.features.tolist() if compared else ())
+        mappable, valid = tile.valid[wide.within(seen)], tile.valid[box.within(seen)]
+        more = {"APPLICABILITY": np.full(box.shape, np.nan, np.float32)} if compared else {}
         if not valid.any():
-            return Support(probabilities[:, *box.within(wide)], valid, more)
-
-        bins = np.empty((len(self.features.names), *seen.shape), np.uint8)
-        kept = {}
-        for position, values in self.features.compute(block):
-            self.bins.fill(position, values, bins[position], self.features.halo)
-            if applicability and self.applicability and position in self.applicability.features:
-                kept[position] = values[box.within(read)][valid]
-        del block
-        if applicability and self.applicability:
-            more["APPLICABILITY"][valid] = self.applicability.dissimilarity(
-                np.array([kept[f] for f in self.applicability.features])
-            )
-
+            return Support(np.zeros((len(self.legend), *box.shape), np.float32), valid, more)
+        if compared:
+            values = [
+                tile.values[feature][box.within(seen)][valid] for feature in compared.features
+            ]
+            more["APPLICABILITY"][valid] = compared.dissimilarity(np.array(values, np.float32))
         if self.regions:
-            region = self.regions.zones.on(stack.grid, wide)
+            region = self.regions.zones.on(source.grid, wide)
+            probabilities = np.zeros((len(self.legend), *wide.shape), np.float32)
             for own in np.unique(region[mappable]):
                 predictor = self.regions.predictors[own] if own >= 0 else self.predictor
-                probabilities += probabilities_where(predictor, bins, mappable & (region == own))
+                probabilities += _predict_where(predictor, tile.bins, mappable & (region == own))
         else:
-            probabilities = probabilities_where(self.predictor, bins, mappable)
+            probabilities = _predict_where(self.predictor, tile.bins, mappable)
         if self.offsets is not None:
             probabilities *= np.exp(self.offsets)[:, None, None]
         return Support(smooth(probabilities, self.radius), valid, more)
 
 
-def probabilities_where(predictor: Predictor, bins: Bytes, wanted: Mask) -> Floats:
-    """Probabilities where they are wanted, and zeros elsewhere. `bins` may have a rim."""
-    rim = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.reach
+def _predict_where(predictor: Predictor, bins: Bytes, wanted: Mask) -> Floats:
+    """Predict probabilities where they are wanted, and zeros elsewhere. `bins` may have a halo."""
+    spare = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.reach
     flat = wanted.ravel()
-    bins = bins[:, rim:-rim, rim:-rim] if rim else bins
+    bins = bins[:, spare:-spare, spare:-spare] if spare else bins
     if predictor.reach:
         return predictor.probabilities(bins) * wanted
     columns = bins.reshape(len(bins), -1)

@@ -6,14 +6,17 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, fields
+from datetime import date
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 from shapely.errors import ShapelyError
 
 from ..catalogue import Layer
+from ..catalogue.learners import LEARNERS
 from ..catalogue.mapping import MAX_RADIUS
 from ..errors import LandweaveError
 from ..features.bands import Band
@@ -25,26 +28,19 @@ from ..features.stack import Block
 from ..features.terrain import Terrain
 from ..features.wavelets import Wavelets
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
-from .applicability import Applicability
-from .bins import CELLS, Bins
-from .calibration import Calibration
+from .bins import CELLS
 from .drift import STEPS
-from .gaps import WithGaps
 from .kernel import BINS
 from .model import Model
-from .networks import Network
 from .predictor import require, require_floats
-from .regions import Regions
-from .stacking import Stacked
-from .svm import Svm
-from .trees import Trees
+from .stored import KINDS
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 adds the models of the other methods, and more of what a band is."""
 MAX_BYTES = 2**30
 _MAX_HALO = 256
-
 # These names are part of the format.
-_PARTS: dict[str, type] = {
+_RECIPES: dict[str, type] = {
     "index": Index,
     "components": Components,
     "mean": Mean,
@@ -53,17 +49,9 @@ _PARTS: dict[str, type] = {
     "morphology": Morphology,
     "attributes": Attributes,
     "wavelets": Wavelets,
-    "bins": Bins,
-    "calibration": Calibration,
-    "trees": Trees,
-    "stacked": Stacked,
-    "svm": Svm,
-    "gaps": WithGaps,
-    "network": Network,
-    "regions": Regions,
-    "applicability": Applicability,
 }
-_OPTIONAL = ("offsets", "regions", "applicability", "profile")
+_OPTIONAL = ("setup", "offsets", "regions", "applicability", "profile")
+_BAND_TYPES = get_type_hints(Band)
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, ShapelyError),
@@ -89,7 +77,7 @@ def save_model(model: Model, path: Path) -> None:
 
 
 def write_model(manifest: dict[str, Any], path: Path) -> None:
-    kinds = {part: kind for kind, part in _PARTS.items()}
+    kinds = {part: kind for kind, part in _kinds().items()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
 
         def encode(value: Any) -> dict[str, Any]:
@@ -143,20 +131,27 @@ def _decode(part: dict[str, Any], archive: zipfile.ZipFile) -> Any:
             return np.ascontiguousarray(np.lib.format.read_array(member, allow_pickle=False))
     if kind is None:
         return part
-    return _PARTS[kind](**{k: tuple(v) if isinstance(v, list) else v for k, v in part.items()})
+    return _kinds()[kind](**{k: tuple(v) if isinstance(v, list) else v for k, v in part.items()})
+
+
+def _kinds() -> dict[str, type]:
+    """List what a file may hold. A learner's predictor is known once its module is loaded."""
+    for module in ("ensemble", *(spec.fit.partition(".")[0] for spec in LEARNERS.values())):
+        import_module(f".{module}", __package__)
+    return _RECIPES | KINDS
 
 
 def _assemble(manifest: dict[str, Any]) -> Model:
     model = Model(
         Legend.from_json(manifest["classes"]),
-        tuple(Band(**band) for band in manifest["bands"]),
         Features(tuple(manifest["features"]), tuple(manifest["recipes"])),
         manifest["bins"],
         manifest["predictor"],
         manifest["smoothing"],
         manifest["calibration"],
-        float(manifest["pixel_metres"]),
         dict(manifest["about"]),
+        float(manifest["pixel_metres"]),
+        tuple(Band(**band) for band in manifest["bands"]),
         *map(manifest.get, _OPTIONAL),
     )
     _check(model)
@@ -164,8 +159,9 @@ def _assemble(manifest: dict[str, Any]) -> Model:
 
 
 def _is_sound(band: Band) -> bool:
-    kinds = (str, int, int, str | None, str | None, int, str)
-    return all(map(isinstance, astuple(band), kinds))
+    if band.series:
+        date.fromisoformat(f"{band.date}-01"[:10])
+    return all(isinstance(getattr(band, name), kind) for name, kind in _BAND_TYPES.items())
 
 
 def _check(model: Model) -> None:
@@ -198,6 +194,10 @@ def _check(model: Model) -> None:
         model.applicability.check(count)
     require(model.profile is None or model.profile.shape == (len(model.bands), STEPS))
     ones = np.ones((3, 3), np.float32)
-    trial = Block({band.label: ones for band in model.bands}, np.ones((2, 3)), ones > 0)
+    layers = [band.label for band in model.bands]
+    if model.setup is not None:
+        model.setup.check()
+        layers = list(model.setup.layers)
+    trial = Block(dict.fromkeys(layers, ones), np.ones((2, 3)), ones > 0)
     if sorted(position for position, _ in model.features.compute(trial)) != list(range(count)):
         raise ValueError("the recipes do not give the features")

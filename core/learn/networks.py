@@ -9,16 +9,19 @@ from itertools import product
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats
+from ..catalogue.learners import LEARNERS
 from ..errors import LandweaveError
 from .forests import Options
 from .kernel import BINS
-from .predictor import Lesson, look_up, require, require_floats
+from .predictor import TrainingSet, look_up, require, require_floats
+from .stored import stored
 
-CNN_REACH = 2
+CNN_REACH = LEARNERS["CNN"].halo
 _CHUNK = 8192
 _BATCH = 64
 
 
+@stored("network")
 @dataclass(frozen=True)
 class Network:
     """Convolutions with ReLU between them. A dense layer is one of size 1."""
@@ -30,12 +33,12 @@ class Network:
 
     @classmethod
     def export(
-        cls, levels: Floats, weights: list[Array], biases: list[Array], lesson: Lesson
+        cls, levels: Floats, weights: list[Array], biases: list[Array], training: TrainingSet
     ) -> Network:
         """The last layer gets an output for every class, which is never chosen if it was absent."""
-        last = np.zeros((1, 1, lesson.classes, weights[-1].shape[-1]))
-        bias = np.full(lesson.classes, -1000.0)
-        last[:, :, lesson.present], bias[lesson.present] = weights[-1], biases[-1]
+        last = np.zeros((1, 1, training.classes, weights[-1].shape[-1]))
+        bias = np.full(training.classes, -1000.0)
+        last[:, :, training.present], bias[training.present] = weights[-1], biases[-1]
         weights, biases = (
             [np.ascontiguousarray(array, np.float32) for array in arrays]
             for arrays in ([*weights[:-1], last], [*biases[:-1], bias])
@@ -86,22 +89,25 @@ def forward(layers: Iterable[tuple[Floats, Floats]], values: Floats, width: int 
     return values / values.sum(axis=0)
 
 
-def fit_dense(lesson: Lesson, options: Options) -> Network:
+def fit_dense(training: TrainingSet, options: Options) -> Network:
     from sklearn.neural_network import MLPClassifier
 
-    levels = lesson.levels()
-    settings = {**options, "batch_size": min(options.get("batch_size", _BATCH), len(lesson.labels))}
-    trained = MLPClassifier(**settings, random_state=lesson.seed)
-    trained.fit(look_up(levels, lesson.bins).T, lesson.compact)
+    levels = training.levels()
+    settings = {
+        **options,
+        "batch_size": min(options.get("batch_size", _BATCH), len(training.labels)),
+    }
+    trained = MLPClassifier(**settings, random_state=training.seed)
+    trained.fit(look_up(levels, training.bins).T, training.compact)
     weights = [w.T[None, None] for w in trained.coefs_]
     biases = list(trained.intercepts_)
-    if len(lesson.present) == 2:  # scikit-learn then has one output, the second class's log odds
+    if len(training.present) == 2:  # scikit-learn then has one output, the second class's log odds
         weights[-1] = np.concatenate([0 * weights[-1], weights[-1]], axis=2)
         biases[-1] = np.r_[0, biases[-1]]
-    return Network.export(levels, weights, biases, lesson)
+    return Network.export(levels, weights, biases, training)
 
 
-def fit_convolutional(lesson: Lesson, options: Options) -> Network:
+def fit_convolutional(training: TrainingSet, options: Options) -> Network:
     """A 1 by 1 layer, two of 3 by 3, and the classes. Patches are turned and mirrored at random."""
     try:
         import torch
@@ -114,13 +120,13 @@ def fit_convolutional(lesson: Lesson, options: Options) -> Network:
 
     torch.set_num_threads(1)
     # All chance comes from here, because torch's own generator is shared between threads.
-    rng = np.random.default_rng(lesson.seed)
-    levels = lesson.levels()
+    rng = np.random.default_rng(training.seed)
+    levels = training.levels()
     width = options["channels"]
     shapes = [
         (width, len(levels), 1, 1),
         *[(width, width, 3, 3)] * CNN_REACH,
-        (len(lesson.present), width, 1, 1),
+        (len(training.present), width, 1, 1),
     ]
     weights = [
         torch.tensor(
@@ -133,10 +139,10 @@ def fit_convolutional(lesson: Lesson, options: Options) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, options["lr"], total_steps=options["steps"]
     )
-    labels = torch.from_numpy(lesson.compact)
+    labels = torch.from_numpy(training.compact)
     for _ in range(options["steps"]):
         batch = rng.integers(len(labels), size=_BATCH)
-        patches = np.rot90(lesson.bins[:, batch], rng.integers(4), (2, 3))[
+        patches = np.rot90(training.bins[:, batch], rng.integers(4), (2, 3))[
             ..., :: rng.choice([1, -1])
         ]
         values = torch.from_numpy(look_up(levels, patches)).transpose(0, 1)
@@ -151,4 +157,4 @@ def fit_convolutional(lesson: Lesson, options: Options) -> Network:
         optimiser.step()
         schedule.step()
     arrays = [weight.detach().numpy().transpose(2, 3, 0, 1) for weight in weights]
-    return Network.export(levels, arrays, [bias.detach().numpy() for bias in biases], lesson)
+    return Network.export(levels, arrays, [bias.detach().numpy() for bias in biases], training)

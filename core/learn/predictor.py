@@ -39,7 +39,7 @@ class Metric(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     bins: Bytes
     """Of shape (features, samples), followed by a patch's rows and columns if there is a reach."""
     labels: Array
@@ -61,7 +61,7 @@ class Lesson:
     def rows(self) -> Floats:
         return np.ascontiguousarray(self.bins.T, np.float32)
 
-    def take(self, chosen: Array) -> Lesson:
+    def take(self, chosen: Array) -> TrainingSet:
         return replace(
             self, bins=self.bins[:, chosen], labels=self.labels[chosen], groups=self.groups[chosen]
         )

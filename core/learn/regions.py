@@ -13,11 +13,13 @@ from rasterio.crs import CRS
 from ..arrays import Array
 from ..vector.zones import Zones
 from .predictor import Predictor, require
+from .stored import stored
 
 MAX_REGIONS = 200
 FEWEST_SAMPLES = 30  # polygons or points, of two classes or more
 
 
+@stored("regions")
 @dataclass(frozen=True)
 class Regions:
     """Only the regions that had enough samples. The global model serves everywhere else."""

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from ..arrays import Bytes, Floats
-from .exports import only_class
+from .crossval import ALL, cross_validate, leave_out
 from .folds import deal
+from .forests import Options, fit_xgboost
 from .kernel import BINS
-from .predictor import Lesson, Predictor, require
+from .learners import Learner
+from .predictor import Predictor, TrainingSet, require
+from .stored import stored
 from .trees import Trees
 
 _FOLDS = 3
 
-type Fit = Callable[[Lesson], Predictor]
 
-
+@stored("stacked")
 @dataclass(frozen=True)
 class Stacked:
     members: Sequence[Predictor]
@@ -36,23 +38,19 @@ class Stacked:
         return self.top.probabilities(_opinions(self.members, bins))
 
 
-def fit_stacking(lesson: Lesson, members: Sequence[Fit], top: Fit) -> Stacked:
-    """The top learns from opinions on polygons that the members had not seen."""
-    fitted = [fit(lesson) for fit in members]
-    opinions = _opinions(fitted, lesson.bins)
-    groups = np.unique(lesson.groups, return_inverse=True)[1]
-    folds = deal(groups, lesson.labels, np.random.default_rng(lesson.seed), count=_FOLDS).of
-    for fold in np.unique(folds):
-        part = lesson.take(folds != fold)
-        # A class that is only in this fold would teach the top to expect no support for it.
-        tested = (folds == fold) & np.isin(lesson.labels, part.present)
-        if tested.any():
-            alone = len(part.present) == 1
-            inner = [
-                only_class(part.present[0], part.classes) if alone else fit(part) for fit in members
-            ]
-            opinions[:, tested] = _opinions(inner, lesson.bins[:, tested])
-    return Stacked(fitted, top(replace(lesson, bins=opinions)))
+def fit_stacking(training: TrainingSet, options: Options) -> Stacked:
+    """Train XGBoost on what a forest and LightGBM say of groups that they have not seen."""
+    learners = [Learner(name, seed=training.seed) for name in ("Random forest", "LightGBM")]
+    groups = np.unique(training.groups, return_inverse=True)[1]
+    folds = deal(groups, training.labels, np.random.default_rng(training.seed), count=_FOLDS)
+    found = cross_validate(
+        lambda split: [learner.fit(training.take(split.train)) for learner in learners],
+        lambda members, test: _opinions(members, training.bins[:, test]).astype(np.float32),
+        [*leave_out(folds.of, [ALL]), *folds.splits(training.labels)],
+    )
+    opinions = _opinions(found.models[ALL], training.bins)
+    opinions[:, found.tested] = found.predictions
+    return Stacked(found.models[ALL], fit_xgboost(replace(training, bins=opinions), options))
 
 
 def _opinions(members: Sequence[Predictor], bins: Bytes) -> Bytes:

@@ -11,13 +11,15 @@ import numpy as np
 from ..arrays import Array, Bytes, Floats, by_turns
 from .forests import Options
 from .kernel import BINS
-from .predictor import Lesson, look_up, require, require_floats
+from .predictor import TrainingSet, look_up, require, require_floats
+from .stored import stored
 
 MAX_ROWS = 10_000  # training time grows with their square
 _CACHED_VALUES = 65_536
 _STEEPNESS = 2.0  # log odds at the margin
 
 
+@stored("svm")
 @dataclass(frozen=True)
 class Svm:
     """One machine for each pair of the classes that were present, as in LIBSVM."""
@@ -91,13 +93,15 @@ class Svm:
         return out
 
 
-def fit_svm(lesson: Lesson, options: Options) -> Svm:
+def fit_svm(training: TrainingSet, options: Options) -> Svm:
     from sklearn.svm import SVC
 
     # Past the limit, the commonest classes give up samples first.
-    every = np.arange(len(lesson.labels))
-    lesson = lesson.take(by_turns(lesson.labels, every, lesson.seed)[:MAX_ROWS])
-    levels = lesson.levels()
+    every = np.arange(len(training.labels))
+    training = training.take(by_turns(training.labels, every, training.seed)[:MAX_ROWS])
+    levels = training.levels()
     gamma = 1 / len(levels) if options["gamma"] in ("auto", "scale") else options["gamma"]
-    machine = SVC(**{**options, "gamma": gamma}).fit(look_up(levels, lesson.bins).T, lesson.compact)
-    return Svm.export(machine, gamma, levels, lesson.present, lesson.classes)
+    machine = SVC(**{**options, "gamma": gamma}).fit(
+        look_up(levels, training.bins).T, training.compact
+    )
+    return Svm.export(machine, gamma, levels, training.present, training.classes)

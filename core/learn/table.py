@@ -2,176 +2,193 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Mask, by_cell
-from ..features.pixels import features_around
-from ..features.recipe import Features
-from ..features.stack import ELEVATION, Stack
+from ..arrays import Array, Bytes, Floats, Indices, Mask
 from ..feedback import Feedback
 from ..objects.smoothing import smooth_patches
-from ..parallel import each
 from ..vector.samples import Samples
-from ..work.tiles import plan
+from .aggregators import Vote
 from .bins import Bins
-from .gaps import WithGaps, lacks_scene
+from .gaps import fit_with_gaps, lacks_input
 from .learners import Learner
-from .predictor import Predictor
+from .predictor import Predictor, TrainingSet
+from .sources import FeatureSource, Inputs
 
-_MEMORY = 300 * 2**20  # for the features around the samples, before they are binned
+_MEMORY = 300 * 2**20  # for the features around the points, before they are binned
 
 
 @dataclass(frozen=True)
-class Table:
-    samples: Samples
+class PointFeatures:
+    """Binned features at some points, and in the square of pixels around each."""
+
+    binner: Bins
     bins: Bytes
     """Of shape (features, pixels)."""
-    mappable: Mask
-    centres: Array
-    """Each sample's own pixel."""
-    patches: Array
-    """The square of pixels around each scored sample, so that it can be smoothed as the map is."""
-    patch_of: Array
-    """Each sample's patch, or -1 if there are too many samples to score them all."""
-    scenes: Mask
-    """Of shape (scenes, features): what is lost where a scene has a gap. The DEM comes last."""
-    images: int
-    """How many of the scenes are images."""
+    valid: Mask
+    centres: Indices
+    """Each point's own pixel."""
+    squares: Indices
+    square_of: Indices
+    """Each point's square, or -1 if there are too many points to keep one for all."""
     values: Floats
-    """The samples' own features before binning, of shape (features, samples)."""
-    regions: Array
-    """Each sample's region, or -1."""
-    families: Array | None = None
-    """For each feature, the input that it describes, if importance is wanted by input."""
+    """The points' own features before binning, of shape (features, points)."""
 
     @classmethod
-    def of_places(
+    def read(
         cls,
-        samples: Samples,
-        own: Bytes,
-        mapped: Bytes,
-        scenes: Mask,
-        images: int,
-        families: Array | None = None,
-    ) -> Table:
-        """Without patches. A model learns from the samples' `own` bins, and is scored on
-        `mapped`."""
-        each = np.arange(len(samples))
-        bins = np.concatenate([own, mapped], axis=1)
-        patches = each.reshape(-1, 1, 1) + len(each)
-        mappable = np.ones(bins.shape[1], bool)
-        values = np.empty((0, len(each)), np.float32)
-        regions = np.full(len(each), -1)
-        return cls(
-            samples, bins, mappable, each, patches, each, scenes, images, values, regions, families
-        )
-
-    @classmethod
-    def extract(
-        cls,
-        stack: Stack,
-        features: Features,
-        samples: Samples,
-        radius: int,
+        source: FeatureSource,
+        points: Floats,
+        halo: int,
         threads: int,
         feedback: Feedback,
-        bins: Bins | None = None,
-    ) -> tuple[Table, Bins]:
-        """Leaves out samples on nodata. Fits the bins unless they are given."""
-        room = _MEMORY // (4 * len(features.names) * (2 * radius + 1) ** 2)
-        scored = np.random.default_rng(0).permutation(len(samples)) < room
-        side, threads = plan(8 * len(stack.bands) + 100, threads)
-        tiles = by_cell(samples.rows, samples.cols, side)
+        binner: Bins | None = None,
+        *,
+        fit_on: Indices | None = None,
+        needed: int | None = None,
+    ) -> PointFeatures:
+        """Read a source at points. Without a `binner`, one is fitted on them, or on some of them.
 
-        def read(chosen: Array) -> tuple[Floats, Mask, Array, Array]:
-            where = samples.rows[chosen], samples.cols[chosen]
-            return features_around(stack, features, *where, scored[chosen], radius)
+        If squares are `needed` for only the first so many points, those get them as memory allows.
+        """
+        squared = np.ones(len(points), bool)
+        if needed and halo:
+            room = _MEMORY // (4 * len(source.names) * (2 * halo + 1) ** 2)
+            squared[:] = False
+            squared[:needed] = np.random.default_rng(0).permutation(needed) < room
+        count, pixels = len(points), 0
+        values = np.empty((len(source.names), count), np.float32)
+        centres, order, valid, squares = np.empty(count, np.int64), [], [], []
+        planes: list[Array] = []
+        for part in source.at(points, squared, halo, threads, feedback):
+            values[:, part.points] = part.values[:, part.centres]
+            centres[part.points] = part.centres + pixels
+            order.append(part.points[squared[part.points]])
+            planes.append(binner.apply(part.values) if binner else part.values)
+            valid.append(part.valid)
+            squares.append(part.squares + pixels)
+            pixels += len(part.valid)
+        known, square_of = np.concatenate(valid), np.full(count, -1)
+        square_of[np.concatenate(order)] = np.arange(squared.sum())
+        if not binner:
+            binner = source.fit_bins(values[:, known[centres] if fit_on is None else fit_on])
+            planes = [binner.apply(plane) for plane in planes]
+        bins = np.concatenate(planes, axis=1)
+        return cls(binner, bins, known, centres, np.concatenate(squares), square_of, values)
 
-        parts = list(each(read, tiles, threads, feedback))
-        bins = bins or Bins.fit(np.concatenate([v[:, c[m[c]]] for v, m, c, _ in parts], axis=1))
-        starts = np.cumsum([0, *(len(part[1]) for part in parts)])
-        centres = np.empty(len(samples), np.int64)
-        patch_of = np.full(len(samples), -1)
-        order = np.concatenate(tiles)
-        centres[order] = np.concatenate([p[2] + s for p, s in zip(parts, starts, strict=False)])
-        patch_of[order[scored[order]]] = np.arange(scored.sum())
-        patches = np.concatenate([p[3] + s for p, s in zip(parts, starts, strict=False)])
-        mappable = np.concatenate([part[1] for part in parts])
-        binned = np.concatenate([bins.apply(part[0]) for part in parts], axis=1)
+    def take(self, points: Indices | Mask) -> PointFeatures:
+        return replace(
+            self,
+            centres=self.centres[points],
+            square_of=self.square_of[points],
+            values=self.values[:, points],
+        )
 
-        scenes = sorted(stack.scenes, key=lambda scene: scene == ELEVATION.scene)
-        held = [{band.label for band in stack.scenes[scene]} for scene in scenes]
-        lost = np.array([[bool(o & labels) for o in features.origins()] for labels in held])
-        usable = mappable[centres]
-        samples = samples.drop(~usable, "on nodata in the images")
-        images = len(scenes) - (ELEVATION.scene in scenes)
-        values = np.empty((len(binned), len(order)), np.float32)
-        values[:, order] = np.concatenate([part[0][:, part[2]] for part in parts], axis=1)
-        parts_of = binned, mappable, centres[usable], patches, patch_of[usable], lost, images
-        return cls(samples, *parts_of, values[:, usable], np.full(len(samples), -1)), bins
+    def only(self, features: Indices, twin: PointFeatures | None = None) -> PointFeatures:
+        """Keep some features. A `twin` has the same pixels, and has copied them already."""
+        binner, bins = self.binner.take(features), twin.bins if twin else self.bins[features]
+        return replace(self, binner=binner, bins=bins, values=self.values[features])
+
+    def seen(self, points: Indices, halo: int) -> Bytes:
+        """Give what a learner sees of some points: their pixels, or with a halo, their squares."""
+        pixels = self._squares(points, halo) if halo else self.centres[points]
+        return np.ascontiguousarray(self.bins[:, pixels])
+
+    def predict(self, predictor: Predictor, points: Indices, radii: Sequence[int]) -> Floats:
+        """Predict probabilities of shape (radii, classes, points), smoothed as the map's are."""
+        squares = self._squares(points, max(radii))
+        pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
+        if predictor.reach:
+            found = predictor.probabilities(self.seen(points, max(radii) + predictor.reach))
+            found = found.reshape(len(found), -1)[:, first]
+        else:
+            found = predictor.probabilities(self.bins[:, pixels])
+        return np.array([smooth_patches(found * self.valid[pixels], patches, r) for r in radii])
+
+    def _squares(self, points: Indices, halo: int) -> Indices:
+        middle = self.squares.shape[1] // 2
+        near = slice(middle - halo, middle + halo + 1)
+        return self.squares[self.square_of[points], near, near]
+
+
+@dataclass(frozen=True)
+class FeatureTable:
+    """What a model learns from for each sample, and what decides the map's class there."""
+
+    samples: Samples
+    inputs: Inputs
+    training: PointFeatures
+    owners: Indices
+    """The sample that each training point takes its class from."""
+    mapped: PointFeatures
+    """One point for each sample, or else those that vote."""
+    vote: Vote | None = None
+    regions: Indices | None = None
+    """Each sample's region, or -1."""
+
+    @property
+    def size(self) -> int:
+        """The number of places that it can predict."""
+        return int(self.vote.weights.shape[0]) if self.vote else len(self.mapped.centres)
 
     @property
     def scored(self) -> Mask:
-        return self.patch_of >= 0
+        """The places at which the map's class can be worked out."""
+        return np.ones(self.size, bool) if self.vote else self.mapped.square_of >= 0
 
-    def only(self, features: Array) -> Table:
-        if len(features) == len(self.bins):
+    def at(
+        self, source: FeatureSource, points: Floats, threads: int, feedback: Feedback
+    ) -> FeatureTable:
+        """Make a table that predicts other points, each by itself."""
+        halo, binner = self.mapped.squares.shape[1] // 2, self.mapped.binner
+        mapped = PointFeatures.read(source, points, halo, threads, feedback, binner)
+        return replace(self, mapped=mapped, vote=None, regions=None)
+
+    def only(self, features: Indices) -> FeatureTable:
+        if len(features) == len(self.training.bins):
             return self
-        families = None if self.families is None else self.families[features]
-        return replace(
-            self, bins=self.bins[features], scenes=self.scenes[:, features], families=families
+        training = self.training.only(features)
+        mapped = self.mapped.only(
+            features, training if self.mapped.bins is self.training.bins else None
+        )
+        return replace(self, inputs=self.inputs.only(features), training=training, mapped=mapped)
+
+    def without_gaps(self) -> FeatureTable:
+        """Drop the second model for gaps, which one that only serves a comparison does not need."""
+        return replace(self, inputs=self.inputs._replace(gaps=self.inputs.gaps[:1]))
+
+    def training_set(self, samples: Indices, halo: int, seed: int) -> TrainingSet:
+        chosen = np.isin(self.owners, samples)
+        points = np.flatnonzero(chosen & (self.training.square_of >= 0) if halo else chosen)
+        owners, every = self.owners[points], self.samples
+        bins = self.training.seen(points, halo)
+        return TrainingSet(
+            bins, every.labels[owners], every.groups[owners], len(every.legend), seed
         )
 
-    def without_gaps(self) -> Table:
-        """For models that only serve a comparison, and need no second one for gaps."""
-        return replace(self, scenes=self.scenes[:1])
+    def fit(self, learner: Learner, samples: Indices, *, final: bool = False) -> Predictor:
+        """Train on some samples. A `final` model may meet gaps that the samples do not have."""
+        training = self.training_set(samples, learner.spec.halo, learner.seed)
+        if len(self.inputs.gaps) > 1 and (final or self._has_gaps):
+            return fit_with_gaps(learner.fit, training, self.inputs.gaps, self.inputs.sufficient)
+        return learner.fit(training)
 
-    def inputs(self, chosen: Array, reach: int) -> Bytes:
-        """What a learner sees of some samples: their pixels, or with a reach, their patches."""
-        if not reach:
-            return np.ascontiguousarray(self.bins[:, self.centres[chosen]])
-        return np.ascontiguousarray(self.bins[:, self._squares(chosen, reach)])
+    def predict(
+        self, predictor: Predictor, samples: Indices, radii: Sequence[int] = (0,)
+    ) -> Floats:
+        """Predict the map's probabilities, of shape (radii, classes, samples)."""
+        if not self.vote:
+            return self.mapped.predict(predictor, samples, radii)
+        voters, vote = self.vote.of(samples)
+        return np.array([vote.count(own) for own in self.mapped.predict(predictor, voters, radii)])
 
     @cached_property
-    def has_gaps(self) -> bool:
-        return bool(lacks_scene(self.bins, self.scenes).any())
-
-    def fit(self, learner: Learner, chosen: Array, *, final: bool = False) -> Predictor:
-        """Train on some samples. A `final` model may meet gaps that the samples do not have."""
-        reach, samples = learner.library.reach, self.samples
-        chosen = chosen[self.scored[chosen]] if reach else chosen
-
-        def trained(bins: Bytes, rows: Array) -> Predictor:
-            return learner.fit(
-                bins, samples.labels[rows], len(samples.legend), samples.groups[rows]
-            )
-
-        whole = trained(self.inputs(chosen, reach), chosen)
-        if len(self.scenes) == 1 or not (final or self.has_gaps):
-            return whole
-        rng = np.random.default_rng(learner.seed)
-        rows = np.resize(chosen, max(len(chosen), min(3 * len(chosen), 3000)))
-        gaps = rng.random((len(rows), len(self.scenes))) < 0.5
-        gaps[np.arange(len(rows)), rng.integers(self.images, size=len(rows))] = False
-        blanked = self.inputs(rows, reach)
-        blanked[(gaps @ self.scenes).T] = 0
-        return WithGaps(whole, trained(blanked, rows), self.scenes)
-
-    def predict(self, predictor: Predictor, chosen: Array, radii: list[int]) -> list[Floats]:
-        """For each radius, the map's probabilities at some scored samples."""
-        squares = self._squares(chosen, max(radii))
-        pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
-        if predictor.reach:
-            shares = predictor.probabilities(self.inputs(chosen, max(radii) + predictor.reach))
-            shares = shares.reshape(len(shares), -1)[:, first]
-        else:
-            shares = predictor.probabilities(self.bins[:, pixels])
-        return [smooth_patches(shares * self.mappable[pixels], patches, radius) for radius in radii]
-
-    def _squares(self, chosen: Array, reach: int) -> Array:
-        middle = self.patches.shape[1] // 2
-        near = slice(middle - reach, middle + reach + 1)
-        return self.patches[self.patch_of[chosen], near, near]
+    def _has_gaps(self) -> bool:
+        return any(
+            lacks_input(points.bins, self.inputs.gaps).any()
+            for points in (self.training, self.mapped)
+        )

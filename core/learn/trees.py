@@ -13,6 +13,7 @@ from ..arrays import Array, Bytes, Floats
 from .kernel import BINS, PLANES
 from .predictor import require
 from .program import Program
+from .stored import stored
 
 _BOOSTED_UNIT, _FOREST_UNIT = 1 / 4096, 1 / 256
 _CHUNK = 16_384  # pixels whose scores stay in the processor's cache
@@ -30,6 +31,7 @@ class Tree(NamedTuple):
     """What each node adds to each of `labels`, if it is a leaf."""
 
 
+@stored("trees")
 @dataclass(frozen=True)
 class Trees:
     """Class scores are `base` plus `unit` times the sum of the leaves' values."""

@@ -1,4 +1,4 @@
-"""Apply a model to images: the second half of regional mapping."""
+"""Apply a saved model of any raster method."""
 
 from dataclasses import replace
 
@@ -11,26 +11,25 @@ from ..feedback import Feedback
 from ..job import Job
 from ..learn import drift
 from ..learn.model import Model
-from ..learn.modelfile import load_model
-from ..raster.region import Region
-from ..raster.writer import Bands
+from ..learn.sources import ImageFeatures
 from .common import job_region
+from .delivering import predictions, write_prediction
 from .images import given_scenes, open_stack_for
-from .labelling import write_map
+from .models import FusionSetup, ParcelSetup, TwoLevelSetup, load_model
 
 _DRIFT_WINDOWS = 64
 
 
 def classify(job: Job) -> dict[str, float | None]:
     model, name = load_model(job["MODEL"]), job["MODEL"].name
-    if ELEVATION in model.bands and not job["DEM"]:
-        raise LandweaveError(f"The model “{name}” was trained with an elevation model: give DEM.")
+    if isinstance(model.setup, ParcelSetup):
+        raise LandweaveError(
+            f"The model “{name}” is for parcels: use “Classify parcels with a model”."
+        )
     if job["APPLICABILITY"] and not model.applicability:
         raise LandweaveError(
             f"The model “{name}” holds no samples for APPLICABILITY: train it anew."
         )
-    start = 0.5 if given_scenes(job) else 0.0
-    stack = open_stack_for(job, model, job.feedback.stage(0, start))
     if job["SMOOTHING"] is not None:
         model = replace(model, radius=job["SMOOTHING"])
     if job["OFFSETS"] is False:
@@ -39,24 +38,31 @@ def classify(job: Job) -> dict[str, float | None]:
         job.feedback.info(
             "The model has class offsets, which were fitted on the area of its training."
         )
+    if isinstance(model.setup, FusionSetup):
+        from .fusing import apply_fusion
+
+        apply_fusion(job, model, model.setup)
+    elif isinstance(model.setup, TwoLevelSetup):
+        from .twolevel import apply_two_levels
+
+        apply_two_levels(job, model, model.setup)
+    else:
+        return {"DRIFT": _apply_to_images(job, model)}
+    return {"DRIFT": None}
+
+
+def _apply_to_images(job: Job, model: Model) -> float | None:
+    if ELEVATION in model.bands and not job["DEM"]:
+        raise LandweaveError(
+            f"The model “{job['MODEL'].name}” was trained with an elevation model: give DEM."
+        )
+    start = 0.5 if given_scenes(job) else 0.0
+    stack = open_stack_for(job, model, job.feedback.stage(0, start))
     region = job_region(job, stack.grid)
     moved = _drift(job, model, stack, job.feedback.stage(start, start))
-    predict(job, model, stack, region, job.feedback.stage(start, 1))
-    return {"DRIFT": moved}
-
-
-def predict(job: Job, model: Model, stack: Stack, region: Region, feedback: Feedback) -> None:
-    feedback.info(f"Mapping {region.box.width:,} by {region.box.height:,} pixels.")
-    write_map(
-        job,
-        region,
-        model.legend,
-        lambda box: model.support(stack, box, applicability=bool(job["APPLICABILITY"])),
-        model.bytes_per_pixel,
-        feedback,
-        model.calibration,
-        {"APPLICABILITY": Bands(["dissimilarity"])},
-    )
+    predict = predictions(job, model, ImageFeatures(stack, model.features))
+    write_prediction(job, model, region, *predict, job.feedback.stage(start, 1))
+    return moved
 
 
 def _drift(job: Job, model: Model, stack: Stack, feedback: Feedback) -> float | None:

@@ -1,140 +1,161 @@
-"""What training found out besides the accuracy, for the assessment."""
+"""What training found out besides the agreement with the samples, for the assessment."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import group_means
 from ..assess.assessment import Assessment, layer_record
-from ..assess.intervals import accuracy_intervals
+from ..assess.by_class import comparison
 from ..assess.matrix import confusion, measures
+from ..assess.sections import Section, section
 from ..job import Job
-from ..learn.calibration import held_out_reliability
-from ..learn.folds import stranded_classes
-from ..learn.validation import Tested, Validated
+from ..learn.calibration import held_out_confidence, reliability
+from ..learn.model import Model
+from ..learn.validation import Tested
 from ..vector.layer import Vectors
+from .publishing import wants_details
 
 _MOST_SUSPECTS = 500
+_TIMED_SIDE = 128
 
 
 def findings(
-    job: Job,
-    trained: Validated,
-    vectors: Vectors,
-    model: dict[str, Any],
-    importance: Iterable[tuple[str, float]],
-    names: Sequence[str | int] = (),
+    job: Job, assessment: Assessment, model: Model, result: Tested, vectors: Vectors
 ) -> Assessment:
-    """`model` describes it for people, and `names` are those of the regions."""
-    truth = trained.samples.labels[trained.held_out.samples]
-    ranked = sorted(importance, key=lambda entry: (-entry[1], entry[0]))
-    found: Assessment = {
-        "importance": [{"feature": name, "value": value} for name, value in ranked],
-        "model": model,
-        **trust(job, trained.tested, vectors),
-    }
-    if trained.rivals:
-        found["learners"] = [_learner(trained, name, truth) for name in trained.rivals]
-        for row in found["learners"]:
-            job.feedback.info(f"{row['name']}: {row['overall_accuracy']:.1%} in cross-validation.")
-    if trained.fitted.totals is not None:
-        found["offsets"] = _offsets(trained, truth)
-    if names:
-        found["regions"] = _regions(job, trained, names, truth)
-    return found
+    """Add the model, the suspect samples, the calibration and any other learners."""
+    assessment["model"] = {"feature_names": model.features.names, **model.about}
+    assessment["sections"] = []
+    if not len(result.held):
+        return assessment
+    if wants_details(job):
+        held, top = result.held, result.probabilities.max(axis=0)
+        confidence = held_out_confidence(
+            top, result.right, result.folds.of[held], result.samples.groups[held]
+        )
+        assessment["calibration"] = reliability(confidence, result.right)
+        assessment["suspects"] = _suspects(job, result, vectors)
+    if result.rivals:
+        assessment["sections"] = _learners(job, result)
+        assessment["learners"] = assessment["sections"][0]["rows"]
+    if model.offsets is not None:
+        assessment["offsets"] = _offsets(result)
+    return assessment
 
 
-def trust(job: Job, tested: Tested, vectors: Vectors) -> Assessment:
-    """How far the confidence, and the samples themselves, can be trusted."""
-    top = tested.probabilities.max(axis=0)
-    folds = tested.folds.of[tested.held]
-    return {
-        "suspects": _suspects(job, tested, vectors),
-        "calibration": held_out_reliability(top, tested.right, folds),
-    }
+def importance(job: Job, result: Tested, names: Sequence[str]) -> list[dict[str, Any]]:
+    """Rank the chosen features, or their families, which `names` are then those of."""
+    if not wants_details(job):
+        return []
+    chosen, families = result.final.choice.features, result.table.inputs.families
+    falls = result.importance[chosen]
+    if families is not None:
+        known = np.ma.masked_invalid(result.importance)
+        falls = np.ma.array([known[families == n].mean() for n in np.unique(families)]).filled(0)
+    ranked = sorted(zip(names, np.nan_to_num(falls), strict=True), key=lambda e: (-e[1], e[0]))
+    return [{"feature": name, "value": value} for name, value in ranked]
 
 
-def _learner(trained: Validated, name: str, truth: Array) -> dict[str, Any]:
-    held_out = trained.rivals[name]
-    classes = len(trained.samples.legend)
-    mapped = held_out.probabilities.argmax(axis=0)
-    units = trained.folds.units[held_out.samples]
-    return {
-        "name": name,
-        "overall_accuracy": np.mean(mapped == truth),
-        "overall_interval": accuracy_intervals(mapped, truth, units, classes)["overall_interval"],
-        "train_seconds": held_out.train_seconds,
-        "seconds_per_mpx": held_out.seconds_per_mpx,
-    }
-
-
-def _offsets(trained: Validated, truth: Array) -> dict[str, Any]:
-    held_out, legend = trained.held_out, trained.samples.legend
-    without, within = (
-        measures(confusion(mapped, truth, len(legend)))
-        for mapped in (held_out.without_offsets, held_out.probabilities.argmax(axis=0))
+def how_read(table: Sequence[Sequence[str]]) -> list[Section]:
+    """Show what was inferred about the images. The table's first row is its header."""
+    header, *rows = table
+    text = (
+        "What was recognised in each file. BANDS and the other settings of the images overrule it."
     )
-    keys = ("overall_accuracy", "average_accuracy", "quantity_disagreement")
-    columns = zip(
-        legend.names,
-        np.asarray(trained.fitted.offsets),
-        *np.asarray(trained.fitted.totals),
-        strict=True,
-    )
-    return {
-        "without": {key: without[key] for key in keys},
-        "with": {key: within[key] for key in keys},
-        "classes": [
-            dict(zip(("name", "offset", "target", "without", "with"), c, strict=True))
-            for c in columns
-        ],
-    }
+    listed = [dict(zip(header, row, strict=True)) for row in rows]
+    return [
+        section(
+            "images", "How the images were read", text, {h: (h, "text") for h in header}, listed
+        )
+    ]
 
 
-def _regions(
-    job: Job, trained: Validated, names: Sequence[str | int], truth: Array
-) -> list[dict[str, Any]]:
-    held_out, rows = trained.held_out, []
+def by_region(job: Job, result: Tested, names: Sequence[str | int]) -> list[dict[str, Any]]:
+    """Compare each region's own model with the global one."""
+    truth, regions = result.samples.labels[result.held], np.asarray(result.table.regions)
+    regional = result.variant(lambda fit, _: replace(fit, offsets=None)).argmax(axis=0) == truth
+    overall = result.variant(lambda fit, _: replace(fit, offsets=None, regional={}))
+    overall, rows = overall.argmax(axis=0) == truth, []
     for region, name in [*enumerate(names), (-1, "Outside the regions")]:
-        own = trained.table.regions[held_out.samples] == region
-        count = (trained.table.regions == region).sum()
-        has_model = region >= 0 and region in trained.fitted.predictors
-        if count or region >= 0:
-            rows.append(
-                {
-                    "name": str(name),
-                    "samples": count,
-                    "own_model": has_model,
-                    "global_accuracy": np.mean(held_out.without_regions[own] == truth[own])
-                    if own.any()
-                    else None,
-                    "own_accuracy": np.mean(held_out.without_offsets[own] == truth[own])
-                    if own.any() and has_model
-                    else None,
-                }
-            )
-    regional, overall = (
-        np.mean(labels == truth) for labels in (held_out.without_offsets, held_out.without_regions)
-    )
+        own, has_model = regions[result.held] == region, region in result.final.regional
+        if region >= 0 or region in regions:
+            row = {"name": str(name), "samples": (regions == region).sum(), "own_model": has_model}
+            row["global_accuracy"] = overall[own].mean() if own.any() else None
+            row["own_accuracy"] = regional[own].mean() if own.any() and has_model else None
+            rows.append(row)
     job.feedback.info(
-        f"{len(trained.fitted.predictors) - 1} of {len(names)} regions have enough samples for "
-        f"their own model. They give {regional:.1%} in cross-validation, and one global model "
-        f"{overall:.1%}."
+        f"{len(result.final.regional)} of {len(names)} regions have enough samples for their own "
+        f"model. They agree with {regional.mean():.1%} of the samples, and one global model with "
+        f"{overall.mean():.1%}."
     )
     return rows
 
 
-def _suspects(job: Job, tested: Tested, vectors: Vectors) -> dict[str, Any]:
-    """The training features that held-out models most firmly put in another class."""
-    samples = tested.samples.take(tested.held)
-    legend = tested.samples.legend
-    features, first, index = np.unique(samples.features, return_index=True, return_inverse=True)
-    sums = [np.bincount(index, row) for row in tested.probabilities]
-    shares = np.array(sums) / np.bincount(index)
+def _learners(job: Job, result: Tested) -> list[dict[str, Any]]:
+    results = {rival.final.learner.name: rival for rival in result.rivals}
+    first = result.final.learner.name
+    first = f"{first}, chosen on inner folds" if first in results else first
+    results = {first: result, **results}
+    tables = comparison(
+        "The learners, side by side",
+        "Cross-validated on the same folds and features. Times are for one core.",
+        {name: own.codes for name, own in results.items()},
+        first,
+        result.samples.codes[result.held],
+        result.folds.units[result.held],
+        result.samples.legend,
+        key="learners",
+    )
+    for row, own in zip(tables[0]["rows"], results.values(), strict=True):
+        row |= {"train_seconds": own.final.seconds, "seconds_per_mpx": _seconds_per_mpx(own)}
+        row["overall_interval"] = row["interval"]
+        job.feedback.info(
+            f"{row['name']} agrees with {row['overall_accuracy']:.1%} of the samples."
+        )
+    tables[0]["columns"] += [
+        {"key": "train_seconds", "heading": "Training (s)", "form": "number"},
+        {"key": "seconds_per_mpx", "heading": "A million pixels (s)", "form": "number"},
+    ]
+    return tables
+
+
+def _seconds_per_mpx(result: Tested) -> float:
+    predictor, bins = result.final.predictor, result.table.mapped.bins
+    pixels = np.resize(np.arange(bins.shape[1]), _TIMED_SIDE**2)
+    bins = np.ascontiguousarray(bins[np.ix_(result.final.choice.features, pixels)])
+    bins = bins.reshape(len(bins), _TIMED_SIDE, -1) if predictor.reach else bins
+    predictor.probabilities(bins[:, :8].copy())  # what it prepares once is not timed
+    start = time.thread_time()
+    predictor.probabilities(bins)
+    return (time.thread_time() - start) * 1e6 / _TIMED_SIDE**2
+
+
+def _offsets(result: Tested) -> dict[str, Any]:
+    legend, truth, final = result.samples.legend, result.samples.labels[result.held], result.final
+    plain = result.variant(lambda fit, _: replace(fit, offsets=None))
+    found: dict[str, Any] = {}
+    for name, probabilities in (("without", plain), ("with", result.probabilities)):
+        measured = measures(confusion(probabilities.argmax(axis=0), truth, len(legend)))
+        found[name] = {
+            "overall_accuracy": measured["overall_accuracy"],
+            "average_accuracy": measured["average_accuracy"],
+            "quantity_disagreement": measured["quantity_disagreement"],
+        }
+    rows = zip(legend.names, np.asarray(final.offsets), *np.asarray(final.shares), strict=True)
+    keys = ("name", "offset", "target", "without", "with")
+    return found | {"classes": [dict(zip(keys, row, strict=True)) for row in rows]}
+
+
+def _suspects(job: Job, result: Tested, vectors: Vectors) -> dict[str, Any]:
+    """List the training features that held-out models most firmly put in another class."""
+    samples, legend = result.samples.take(result.held), result.samples.legend
+    features, first = np.unique(samples.features, return_index=True)
+    shares = np.array([group_means(row, samples.features) for row in result.probabilities])
     labels = samples.labels[first]
     doubt = shares.max(axis=0) - shares[labels, np.arange(len(labels))]
-    doubt[np.isin(labels, stranded_classes(tested.folds, tested.samples.labels))] = 0
     worst = np.argsort(-doubt, kind="stable")[: min(int((doubt > 0.5).sum()), _MOST_SUSPECTS)]
     return {
         "layer": layer_record(vectors),

@@ -6,50 +6,63 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
 from ..assess.agreement import agreement_bands
 from ..assess.maps import Map, harmonised
-from ..catalogue.fusing import LINEAR, PAPER
+from ..catalogue import Layer
+from ..catalogue.fusing import PAPER
 from ..catalogue.mapping import AUTOMATIC
 from ..errors import LandweaveError
 from ..features.distance import Distance
 from ..feedback import Feedback
-from ..fusion.inputs import Factor, RasterFactor
-from ..fusion.meaning import Meaning
-from ..fusion.placed import NONE, Placed
-from ..fusion.training import Fused, Measured, find_shifts, learner_defaults, train_fusion
+from ..fusion.features import Factor, MapFeatures, RasterFactor, Shares
+from ..fusion.meaning import CodeMapping
+from ..fusion.method import PRESETS, FusionFit, Preset, covered_pixels, fit_fusion, learner_defaults
+from ..fusion.placed import Placed
+from ..fusion.setup import FusionSetup, StoredMap
+from ..fusion.shares import NEIGHBOURHOODS, ONE_HOT
 from ..job import Job
 from ..learn.learners import Learner
-from ..learn.model import probabilities_where
-from ..learn.training import Plan, make_folds, require_two_classes, thinned
+from ..learn.model import Model
+from ..learn.training import Plan, require_two_classes, thinned
 from ..legends.legend import Legend, check_size
+from ..legends.table import Crosswalk
 from ..objects.smoothing import Support
+from ..raster.classmap import ClassMap
 from ..raster.grid import Box, Grid
 from ..raster.region import Region, require_overlap
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from .common import log_dropped
-from .fusion_report import Compared, report_fusion
-from .labelling import write_map
-from .opening import recoded, written_map
+from .delivering import assess_map, predictions, saved, write_prediction
+from .designs import check_design
+from .findings import importance
+from .fusion_report import Compared, compare_sources
+from .opening import counted, open_source, recoded
 from .planning import read_plan
-from .publishing import wants_details
-from .samples import read_samples
-from .sources import Source, agreement_output, open_sources, require_common_classes, write_vote
+from .publishing import publish, wants_details
+from .samples import Labelled, read_samples
+from .sources import (
+    Source,
+    agreement_output,
+    open_sources,
+    require_common_classes,
+    shared_region,
+    write_vote,
+)
 from .vote_report import report_vote
-
-_NETWORK = "Neural network"
-_PLACES = 20_000
 
 
 def fusemaps(job: Job) -> dict[str, Any]:
     if job["SAMPLES"] and not job["CLASS_FIELD"]:
         raise LandweaveError("SAMPLES needs CLASS_FIELD: choose the field that holds the class.")
-    for name in () if job["SAMPLES"] else ("FACTORS", "DISTANCE_TO", "VALIDATION"):
+    for name in (
+        () if job["SAMPLES"] else ("FACTORS", "DISTANCE_TO", "VALIDATION", "MODEL", "APPLICABILITY")
+    ):
         if job[name]:
             raise LandweaveError(
                 f"{name} serves only to learn from samples: give SAMPLES, or leave it empty."
             )
+    check_design(job)
     sources, region = open_sources(job, job.feedback.stage(0, 0.1))
     job.feedback.info(
         f"Fusing {len(sources)} maps in {region.box.width:,} by {region.box.height:,} pixels."
@@ -81,67 +94,135 @@ def _vote(job: Job, sources: list[Source], region: Region, feedback: Feedback) -
 
 
 def _learn(job: Job, sources: list[Source], region: Region, feedback: Feedback) -> dict[str, Any]:
-    grid, paper = region.grid, job["RECIPE"] == PAPER
+    grid, preset = region.grid, PRESETS[job["RECIPE"]]
+    preset = replace(preset, align=preset.align and job["ALIGN"])
     training, validation = read_samples(job, region, "the maps")
-    plan = _plan(job, training.samples)
-    factors, name = _factors(job, grid), training.vectors.name
-    whole = [_with_codes_at(source, training.samples, grid) for source in sources]
-    samples = thinned(training.samples, job["SEED"])
-    covered = np.any(
-        [one.source.at_places(samples.x, samples.y, grid.crs)[1] for one in whole], axis=0
-    )
-    samples = require_two_classes(samples.drop(~covered, "on nodata in all the maps"), name)
+    plan = _plan(job, preset, training.samples)
+    factors = _factors(job, job["FACTORS"] or [], grid)
+    samples, mappings = _mappings(sources, training, grid, plan.seed)
     log_dropped(job, training.vectors, samples)
-    meanings = [
-        Meaning.read(one, s.crosswalk, grid, samples) for one, s in zip(whole, sources, strict=True)
+    given = mappings, factors, samples, plan.folds(grid, samples, *covered_pixels(mappings, grid))
+    fit = fit_fusion(*given, preset, plan, job.threads, feedback.stage(0, 0.2))
+    network = None
+    if job["RECIPE"] != PAPER and wants_details(job):
+        paper = replace(PRESETS[PAPER], gaps=False)
+        learner = Learner(paper.learner, {}, plan.seed, learner_defaults(samples)[paper.learner])
+        network = fit_fusion(*given, paper, Plan(learner), job.threads, feedback.stage(0.2, 0.3))
+    names = [*(source.name for source in sources), *fit.source.factor_names]
+    model = replace(fit.model, setup=_setup(job, sources, fit, preset))
+    model.about.update(feature_names=names, features=", ".join(names))
+    model = saved(job, model, fit.result)
+
+    everyone = np.arange(len(samples))
+    voters = [own.voter(own.table(samples, everyone)) for own in mappings if job["AGREEMENT"]]
+    predict, size = predictions(job, model, fit.source)
+
+    def support(box: Box) -> Support:
+        found = predict(box)
+        agreement = agreement_output(job, np.array([voter.labels(box) for voter in voters]))
+        return found._replace(more={**found.more, **agreement})
+
+    more = {"AGREEMENT": agreement_bands(len(sources))}
+    unmerged = write_prediction(job, model, region, support, size, feedback.stage(0.3, 0.98), more)
+    scored, assessment, delivered = assess_map(
+        job, model, fit.result, grid, training, validation, unmerged
+    )
+    compare_sources(job, Compared(sources, mappings, fit, network), scored, assessment, delivered)
+    assessment["importance"] = importance(job, fit.result, names)
+    assessment["importance_of"] = "map or factor"
+    return publish(job, assessment, delivered)
+
+
+def apply_fusion(job: Job, model: Model, setup: FusionSetup) -> None:
+    """Fuse other editions of the maps that a model was trained on."""
+    given, count = job["IMAGES"] or [], len(setup.maps)
+    names = [*(one.name for one in setup.maps), *setup.factors]
+    if len(given) != len(names) or len(job["DISTANCE_TO"] or ()) != len(setup.distances):
+        distances = f", and as DISTANCE_TO: {', '.join(setup.distances)}" if setup.distances else ""
+        raise LandweaveError(
+            f"The model “{job['MODEL'].name}” fuses maps. Give as IMAGES, in this order, layers "
+            f"like these: {', '.join(names)}{distances}."
+        )
+    if sorted(layer.name for layer in given) == sorted(set(names)):
+        given = sorted(given, key=lambda layer: names.index(layer.name))
+    opened = [
+        open_source(job, layer, stored.band, Crosswalk("", {}, Legend(()), tuple(stored.nodata)))
+        for layer, stored in zip(given, setup.maps, strict=False)
     ]
-    for source, meaning in zip(sources, meanings, strict=True):
-        if (meaning.at_samples == NONE).all():
+    region, maps = shared_region(job, opened), []
+    for number, (source, stored) in enumerate(zip(opened, setup.maps, strict=True)):
+        hectares = counted(job, source, job.feedback.silent(), region).own.hectares
+        if sum(hectares[code] for code in stored.seen) < 0.9 * hectares.total():
+            raise LandweaveError(
+                f"“{source.name}” has other codes than “{stored.name}”, which the model learnt in "
+                f"its place: give the maps in the order {', '.join(names[:count])}."
+            )
+        if any(stored.shift):
+            job.feedback.info(f"“{source.name}” is moved as “{stored.name}” was.")
+        labels, table = max(stored.labels) + 1, dict(zip(stored.codes, stored.labels, strict=True))
+        placed = Placed(source, region.grid, table, labels, (stored.shift[0], stored.shift[1]))
+        maps.append(
+            Shares(number, placed, labels, NEIGHBOURHOODS if setup.neighbourhoods else ONE_HOT)
+        )
+    features = MapFeatures(maps, _factors(job, given[count:], region.grid))
+    if len(features.names) != len(model.features.names):
+        raise LandweaveError(
+            f"The factors have other bands than the model “{job['MODEL'].name}” was trained on: "
+            f"give layers like {', '.join(setup.factors)}."
+        )
+    write_prediction(job, model, region, *predictions(job, model, features), job.feedback)
+
+
+def _setup(job: Job, sources: list[Source], fit: FusionFit, preset: Preset) -> FusionSetup:
+    maps = [
+        StoredMap(
+            source.name,
+            source.map.source.band if isinstance(source.map.source, ClassMap) else None,
+            source.crosswalk.nodata if source.crosswalk else (),
+            sorted({*source.map.own.pixels, *shares.placed.table}),
+            list(shares.placed.table),
+            list(shares.placed.table.values()),
+            shares.placed.shift,
+        )
+        for source, shares in zip(sources, fit.source.maps, strict=True)
+    ]
+    factors, distances = ([one.name for one in job[n] or ()] for n in ("FACTORS", "DISTANCE_TO"))
+    return FusionSetup(maps, preset.neighbourhoods, factors, distances, fit.model.features.names)
+
+
+def _mappings(
+    sources: list[Source], training: Labelled, grid: Grid, seed: int
+) -> tuple[Samples, list[CodeMapping]]:
+    """Keep the samples that some map covers, and see what each map says of them."""
+    samples, name = thinned(training.samples, seed), training.vectors.name
+    covered = [own.map.source.at_places(samples.x, samples.y, grid.crs)[1] for own in sources]
+    for source, own in zip(sources, covered, strict=True):
+        if not own.any():
             raise LandweaveError(
                 f"No sample of “{name}” lies on “{source.name}”: add some there, or leave it out."
             )
-    folds = make_folds(grid, samples, *_some_pixels(meanings, grid), plan)
-    measured = Measured.read(factors, samples, job.threads, feedback.stage(0, 0.05))
-    for (factor, _), bins in zip(measured.factors, measured.bins, strict=True):
-        if not bins.any():
-            raise LandweaveError(
-                f"The factor “{factor.names[0]}” has no data at any sample: leave it out."
-            )
-
-    maps = [meaning.shares(paper=paper) for meaning in meanings]
-    shifts = unshifted = dict.fromkeys([None, *folds.scored], [(0.0, 0.0)] * len(maps))
-    if job["ALIGN"] and not paper:
-        shifts = find_shifts(maps, samples, folds, job.threads, feedback.stage(0.05, 0.1))
-    given = measured, samples, grid, folds
-    fused = train_fusion(maps, shifts, *given, plan, job.threads, feedback.stage(0.1, 0.2))
-    network = None
-    if not paper and wants_details(job):
-        maps = [meaning.shares(paper=True) for meaning in meanings]
-        plan = Plan(Learner(_NETWORK, {}, job["SEED"], learner_defaults(samples)[_NETWORK]))
-        network = train_fusion(
-            maps, unshifted, *given, plan, job.threads, feedback.stage(0.2, 0.3), gaps=False
-        )
-    _write(job, fused, meanings, region, feedback.stage(0.3, 0.97))
-    compared = Compared(sources, meanings, fused, network)
-    return report_fusion(
-        job, compared, grid, training, validation, written_map(job, feedback.stage(0.97, 1))
-    )
+    samples = samples.drop(~np.any(covered, axis=0), "on nodata in all the maps")
+    samples = require_two_classes(samples, name)
+    return samples, [
+        CodeMapping.read(_with_codes_at(own, samples, grid), own.crosswalk, grid, samples)
+        for own in sources
+    ]
 
 
-def _plan(job: Job, samples: Samples) -> Plan:
+def _plan(job: Job, preset: Preset, samples: Samples) -> Plan:
     defaults = learner_defaults(samples)
-    if job["RECIPE"] == PAPER:
-        return read_plan(job, name=_NETWORK, defaults=defaults)
+    if not preset.challenger:
+        return read_plan(job, name=preset.learner, defaults=defaults)
     if job["LEARNER"] != AUTOMATIC:
         return read_plan(job, defaults=defaults)
     if job["LEARNER_OPTIONS"]:
         raise LandweaveError("LEARNER_OPTIONS belong to one learner: choose it in LEARNER.")
-    trees = Learner("LightGBM", {}, job["SEED"], defaults["LightGBM"])
-    return replace(read_plan(job, name=LINEAR, defaults=defaults), challenger=trees)
+    challenger = Learner(preset.challenger, {}, job["SEED"], defaults[preset.challenger])
+    return replace(read_plan(job, name=preset.learner, defaults=defaults), challenger=challenger)
 
 
-def _factors(job: Job, grid: Grid) -> list[Factor]:
-    rasters = [job.open(layer) for layer in job["FACTORS"] or []]
+def _factors(job: Job, layers: list[Layer], grid: Grid) -> list[Factor]:
+    rasters = [job.open(layer) for layer in layers]
     for raster in rasters:
         require_overlap(raster.name, raster.grid, grid, "the maps")
     distances = [Distance(Vectors.read(layer), grid) for layer in job["DISTANCE_TO"] or []]
@@ -149,7 +230,7 @@ def _factors(job: Job, grid: Grid) -> list[Factor]:
 
 
 def _with_codes_at(source: Source, samples: Samples, grid: Grid) -> Map:
-    """A preview has counted only its own part, but learns from all samples."""
+    """Add the codes at the samples: a preview has counted only its own part of the map."""
     codes, valid = source.map.source.at_places(samples.x, samples.y, grid.crs)
     pixels = source.map.own.pixels | Counter(codes[valid].tolist())
     return replace(
@@ -157,33 +238,3 @@ def _with_codes_at(source: Source, samples: Samples, grid: Grid) -> Map:
         own=replace(source.map.own, pixels=pixels),
         legend=source.map.source.legend(pixels),
     )
-
-
-def _some_pixels(meanings: list[Meaning], grid: Grid) -> tuple[Array, Array]:
-    """Rows and columns all over the grid, where there is something to map."""
-    rows, cols = np.random.default_rng(0).integers(grid.box.shape, size=(_PLACES, 2)).T
-    x, y = grid.xy(rows + 0.5, cols + 0.5)
-    covered = np.zeros(_PLACES, bool)
-    for meaning in meanings:
-        covered[~covered] = meaning.placed.source.at_places(x[~covered], y[~covered], grid.crs)[1]
-    return (rows[covered], cols[covered]) if covered.any() else (rows, cols)
-
-
-def _write(
-    job: Job, fused: Fused, meanings: list[Meaning], region: Region, feedback: Feedback
-) -> None:
-    samples, predictor = fused.samples, fused.fitted.predictors[-1]
-    voters = [
-        m.voter(m.table(samples, np.arange(len(samples)))) for m in meanings if job["AGREEMENT"]
-    ]
-
-    def support(box: Box) -> Support:
-        bins, valid = fused.inputs.read(box)
-        more = agreement_output(job, np.array([voter.labels(box) for voter in voters]))
-        if not valid.any():
-            return Support(np.zeros((len(samples.legend), *box.shape), np.float32), valid, more)
-        return Support(probabilities_where(predictor, bins, valid), valid, more)
-
-    size = 2 * len(fused.inputs) + 8 * len(samples.legend) + 150
-    more = {"AGREEMENT": agreement_bands(len(meanings))}
-    write_map(job, region, samples.legend, support, size, feedback, fused.tested.calibration, more)

@@ -9,23 +9,22 @@ import numpy as np
 
 from .. import text as forms
 from ..arrays import Array
-from ..assess.assessment import NO_CLASS, Scored
+from ..assess.assessment import NO_CLASS, Assessment, Scored
+from ..assess.by_class import comparison
 from ..assess.maps import Map
-from ..assess.sections import Section, ladder, section
-from ..fusion.inputs import Shares, factor_values
-from ..fusion.meaning import Meaning
+from ..assess.sections import Section, section
+from ..fusion.features import Shares
+from ..fusion.meaning import CodeMapping
+from ..fusion.method import FusionFit
 from ..fusion.placed import NONE
-from ..fusion.training import Fused
 from ..job import Job
+from ..learn.crossval import ALL
+from ..learn.sources import centres_of
 from ..legends.legend import Legend
 from ..objects.combining import majority
 from ..raster.grid import Grid
 from ..vector.samples import Samples
 from .common import in_words
-from .findings import findings
-from .publishing import publish
-from .samples import Labelled
-from .scoring import map_reader, score_model
 from .sources import Source
 
 _FUSED, _VOTE, _PAPER = "Fused map", "Plain vote", "The paper's recipe"
@@ -35,43 +34,38 @@ _MUCH = 0.05
 @dataclass(frozen=True)
 class Compared:
     sources: list[Source]
-    meanings: list[Meaning]
-    fused: Fused
-    network: Fused | None
+    mappings: list[CodeMapping]
+    fused: FusionFit
+    network: FusionFit | None
     """The paper's recipe, unless that made the map."""
 
 
-def report_fusion(
-    job: Job,
-    compared: Compared,
-    grid: Grid,
-    training: Labelled,
-    validation: Labelled | None,
-    delivered: Map,
-) -> dict[str, Any]:
-    fused = compared.fused
+def compare_sources(
+    job: Job, compared: Compared, scored: Scored, assessment: Assessment, delivered: Map
+) -> None:
+    """Add the fused map beside its sources, their vote and the paper's recipe."""
+    result, grid = compared.fused.result, scored.grid
     names = [source.name for source in compared.sources]
-    scored, assessment = score_model(
-        job, fused.tested, grid, training, validation, map_reader(delivered, grid), delivered
-    )
-    folds = (
-        np.full(len(scored.samples), -1) if validation else fused.folds.of[fused.held_out.samples]
-    )
+    if not len(scored.samples):
+        return
+    folds = np.full(len(scored.samples), ALL) if job["VALIDATION"] else result.folds.of[result.held]
     mapped, covered = _alone(compared, scored.samples, folds, grid)
     if network := compared.network:
-        shares = (
-            _predicted(job, network, scored.samples, grid)
-            if validation
-            else network.held_out.probabilities
-        )
-        mapped[_PAPER] = fused.samples.legend.codes[shares.argmax(axis=0)]
+        shares = network.result.probabilities
+        if job["VALIDATION"]:
+            places = centres_of(grid, scored.samples.rows, scored.samples.cols)
+            table = network.result.table.at(
+                network.candidates, places, job.threads, job.feedback.silent()
+            )
+            shares = network.result.variant(table=table, held_out=False)
+        mapped[_PAPER] = result.samples.legend.codes[shares.argmax(axis=0)]
     mapped[_FUSED], common = scored.mapped, covered.all(axis=0)
     if common.sum() >= len(common) / 4:
         where = f"the {common.sum():,} held-out samples that every map covers"
     else:
         common = np.ones_like(common)
         where = f"all {len(common):,} held-out samples, where a map's gap counts as wrong"
-    steps = ladder(
+    steps = comparison(
         "The fused map beside its sources",
         f"On {where}. A code that no legend explains counts as its commonest class among the "
         "training samples.",
@@ -79,46 +73,41 @@ def report_fusion(
         _FUSED,
         scored.samples.codes[common],
         scored.units[common],
+        scored.legend,
+        scored.strata_of(common),
     )
-    job.feedback.info(f"Accuracy on {where}:")
-    for row in steps["rows"]:
+    job.feedback.info(f"Agreement with {where}:")
+    for row in steps[0]["rows"]:
         job.feedback.info(f"{row['name']}: {row['overall_accuracy']:.1%}.")
-    assessment["notes"] += [*_verdict(job, steps["rows"], names), *_code_notes(compared)]
-    assessment["sections"] = [
-        steps,
+    assessment["notes"] += [*_verdict(job, steps[0]["rows"], names), *_code_notes(compared)]
+    assessment["sections"][:0] = [
+        *steps,
         _sources(job, compared, scored, mapped, covered),
         areas_by_source(delivered, scored.legend, _source_hectares(compared)),
     ]
-    inputs = [*names, *(name for factor, _ in fused.inputs.factors for name in factor.names)]
-    about = fused.about | {"feature_names": inputs, "features": ", ".join(inputs)}
-    assessment |= findings(
-        job, fused, training.vectors, about, zip(inputs, fused.contributions, strict=True)
-    )
-    return publish(job, assessment | {"importance_of": "map or factor"}, delivered)
 
 
 def _alone(
     compared: Compared, samples: Samples, folds: Array, grid: Grid
 ) -> tuple[dict[str, Array], Array]:
-    """The codes of each map as it was given, and of their vote; and which maps cover each
-    sample."""
-    trained, near = compared.fused.samples, np.arange(-1, 2)
+    """Read the class of each map as it was given, and of their vote, and which maps have one."""
+    trained, near = compared.fused.result.samples, np.arange(-1, 2)
     rows, cols = np.broadcast_arrays(
         samples.rows[:, None, None] + near[:, None], samples.cols[:, None, None] + near
     )
     x, y = (at.ravel() for at in grid.xy(rows + 0.5, cols + 0.5))
     own = np.array(
-        [meaning.placed.labels_at(samples.x, samples.y) for meaning in compared.meanings]
+        [mapping.placed.labels_at(samples.x, samples.y) for mapping in compared.mappings]
     )
-    around = np.array([meaning.placed.labels_at(x, y) for meaning in compared.meanings]).reshape(
+    around = np.array([mapping.placed.labels_at(x, y) for mapping in compared.mappings]).reshape(
         len(own), -1, 3, 3
     )
     covered = own != NONE
     for fold in np.unique(folds):
-        train = np.flatnonzero(compared.fused.folds.of != fold)
+        train = np.flatnonzero(compared.fused.result.folds.of != fold)
         tested = folds == fold
-        for index, meaning in enumerate(compared.meanings):
-            table = meaning.table(trained, train)
+        for index, mapping in enumerate(compared.mappings):
+            table = mapping.table(trained, train)
             own[index, tested] = table[own[index, tested]]
             around[index, tested] = table[around[index, tested]]
     voted = majority(around.reshape(len(own), -1, 3))[::3, 0]
@@ -127,17 +116,6 @@ def _alone(
         source.name: codes[labels] for source, labels in zip(compared.sources, own, strict=True)
     }
     return mapped | {_VOTE: codes[voted]}, covered
-
-
-def _predicted(job: Job, fused: Fused, samples: Samples, grid: Grid) -> Array:
-    centres = grid.xy(samples.rows + 0.5, samples.cols + 0.5)
-    quiet = job.feedback.stage(1, 1)
-    bins = [shares.at(*centres) for shares in fused.inputs.maps]
-    for factor, own in fused.inputs.factors:
-        bins.append(
-            own.apply(factor_values(factor, samples.rows, samples.cols, job.threads, quiet))
-        )
-    return fused.fitted.predictors[-1].probabilities(np.concatenate(bins))
 
 
 def _verdict(job: Job, rows: Sequence[Mapping[str, Any]], names: list[str]) -> list[str]:
@@ -160,7 +138,7 @@ def _verdict(job: Job, rows: Sequence[Mapping[str, Any]], names: list[str]) -> l
 
 def _code_notes(compared: Compared) -> list[str]:
     notes = []
-    for source, shares in zip(compared.sources, compared.fused.inputs.maps, strict=True):
+    for source, shares in zip(compared.sources, compared.fused.source.maps, strict=True):
         hectares = source.map.own.hectares
         if source.crosswalk and (lacking := source.crosswalk.lacking(source.name, hectares)):
             notes.append(
@@ -185,7 +163,7 @@ def _sources(
 ) -> Section:
     rows, truth = [], scored.samples.codes
     for source, shares, has in zip(
-        compared.sources, compared.fused.inputs.maps, covered, strict=True
+        compared.sources, compared.fused.source.maps, covered, strict=True
     ):
         own = shares.placed.own
         (down, across), steps = shares.placed.shift, own.steps[:, own.height // 2]
@@ -227,13 +205,13 @@ def _sources(
 
 
 def _source_hectares(compared: Compared) -> dict[str, Counter[int]]:
-    samples, found = compared.fused.samples, {}
-    for source, meaning in zip(compared.sources, compared.meanings, strict=True):
-        table = meaning.table(samples, np.arange(len(samples)))
+    samples, found = compared.fused.result.samples, {}
+    for source, mapping in zip(compared.sources, compared.mappings, strict=True):
+        table = mapping.table(samples, np.arange(len(samples)))
         codes = dict(enumerate(samples.legend.codes.tolist()))
         code_of = {
             code: codes.get(label, NO_CLASS)
-            for code, label in zip(meaning.codes, table.tolist(), strict=False)
+            for code, label in zip(mapping.codes, table.tolist(), strict=False)
         }
         found[source.name] = source.map.own.recoded(code_of).hectares
     return found

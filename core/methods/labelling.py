@@ -14,6 +14,7 @@ from ..legends.legend import Legend
 from ..legends.stored import legend_tags
 from ..objects.patches import gdal_bindings, merge_small, write_polygons
 from ..objects.smoothing import Support, label, normalised
+from ..raster.classmap import ClassMap
 from ..raster.grid import Box, Grid
 from ..raster.region import Region
 from ..raster.writer import Bands
@@ -30,10 +31,11 @@ def write_map(
     feedback: Feedback,
     calibration: Calibration | None = None,
     more: Mapping[str, Bands] | None = None,
-) -> None:
+) -> ClassMap | None:
     """Write OUTPUT, and whichever of its companions were asked for.
 
-    Without a calibration, confidence is the share of the support that the class has.
+    Without a calibration, confidence is the share of the support that the class has. With
+    MIN_AREA it gives the map as it was before, with labels counted from 1.
     """
     bands = {
         "OUTPUT": Bands(["class"], legend),
@@ -67,6 +69,7 @@ def write_map(
     if job["POLYGONS"]:
         feedback.info("Tracing the polygons.")
         write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)
+    return ClassMap(job.open(Layer.at(str(outputs["OUTPUT"][0])))) if job["MIN_AREA"] else None
 
 
 def _write_merged(job: Job, unmerged: Path, grid: Grid, legend: Legend, feedback: Feedback) -> None:

@@ -1,7 +1,7 @@
 """How good a land-use map is: by parcel, by area and by sample, and without the vote."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -10,21 +10,27 @@ import shapely
 
 from ..arrays import Array, Floats, Mask
 from ..assess.assessment import NO_CLASS, Scored, mapped_areas
+from ..assess.by_class import comparison
 from ..assess.maps import Map
 from ..assess.matrix import confusion, measures
-from ..assess.sections import Section, ladder, section
+from ..assess.sections import Section, section
 from ..feedback import Feedback
 from ..job import Job
+from ..learn.fitting import FitResult
 from ..learn.forests import train_forest
-from ..learn.validation import Validated
+from ..learn.model import Model
+from ..learn.table import FeatureTable
+from ..learn.validation import Tested
+from ..parcels.describing import CityFeatures
 from ..parcels.labels import Labels, parcels_at
-from ..parcels.learning import Taught, Voters, without_votes
 from ..parcels.levels import Levels
+from ..parcels.points import interior_points
 from ..raster.grid import Grid
 from ..vector.classes import Classes
 from ..vector.layer import Vectors, repaired
+from ..vector.placing import shapes_on
 from ..vector.polygonmap import PolygonMap
-from .findings import findings
+from .findings import findings, how_read, importance
 from .publishing import publish, wants_details
 from .samples import Labelled
 from .scoring import score_model
@@ -47,94 +53,101 @@ class Reference:
 
 @dataclass(frozen=True)
 class LandUse:
-    voters: Voters
-    taught: Taught
+    model: Model
+    result: Tested
+    source: CityFeatures
     shares: Floats
     levels: Levels
-    grid: Grid
+    images: Sequence[Sequence[str]]
+    """How they were read."""
+
+    @property
+    def codes(self) -> Array:
+        return self.model.legend.codes[self.shares.argmax(axis=0)]
 
 
 def report_land_use(
     job: Job, mapped: LandUse, training: Reference, validation: Reference | None, feedback: Feedback
 ) -> dict[str, Any]:
-    found, voters, grid = mapped.taught.parcels, mapped.voters, mapped.grid
-    codes = found.samples.legend.codes[mapped.shares.argmax(axis=0)]
-    tested = validation or training
+    result, source, tested = mapped.result, mapped.source, validation or training
     scored, assessment = score_model(
         job,
-        found.tested,
-        grid,
+        result,
+        source.grid,
         training.labelled,
         validation.labelled if validation else None,
-        lambda samples: (codes[tested.labels.parcels], np.ones(len(samples), bool)),
+        lambda samples: (mapped.codes[tested.labels.parcels], np.ones(len(samples), bool)),
         None,
         "parcels",
     )
-    polygons = PolygonMap(job["OUTPUT"].name, grid.crs, voters.parcels, codes, found.samples.legend)
-    shown = Map.count(polygons, job.threads, feedback.stage(0, 0))
+    polygons = PolygonMap(
+        job["OUTPUT"].name, source.grid.crs, source.parcels, mapped.codes, mapped.model.legend
+    )
+    shown = Map.count(polygons, job.threads, feedback.silent())
     assessment |= mapped_areas(shown.census, scored.legend)
     assessment["notes"] += _notes(training, mapped)
-    if wants_details(job):
-        assessment["sections"] = [
-            *_tables(job, mapped, training, validation, scored, feedback),
+    assessment = findings(job, assessment, mapped.model, result, training.vectors)
+    assessment["importance"] = importance(job, result, source.names)
+    if wants_details(job) and len(scored.samples):
+        assessment["sections"][:0] = [
+            *_tables(job, mapped, training, validation, scored),
             _forest(mapped),
         ]
-    about = mapped.taught.points.about | {
-        "feature_names": voters.names,
-        "features": ", ".join(voters.names),
-    }
-    assessment |= findings(
-        job, found, training.vectors, about, zip(voters.names, found.importance, strict=True)
-    )
+    if mapped.images:
+        assessment["sections"] += how_read(mapped.images)
     return publish(job, assessment, shown)
 
 
 def _tables(
-    job: Job,
-    mapped: LandUse,
-    training: Reference,
-    validation: Reference | None,
-    scored: Scored,
-    feedback: Feedback,
+    job: Job, mapped: LandUse, training: Reference, validation: Reference | None, scored: Scored
 ) -> list[Section]:
-    found, parcels = mapped.taught.parcels, mapped.voters.parcels
-    tested = validation or training
-    asked = tested.labels.parcels if validation else tested.labels.parcels[found.held_out.samples]
-    holders, theirs = _holders(tested, parcels, mapped.grid)
+    result, parcels, tested = mapped.result, mapped.source.parcels, validation or training
+    holders, theirs = _holders(tested, parcels, mapped.source.grid)
     if validation:
-        fair = ~np.isin(holders, training.labels.parcels)
-        every = np.union1d(asked, holders[fair & (holders >= 0)])
-        folds = np.full(len(every), -1)
-        voted = found.samples.legend.codes[mapped.shares.argmax(axis=0)[every]]
+        asked, fair = tested.labels.parcels, ~np.isin(holders, training.labels.parcels)
+        read = every = np.union1d(asked, holders[fair & (holders >= 0)])
     else:
+        read = training.labels.parcels
+        asked = every = read[result.held]
         fair = np.isin(holders, asked) | (holders < 0)
-        every, folds, voted = asked, found.folds.of[found.held_out.samples], scored.mapped
-    plain = without_votes(
-        mapped.voters, training.labels, mapped.taught, every, folds, job.threads, feedback
+
+    def middles(shapes: Array, owners: Array) -> FeatureTable:
+        places = np.c_[interior_points(shapes), owners]
+        return result.table.at(mapped.source, places, job.threads, job.feedback.silent())
+
+    single = middles(training.labels.known, training.labels.parcels)
+    single = replace(single, training=single.mapped, owners=np.arange(single.size))
+    table = middles(parcels[read], read)
+    plain = (
+        result.variant(
+            lambda fit, train: FitResult.fit(single, fit.choice, fit.learner, train),
+            table,
+            held_out=not validation,
+        ),
+        result.variant(table=table, held_out=not validation),
     )
     ways = np.full((len(_WAYS), len(parcels) + 1), NO_CLASS)  # the last column is for no parcel
-    ways[:, every] = [*(found.samples.legend.codes[labels] for labels in plain), voted]
+    ways[:-1, every] = [mapped.model.legend.codes[own.argmax(axis=0)] for own in plain]
+    ways[-1, every] = mapped.codes[every] if validation else scored.mapped
     truth, holders, theirs = scored.samples.codes, holders[fair], theirs[fair]
-
-    text = "On the same held-out parcels. Without a vote, a parcel takes the class of its middle."
-    steps = ladder(
+    steps = comparison(
         "One point, many points and the vote",
-        text,
+        "On the same held-out parcels. Without a vote, a parcel takes the class of its middle.",
         dict(zip(_WAYS, ways[:, asked], strict=True)),
         _VOTE,
         truth,
         scored.units,
+        scored.legend,
     )
-    for row, own in zip(steps["rows"], ways, strict=True):
+    for row, own in zip(steps[0]["rows"], ways, strict=True):
         row |= {f"sample_{key}": value for key, value in _accuracy(own[holders], theirs).items()}
-        job.feedback.info(f"{row['name']}: {row['overall_accuracy']:.1%} of the parcels.")
-
+        job.feedback.info(f"{row['name']}: {row['overall_accuracy']:.1%} of the labelled parcels.")
     counted = {
         "By parcel": (ways[-1, asked], truth, None),
         "By area": (ways[-1, asked], truth, shapely.area(parcels[asked])),
         "By sample": (ways[-1, holders], theirs, None),
     }
-    return [steps, _by_unit(counted, mapped.levels)]
+    return [*steps, _by_unit(counted, mapped.levels)]
 
 
 def _by_unit(counted: Mapping[str, tuple[Array, Array, Array | None]], levels: Levels) -> Section:
@@ -152,7 +165,7 @@ def _by_unit(counted: Mapping[str, tuple[Array, Array, Array | None]], levels: L
         "counted": ("Counted", "text"),
         "level": ("Classes", "text"),
         "count": ("Number", "count"),
-        "overall_accuracy": ("Overall accuracy", "percent"),
+        "overall_accuracy": ("Agreement", "percent"),
         "average_accuracy": ("Average of the classes", "percent"),
     }
     text = "By sample, each is looked up at one point in it, and is wrong if no parcel is near."
@@ -161,7 +174,7 @@ def _by_unit(counted: Mapping[str, tuple[Array, Array, Array | None]], levels: L
 
 def _notes(training: Reference, mapped: LandUse) -> list[str]:
     labels = training.labels
-    areas = shapely.area(mapped.voters.parcels)
+    areas = shapely.area(mapped.source.parcels)
     notes = []
     if len(labels.parcels) < len(areas):
         notes.append(
@@ -181,7 +194,7 @@ def _notes(training: Reference, mapped: LandUse) -> list[str]:
 
 def _holders(reference: Reference, parcels: Array, grid: Grid) -> tuple[Array, Array]:
     """For each sample within the parcels' extent, the parcel at its middle or -1, and its code."""
-    shapes = repaired(reference.vectors.projected(grid.crs))
+    shapes = repaired(shapes_on(reference.vectors, grid))
     usable: Mask = reference.classes.known & shapely.intersects(shapes, shapely.box(*grid.bounds))
     holders = np.full(usable.sum(), -1)
     point, parcel = parcels_at(shapely.STRtree(parcels), shapely.point_on_surface(shapes[usable]))
@@ -194,22 +207,26 @@ def _accuracy(mapped: Array, truth: Array, weights: Array | None = None) -> dict
         return dict.fromkeys(("overall_accuracy", "average_accuracy"))
     codes, labels = np.unique([mapped, truth], return_inverse=True)
     found = measures(confusion(labels[0], labels[1], len(codes), weights))
-    return {key: found[key] for key in ("overall_accuracy", "average_accuracy")}
+    return {
+        "overall_accuracy": found["overall_accuracy"],
+        "average_accuracy": found["average_accuracy"],
+    }
 
 
 def _forest(mapped: LandUse) -> Section:
-    points: Validated = mapped.taught.points
-    learner, names = points.fitted.choice.learner, mapped.voters.names
-    chosen = np.random.default_rng(learner.seed).permutation(len(points.samples))[:_FOREST_POINTS]
-    options = {"n_estimators": 100, "oob_score": True}
+    result, names, seed = mapped.result, mapped.source.names, mapped.result.final.learner.seed
+    points = result.table.training_set(np.arange(len(result.samples)), 0, seed)
+    points = points.take(
+        np.random.default_rng(seed).permutation(len(points.labels))[:_FOREST_POINTS]
+    )
     forest = train_forest(
-        points.table.inputs(chosen, 0).T, points.samples.labels[chosen], options, learner.seed
+        points.rows, points.labels, {"n_estimators": 100, "oob_score": True}, seed
     )
     rows = [
         {
             "feature": names[at],
             "gini": forest.feature_importances_[at],
-            "permutation": points.importance[at],
+            "permutation": result.importance[at],
         }
         for at in np.argsort(-forest.feature_importances_, kind="stable")[:20]
     ]

@@ -6,41 +6,34 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Mask, by_cell
-from ..assess.maps import Map
+from ..arrays import Labels, Mask, by_cell
 from ..catalogue.mapping import TERRAIN
 from ..errors import LandweaveError
-from ..features.families import derive
-from ..features.stack import ELEVATION, Stack
-from ..features.survey import Survey
 from ..feedback import Feedback, duration
 from ..job import Job
 from ..learn.model import Model
-from ..learn.modelfile import save_model
-from ..learn.training import Trained, train_model
+from ..learn.sources import ImageFeatures
 from ..objects.smoothing import label
 from ..parallel import each
 from ..raster.grid import Box
-from ..raster.region import Region
+from ..regional.method import PRESETS, Preset, fit_region
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
-from .applying import predict
 from .common import job_region, log_dropped
-from .findings import findings
-from .images import given_scenes, open_stack
-from .opening import written_map
-from .planning import Request, estimate_seconds, read_plan, read_request
+from .delivering import assess_map, predictions, saved, write_prediction
+from .designs import check_design
+from .findings import by_region, findings, how_read, importance
+from .images import given_scenes, open_stack, without_unseen
+from .planning import estimate_seconds, read_plan, read_regions, read_targets
 from .publishing import publish
-from .samples import Labelled, read_samples
-from .scoring import map_reader, score_model
+from .samples import read_samples
+from .scoring import score_model
 
 _NEAR = 64
 
 
 def mapregion(job: Job) -> dict[str, Any]:
-    if TERRAIN in (job["FEATURES"] or ()) and not job["DEM"]:
-        raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
     return _learn(job, mapping=True)
 
 
@@ -49,84 +42,88 @@ def train(job: Job) -> dict[str, Any]:
 
 
 def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
+    check_design(job)
+    preset = _preset(job)
+    plan = read_plan(job, rivals=preset.rivals)
     start = 0.3 if given_scenes(job) else 0.0
-    if start:  # compositing is long, so a mistake in the samples or the learner must show first
-        read_classes(Vectors.read(job["SAMPLES"]), job["CLASS_FIELD"], Feedback(len, len))
-        read_plan(job)
+    if start:  # compositing is long, so a mistake in the samples must show first
+        quiet = Feedback(info=lambda _: None, warn=lambda _: None)
+        read_classes(
+            Vectors.read(job["SAMPLES"]),
+            job["CLASS_FIELD"],
+            quiet,
+            job["NAME_FIELD"],
+            job["LEGEND"],
+        )
     stack = open_stack(job, job.feedback.stage(0, start))
-    feedback = job.feedback.stage(start, 1)
-    region = job_region(job, stack.grid)
+    grid, feedback = stack.grid, job.feedback.stage(start, 1)
+    region = job_region(job, grid)
     training, validation = read_samples(job, region, "the images")
-    request = read_request(job, training, stack.grid)
-    pixels = region.box.size * mapping
-    sizes = len(training.samples), len(stack.bands)
-    whole, learning = (estimate_seconds(request, *sizes, n, job.threads) for n in (pixels, 0))
+    names, regions = read_regions(job, training, grid)
+    targets, samples, layer = read_targets(job, training), training.samples, training.vectors.name
+    stack = without_unseen(job, stack, samples.rows, samples.cols, samples.labels)
+
+    sizes = len(samples), len(stack.bands), bool(regions), job.threads
+    whole, learning = (
+        estimate_seconds(plan, preset, *sizes, n) for n in (region.box.size * mapping, 0)
+    )
     feedback.info(
-        f"The job has {region.box.size / 1e6:,.1f} million pixels, {sizes[1]} bands and "
-        f"{sizes[0]:,} sample pixels. Expect roughly {duration(whole)}."
+        f"The job has {region.box.width:,} by {region.box.height:,} pixels, {len(stack.bands)} "
+        f"bands and {len(samples):,} sample pixels. Expect roughly {duration(whole)}."
     )
-    trained = _train(job, stack, training, request, feedback.stage(0, 0.95 * learning / whole))
-    delivered = (
-        _deliver(job, trained, stack, region, feedback.stage(0.95 * learning / whole, 1))
-        if mapping
-        else None
+    step = feedback.stage(0, 0.95 * learning / whole)
+    model, result = fit_region(
+        stack, samples, layer, preset, plan, job.threads, step, regions, targets
     )
-    model, names = trained.model, trained.model.features.names
-    label_at = (
-        map_reader(delivered, stack.grid) if delivered else partial(_predict_at, job, model, stack)
-    )
-    _, assessment = score_model(
-        job, trained.tested, stack.grid, training, validation, label_at, delivered
-    )
-    about = model.about | {"feature_names": names, "smoothing": model.radius}
-    importance = zip(names, trained.importance, strict=True)
-    assessment |= findings(job, trained, training.vectors, about, importance, request.region_names)
-    return publish(job, assessment, delivered)
-
-
-def _train(
-    job: Job, stack: Stack, training: Labelled, request: Request, feedback: Feedback
-) -> Trained:
-    survey = Survey.take(stack, job.threads, feedback.stage(0, 0.05))
-    name = training.vectors.name
-    for bands in stack.scenes.values():
-        if (lacking := np.isnan(survey.layers[bands[0].label]).mean()) > 0.005:
-            feedback.warn(
-                f"About {lacking:.0%} of the area lacks “{bands[0].label}” and its fellow bands, "
-                "and is mapped from the other inputs."
-            )
-    plan = replace(request.plan, candidates=[derive(stack, survey, f) for f in request.ladder])
-    trained = train_model(
-        stack, survey, training.samples, name, plan, job.threads, feedback.stage(0.05, 1)
-    )
-    model = trained.model
-    families = dict.fromkeys(["Bands", *request.ladder[trained.candidate]])
-    used = ", ".join(f.lower() for f in families if f != TERRAIN or ELEVATION in stack.bands)
-    model.about["features"] = f"the most important of {used}" if plan.top else used
-    log_dropped(job, training.vectors, trained.samples)
+    model.about["smoothing"] = model.radius
+    log_dropped(job, training.vectors, result.samples)
     feedback.info(
         f"The model has {len(model.features.names)} features ({model.about['features']}) and a "
         f"smoothing radius of {model.radius}."
     )
-    if job["MODEL"]:
-        save_model(model, job.draft("MODEL"))
-    return trained
+    model = saved(job, model, result)
+
+    source, delivered = ImageFeatures(stack, model.features), None
+    if mapping:
+        step = feedback.stage(0.95 * learning / whole, 0.98)
+        unmerged = write_prediction(job, model, region, *predictions(job, model, source), step)
+        _, assessment, delivered = assess_map(
+            job, model, result, grid, training, validation, unmerged
+        )
+    else:
+        label_at = partial(_predict_at, job, model, source)
+        _, assessment = score_model(job, result, grid, training, validation, label_at, None)
+        assessment = findings(job, assessment, model, result, training.vectors)
+    assessment["importance"] = importance(job, result, model.features.names)
+    assessment["sections"] += how_read(stack.table)
+    if regions and len(result.held):
+        assessment["regions"] = by_region(job, result, names)
+    return publish(job, assessment, delivered)
 
 
-def _deliver(job: Job, trained: Trained, stack: Stack, region: Region, feedback: Feedback) -> Map:
-    predict(job, trained.model, stack, region, feedback.stage(0, 0.97))
-    return written_map(job, feedback.stage(0.97, 1))
+def _preset(job: Job) -> Preset:
+    preset, features = PRESETS[job["RECIPE"]], tuple(job["FEATURES"] or ())
+    if TERRAIN in features and not job["DEM"]:
+        raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
+    return replace(
+        preset,
+        feature_sets=(features,) if features else preset.feature_sets,
+        radii=preset.radii if job["SMOOTHING"] is None else (job["SMOOTHING"],),
+    )
 
 
-def _predict_at(job: Job, model: Model, stack: Stack, samples: Samples) -> tuple[Array, Mask]:
-    """What the map would show, from small boxes around the samples."""
+def _predict_at(
+    job: Job, model: Model, source: ImageFeatures, samples: Samples
+) -> tuple[Labels, Mask]:
+    """Predict what the map would show, from small windows around the samples."""
     rows, cols = samples.rows, samples.cols
-    groups = by_cell(rows, cols, _NEAR)
-    labels = np.empty(len(rows), int)
+    groups, labels = by_cell(rows, cols, _NEAR), np.empty(len(rows), int)
 
-    def predict(chosen: Array) -> Array:
+    def predict(chosen: Labels) -> Labels:
         box = Box.around(rows[chosen], cols[chosen])
-        return label(*model.support(stack, box)[:2])[rows[chosen] - box.row, cols[chosen] - box.col]
+        return label(*model.support(source, box)[:2])[
+            rows[chosen] - box.row, cols[chosen] - box.col
+        ]
 
     found = each(predict, groups, job.threads, job.feedback.stage(0.95, 1))
     labels[np.concatenate(groups)] = np.concatenate(list(found))

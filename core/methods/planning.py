@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,13 +14,8 @@ from ..catalogue import Layer
 from ..catalogue.assessing import SIMPLE
 from ..catalogue.mapping import (
     AUTOMATIC,
-    INDICES,
-    NEIGHBOURHOOD,
     OFF,
-    PAPER,
     RANDOM_SPLIT,
-    TERRAIN,
-    TEXTURE,
 )
 from ..errors import LandweaveError
 from ..job import Job
@@ -29,69 +24,51 @@ from ..learn.learners import Learner
 from ..learn.regions import MAX_REGIONS
 from ..learn.training import Plan
 from ..legends.legend import Legend, name_key
+from ..raster.globe import require_linked
 from ..raster.grid import Grid
+from ..regional.method import Preset, Targets
 from ..tables.reading import read_table
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from ..vector.zones import Zones, named_polygons
 from .samples import Labelled
 
-# The feature sets between which validation chooses, from plain to rich.
-_LADDER = (
-    (INDICES, TERRAIN),
-    (INDICES, TERRAIN, NEIGHBOURHOOD),
-    (INDICES, TERRAIN, NEIGHBOURHOOD, TEXTURE),
-)
-_RADII = [0, 2, 4]
-_PAPER_FEATURES = (INDICES, TEXTURE, TERRAIN)
-_PAPER_LEARNERS = ("Random forest", "LightGBM", "Stacking")
 _SHARE_COLUMNS = {
     "class": ("class name", "name", "code", "class code"),
     "share": ("percent", "proportion", "area", "area ha", "hectares", "ha", "share percent"),
 }
 
 
-@dataclass(frozen=True)
-class Request:
-    plan: Plan
-    """Without its candidates, which need a look at the images."""
-    ladder: tuple[tuple[str, ...], ...]
-    region_names: list[str | int]
-
-
 def read_plan(
     job: Job,
     *,
     name: str | None = None,
-    others: Sequence[str] = (),
+    rivals: Sequence[str] = (),
     defaults: Mapping[str, Options] | None = None,
 ) -> Plan:
-    """A recipe may `name` the learner and `others` to compare, and give `defaults` by learner."""
+    """Read what to train. A preset may `name` the learner and `rivals`, and give `defaults`."""
     name = name or job["LEARNER"]
 
     def learner(own: str) -> Learner:
         parsed = Learner.parse(own, job["LEARNER_OPTIONS"] if own == name else None, job["SEED"])
         return replace(parsed, defaults=(defaults or {}).get(own, {}))
 
-    rivals = [learner(own) for own in dict.fromkeys(job["COMPARE"] or others) if own != name]
     return Plan(
-        learner(name), random_split=job["SPLIT"] == RANDOM_SPLIT, trials=job["TUNE"], rivals=rivals
+        learner(name),
+        [learner(own) for own in dict.fromkeys(job["COMPARE"] or rivals) if own != name],
+        trials=job["TUNE"],
+        top_features=job["TOP_FEATURES"],
+        random_split=job["SPLIT"] == RANDOM_SPLIT,
     )
 
 
-def read_request(job: Job, training: Labelled, grid: Grid) -> Request:
-    paper = job["RECIPE"] == PAPER
-    ladder: tuple[tuple[str, ...], ...] = (_PAPER_FEATURES,) if paper else _LADDER
-    if job["FEATURES"] or job.algorithm.id == "train":
-        ladder = (tuple(job["FEATURES"] or ()),)
-    radii = ([0] if paper else _RADII) if job["SMOOTHING"] is None else [job["SMOOTHING"]]
-    plan = read_plan(job, others=_PAPER_LEARNERS if paper else ())
-    plan = replace(plan, radii=radii, top=job["TOP_FEATURES"], totals=_totals(job, training))
+def read_regions(job: Job, training: Labelled, grid: Grid) -> tuple[list[str | int], Zones | None]:
     if not job["REGIONS"]:
-        return Request(plan, ladder, [])
+        return [], None
     layer = Vectors.read(job["REGIONS"])
-    names, shapes = named_polygons(layer, job["REGION_FIELD"], grid.crs)
-    zones = Zones(shapes, grid.crs)
+    require_linked(f"“{layer.name}”", layer.crs, "the images", grid.crs)
+    names, shapes = named_polygons(layer, job["REGION_FIELD"], layer.crs)
+    zones = Zones(shapes, layer.crs)
     if len(names) > MAX_REGIONS:
         raise LandweaveError(
             f"“{layer.name}” has over {MAX_REGIONS} regions: merge some with REGION_FIELD."
@@ -100,11 +77,11 @@ def read_request(job: Job, training: Labelled, grid: Grid) -> Request:
         raise LandweaveError(
             f"No sample lies in “{layer.name}” ({layer.describe()}): check its coordinate system."
         )
-    return Request(replace(plan, regions=zones), ladder, names.tolist())
+    return names.tolist(), zones
 
 
-def _totals(job: Job, training: Labelled) -> Callable[[Samples], tuple[Array | None, Array]] | None:
-    """Hand-picked samples say nothing about true shares, so offsets need more than those."""
+def read_targets(job: Job, training: Labelled) -> Targets | None:
+    """Read the class shares that offsets aim at. Hand-picked samples say nothing about those."""
     if job["OFFSETS"] == OFF:
         return None
     if job["CLASS_SHARES"]:
@@ -129,7 +106,7 @@ def _totals(job: Job, training: Labelled) -> Callable[[Samples], tuple[Array | N
 
 
 def _read_shares(file: Layer, legend: Legend) -> dict[int, float]:
-    """In any unit: only their proportions count."""
+    """Read a table of class shares in any unit: only their proportions count."""
     code_of = {key: c.code for c in legend for key in (name_key(c.name), str(c.code))}
     shares: dict[int, float] = {}
     for row in read_table(file, _SHARE_COLUMNS, ["class", "share"], first_wins=True):
@@ -152,17 +129,13 @@ def _read_shares(file: Layer, legend: Legend) -> dict[int, float]:
 
 
 def estimate_seconds(
-    request: Request, samples: int, bands: int, pixels: int, threads: int
+    plan: Plan, preset: Preset, samples: int, bands: int, regions: bool, threads: int, pixels: int
 ) -> float:
-    """From rough costs on one core. Writing the map later gives a measured estimate."""
-    plan = request.plan
+    """Guess a job's time from rough costs. Writing the map later gives a measured estimate."""
     size = max(samples / 1000, 0.5) * (0.5 + bands / 16)
-    fits = 6 * (1 + 2 * plan.trials) * (1 + bool(plan.regions))
-    training = (
-        sum(learner.library.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits
-    )
-    choosing = (
-        15 * len(request.ladder) * 0.12 * min(size, 4) * (len(request.ladder) * len(plan.radii) > 1)
-    )
-    mapping = pixels / 1e6 * (plan.learner.library.cost[1] + 0.08 * bands)
-    return 2 + (training + choosing + mapping) / threads
+    fits = 6 * (1 + 2 * plan.trials) * (2 if regions else 1)
+    training = sum(learner.spec.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits
+    if len(preset.feature_sets) * len(preset.radii) > 1:
+        training += 15 * len(preset.feature_sets) * 0.12 * min(size, 4)
+    mapping = pixels / 1e6 * (plan.learner.spec.cost[1] + 0.08 * bands)
+    return 2 + (training + mapping) / threads

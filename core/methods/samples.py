@@ -12,13 +12,14 @@ from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..job import Job
 from ..learn.training import require_two_classes
-from ..legends.legend import Legend
 from ..raster.grid import TILE, Grid
 from ..raster.region import Region
 from ..vector.classes import Classes, link, read_classes
 from ..vector.layer import Vectors, repaired
+from ..vector.placing import shapes_on
 from ..vector.samples import Samples, sample_pixels
 from ..vector.structure import capped_clusters, with_clusters
+from .designs import open_strata, screened
 
 _MOST_LONE_CLASSES = 12
 
@@ -44,26 +45,26 @@ class Labelled:
         return replace(self, samples=self.samples.drop(~inside, "outside the mapped part"))
 
 
-def read_labelled(
-    job: Job, layer: Layer, grid: Grid, raster: str, legend: Legend | None = None
+def _read_labelled(
+    job: Job, layer: Layer, grid: Grid, raster: str, training: Labelled | None = None
 ) -> Labelled:
-    """With a legend, class names take its codes."""
-    vectors = Vectors.read(layer)
-    names = None if legend else job["NAME_FIELD"]
-    class_list = None if legend else job["LEGEND"]
-    drawn = (
-        legend and not vectors.find_field(job["CLASS_FIELD"]) and vectors.find_field("reference")
-    )
-    classes = read_classes(vectors, drawn or job["CLASS_FIELD"], job.feedback, names, class_list)
-    if legend:
+    """Read a layer of samples. One that validates gets the codes of the `training` samples."""
+    vectors, field = Vectors.read(layer), job["CLASS_FIELD"]
+    if training:
+        if not vectors.find_field(field) and vectors.find_field("reference"):
+            field = "reference"
+        classes = read_classes(vectors, field, job.feedback, None, job["LEGEND"], training.vectors)
+        legend = training.samples.legend
         classes = link(classes, legend, vectors.name, "the training samples", job.feedback)
+    else:
+        classes = read_classes(vectors, field, job.feedback, job["NAME_FIELD"], job["LEGEND"])
     cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
     return Labelled(vectors, classes, sample_pixels(vectors, classes, grid, raster, cap, seed))
 
 
 def read_samples(job: Job, region: Region, inputs: str) -> tuple[Labelled, Labelled | None]:
-    """SAMPLES and VALIDATION, on the grid of what is called `inputs`."""
-    training = read_labelled(job, job["SAMPLES"], region.grid, inputs)
+    """Read SAMPLES and VALIDATION, on the grid of what is called `inputs`."""
+    training = _read_labelled(job, job["SAMPLES"], region.grid, inputs)
     if len(training.vectors.ids) == len(training.samples.legend) > _MOST_LONE_CLASSES:
         raise LandweaveError(
             f"The field “{job['CLASS_FIELD']}” is different for every feature of "
@@ -92,10 +93,12 @@ def _structured(job: Job, training: Labelled) -> Samples:
 
 
 def _validation_samples(job: Job, training: Labelled, grid: Grid, inputs: str) -> Labelled:
-    """The VALIDATION layer, without what lies on a training pixel or in a training polygon."""
-    given = read_labelled(job, job["VALIDATION"], grid, inputs, training.samples.legend)
-    samples = given.samples
-    shapes = training.vectors.projected(grid.crs)
+    """Read VALIDATION, without what lies on a training pixel or in a training polygon."""
+    given = _read_labelled(job, job["VALIDATION"], grid, inputs, training)
+    samples = with_clusters(
+        screened(job, given.vectors, given.classes, given.samples, grid, open_strata(job))
+    )
+    shapes = shapes_on(training.vectors, grid)
     used = np.unique(training.samples.features[training.samples.in_polygon])
     centres = shapely.points(*grid.xy(samples.rows + 0.5, samples.cols + 0.5))
     overlaps = np.isin(samples.pixel_keys(), training.samples.pixel_keys())

@@ -55,7 +55,7 @@ def smooth_patches(probabilities: Floats, patches: Array, radius: int) -> Floats
     sums = np.zeros((len(probabilities), len(patches)), np.float32)
     for (row, col), weight in np.ndenumerate(np.outer(taps(radius), taps(radius))):
         sums += weight * probabilities[:, patches[:, near, near][:, row, col]]
-    return sums / sums.sum(axis=0)
+    return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 
 from ..arrays import Array, Floats
 from ..features.density import Density
+from ..learn.sources import Inputs, PointSource
+from ..raster.grid import Grid
 from .city import City
 
 _TRANSPORT = "Transport"
@@ -26,12 +28,37 @@ class Family(NamedTuple):
     """A row for each name, from the points' coordinates and their parcels."""
 
 
-def describe(families: list[Family], xy: Array, parcels: Array) -> Floats:
-    return np.concatenate([family.compute(xy, parcels) for family in families], dtype=np.float32)
+class CityFeatures(PointSource):
+    """A point is its x, its y and the position of its parcel."""
+
+    spacing = 10
+
+    def __init__(
+        self,
+        grid: Grid,
+        parcels: Array,
+        families: list[Family],
+        images: Family | None,
+        names: Sequence[str] | None = None,
+    ) -> None:
+        """Take all features, or else a model's `names`, which this city may not all have."""
+        self.grid, self.parcels = grid, parcels
+        self._families = [*families, images] if images else families
+        self.offered = [name for family in self._families for name in family.names]
+        self.names = names or self.offered
+        self._rows = [self.offered.index(n) if n in self.offered else -1 for n in self.names]
+        # Where there are both, a second model serves the points that the images miss.
+        from_images = np.isin(self.names, images.names if images else [])
+        self.inputs = Inputs(np.array([own for own in (~from_images, from_images) if own.any()]))
+
+    def describe(self, points: Floats) -> Floats:
+        xy, parcels = np.ascontiguousarray(points[:, :2]), points[:, 2].astype(np.int64)
+        rows = [family.compute(xy, parcels) for family in self._families]
+        return np.concatenate([*rows, np.full((1, len(xy)), np.nan)], dtype=np.float32)[self._rows]
 
 
-def paper_families(city: City) -> list[Family]:
-    """The density of each kind of place, and the distance to transport."""
+def paper_families(city: City, _: Array) -> list[Family]:
+    """Describe a point by the density of each kind of place, and the distance to transport."""
     kinds = [k for k in _kinds(city) if k != _TRANSPORT]
     stops = city.categories == _TRANSPORT
     return [

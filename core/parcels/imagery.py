@@ -5,14 +5,13 @@ from collections import defaultdict
 import numpy as np
 from rasterio.crs import CRS
 
-from ..arrays import Array
+from ..arrays import Array, Floats
 from ..features.glcm import MEASURES, STEPS
 from ..features.pixels import features_at
 from ..features.recipe import Features, Recipe
-from ..features.spatial import Mean, Texture, grey_range
+from ..features.spatial import Mean, Texture
 from ..features.spectral import named_indices
 from ..features.stack import Stack
-from ..features.survey import Survey
 from ..feedback import Feedback
 from ..raster.grid import project
 from .describing import Family
@@ -21,18 +20,20 @@ _INDICES = ("NDVI", "NDBI")
 _WINDOW, _LEVELS = 7, 32
 
 
-def image_family(stack: Stack, survey: Survey, crs: CRS, *, paper: bool) -> Family:
-    """The texture of every band, and each index as a mean of the dates. Ours adds the bands."""
+def image_family(stack: Stack, grey_ranges: Floats, crs: CRS, *, band_means: bool) -> Family:
+    """Describe a point by the texture of every band, and each index as a mean of the dates."""
     recipes: list[Recipe] = []
-    for label in (band.label for band in stack.bands):
+    for label, grey in zip((b.label for b in stack.bands), grey_ranges.tolist(), strict=True):
         measures = tuple(f"{label}, GLCM {m}" for m in MEASURES)
-        grey = grey_range(survey.values((label,)))
-        recipes.append(Texture((label,), measures, _WINDOW, _LEVELS, *grey, tuple(STEPS)))
-        recipes += [] if paper else [Mean((label,), (f"{label}, mean",), 3)]
+        recipes.append(
+            Texture((label,), measures, _WINDOW, _LEVELS, grey[0], grey[1], tuple(STEPS))
+        )
+        if band_means:
+            recipes.append(Mean((label,), (f"{label}, mean",), 3))
     names = [name for recipe in recipes for name in recipe.outputs]
     dates = defaultdict(list)
     position = len(names)
-    for scene, bands in stack.scenes.items():
+    for scene, bands in stack.views.items():
         for name, index in named_indices(bands, f"scene {scene} ").items():
             if name in _INDICES:
                 dates[f"mean {name}"].append(position)

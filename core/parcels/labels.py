@@ -7,14 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Array
 from ..raster.grid import Grid
 from ..vector.classes import Classes
 from ..vector.layer import Vectors, only, repaired, single_parts
+from ..vector.overlay import common_ground
+from ..vector.placing import shapes_on
 from ..vector.samples import Samples, by_feature
+from ..vector.structure import linked, with_clusters
 from .points import interior_points
 
 _REACH = 25  # metres
@@ -32,9 +33,10 @@ class Labels:
 
 def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid) -> Labels:
     """A parcel takes the class that covers most of it. A point speaks for its whole parcel."""
-    shapes = only(vectors.projected(grid.crs), classes.known)
-    feature, parcel, ground = _overlaps(shapes, parcels)
-    count = len(classes.legend)
+    shapes = only(shapes_on(vectors, grid), classes.known)
+    parts, owners = single_parts(shapes)
+    part, parcel, ground = _overlaps(parts, parcels)
+    feature, count = owners[part], len(classes.legend)
     labels = classes.legend.positions(classes.codes[feature])
     used, parcel = np.unique(parcel, return_inverse=True)
     areas = shapely.area(ground)
@@ -55,9 +57,7 @@ def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
     order = np.flatnonzero(wins)[np.lexsort((-areas[wins], parcel[wins]))]
     first = order[np.diff(parcel[order], prepend=-1) > 0]  # each parcel's largest sample
 
-    nodes = len(used) + len(shapes)
-    links = coo_array((np.ones(len(parcel)), (parcel, len(used) + feature)), (nodes, nodes))
-    groups = connected_components(links, directed=False)[1][parcel[first]]
+    groups = linked(len(used) + len(parts), parcel, len(used) + part)[parcel[first]]
     x, y = interior_points(parcels[used[parcel[first]]]).T
     rows, cols = (at.astype(np.int64) for at in grid.rowcol(x, y))
     placed = (
@@ -66,13 +66,13 @@ def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
         x,
         y,
         classes.codes[feature[first]],
-        groups.astype(np.int64),
+        groups,
         feature[first],
     )
     samples = Samples(
         *placed, np.zeros(len(first), bool), classes.legend, Counter(reasons.values()), reasons
     )
-    return Labels(samples, used[parcel[first]], ground[first])
+    return Labels(with_clusters(samples), used[parcel[first]], ground[first])
 
 
 def parcels_at(tree: shapely.STRtree, points: Array) -> Array:
@@ -84,17 +84,15 @@ def _overlaps(shapes: Array, parcels: Array) -> tuple[Array, Array, Array]:
     """Pairs of a sample and a parcel, with the ground that they share."""
     tree = shapely.STRtree(parcels)
     dimensions = shapely.get_dimensions(shapes)
-    points, owners = single_parts(only(shapes, dimensions == 0))
-    point, around = parcels_at(tree, points)
+    point, around = parcels_at(tree, only(shapes, dimensions == 0))
     polygons = repaired(only(shapes, dimensions == 2))
-    feature, parcel = tree.query(polygons, "intersects")
-    ground = shapely.intersection(polygons[feature], parcels[parcel])
+    feature, parcel, ground = common_ground(polygons, parcels)
     areas = shapely.area(ground)
     real = (areas > _OF_PARCEL * shapely.area(parcels[parcel])) | (
         areas > _OF_SAMPLE * np.bincount(feature, areas)[feature]
     )
     return (
-        np.r_[owners[point], feature[real]],
+        np.r_[point, feature[real]],
         np.r_[around, parcel[real]],
         np.r_[parcels[around], ground[real]],
     )

@@ -1,98 +1,66 @@
-"""Classifiers that decide together, with stand-ins for where the thermal image is missing."""
+"""Level 1: train a classifier for each member of the strategy, on the coarse pixels."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Mask
+from ..arrays import Floats, by_turns, rank_within
+from ..learn.ensemble import Ensemble, Member
 from ..learn.learners import Learner
-from ..learn.predictor import Metric, Predictor
-from ..objects.combining import combine
-from .members import Member
+from ..learn.predictor import Metric, TrainingSet
+from .members import Classifier, Strategy
+
+# Coarse pixels: there are many classifiers, and an SVM's time grows with its samples.
+_PER_CLASS = 300
 
 
-class Team(NamedTuple):
-    members: Sequence[Member]
-    stand_ins: Sequence[Member] = ()
+@dataclass(frozen=True, kw_only=True)
+class EnsembleLearner(Learner):
+    """The first two features are a band of the optical image and one of the thermal."""
 
-
-@dataclass(frozen=True)
-class Seen:
-    """Pixels as bins of shape (features, pixels), with a patch's rows and columns for the CNN."""
-
-    bins: Bytes
-    optical: Mask
-    thermal: Mask
-
-    @classmethod
-    def of(cls, bins: Bytes, rim: int) -> Seen:
-        """The first two features are a band of each sensor."""
-        return cls(bins, *(bins[:2, :, rim, rim] if rim else bins[:2]) > 0)
-
-    def take(self, chosen: Array) -> Seen:
-        return Seen(self.bins[:, chosen], self.optical[chosen], self.thermal[chosen])
-
-
-@dataclass(frozen=True)
-class Ensemble:
-    predictors: dict[Member, Predictor]
-    """Without those that had no sample to learn from."""
-    positions: dict[str, int]
-    classes: int
-    rule: str
-
-    def opinions(self, seen: Seen) -> dict[Member, Floats]:
-        return {member: self._opinion(member, seen, seen.optical) for member in self.predictors}
-
-    def decide(
-        self, team: Team, seen: Seen, opinions: dict[Member, Floats] | None = None
-    ) -> Floats:
-        """Shares of shape (classes, pixels), all 0 where nobody has an opinion."""
-
-        def asked(members: Sequence[Member], where: Mask) -> Iterator[Floats]:
-            yield np.zeros((self.classes, len(where)), np.float32)
-            for member in filter(self.predictors.__contains__, members):
-                yield opinions[member] * where if opinions else self._opinion(member, seen, where)
-
-        sums = combine(asked(team.members, seen.optical), self.rule)
-        if (silent := seen.optical & ~sums.any(axis=0)).any():
-            sums += combine(asked(team.stand_ins, silent), self.rule)
-        return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
-
-    def _opinion(self, member: Member, seen: Seen, where: Mask) -> Floats:
-        where = where & (seen.thermal | (not member.thermal))
-        shares = np.zeros((self.classes, len(where)), np.float32)
-        if where.any():
-            own = [self.positions[name] for name in member.features]
-            bins = seen.bins[own].compress(where, axis=1)
-            shares[:, where] = self.predictors[member].probabilities(bins).reshape(self.classes, -1)
-        return shares
-
-
-@dataclass(frozen=True)
-class Teacher:
-    learner: Learner
-    positions: dict[str, int]
+    strategy: Strategy
+    others: Sequence[Classifier]
+    """They are trained too, but have no vote."""
+    names: Sequence[str]
     centres: Floats
-    classes: int
     spatial_share: float | None
     """Of the distance between two pixels. If None, every feature weighs the same."""
 
-    def fit(self, member: Member, seen: Seen, labels: Array, groups: Array) -> Predictor | None:
-        usable = seen.thermal if member.thermal else seen.optical
-        own = [self.positions[name] for name in member.features]
-        if len(np.unique(labels[usable])) < min(2, len(np.unique(labels))):
+    def fit(self, training: TrainingSet) -> Ensemble:
+        training = _one_for_each_pixel(training)
+        voters, stand_ins, rule = self.strategy
+        fitted = (
+            self._fit(own, training) for own in dict.fromkeys([*voters, *stand_ins, *self.others])
+        )
+        names = [own.name for own in voters], [own.name for own in stand_ins]
+        return Ensemble(list(filter(None, fitted)), *names, rule, training.classes, self.spec.halo)
+
+    def _fit(self, classifier: Classifier, training: TrainingSet) -> Member | None:
+        """Train one member, unless its sensor covers samples of fewer than two classes."""
+        required, halo = np.arange(2 if classifier.thermal else 1), self.spec.halo
+        centres = training.bins[required, :, halo, halo] if halo else training.bins[required]
+        usable = training.take(centres.all(axis=0))
+        if len(usable.present) < min(2, len(training.present)):
             return None
-        weights = np.ones(len(own))
-        sizes = np.array([len(member.spectral), len(member.spatial)])
-        if self.spatial_share and member.spatial:
-            weights = np.sqrt(
-                np.array([1 - self.spatial_share, self.spatial_share]) * len(own) / sizes
-            ).repeat(sizes)
-        bins = seen.bins[own].compress(usable, axis=1)
-        metric = Metric(self.centres[own], weights)
-        return self.learner.fit(bins, labels[usable], self.classes, groups[usable], metric)
+        features = np.array([self.names.index(name) for name in classifier.features])
+        weights, sizes = np.ones(len(features)), [len(classifier.spectral), len(classifier.spatial)]
+        if self.spatial_share and classifier.spatial:
+            shares = np.array([1 - self.spatial_share, self.spatial_share])
+            weights = np.sqrt(shares * len(features) / sizes).repeat(sizes)
+        metric = Metric(self.centres[features], weights)
+        predictor = super().fit(replace(usable, bins=usable.bins[features], metric=metric))
+        return Member(classifier.name, features, required, predictor)
+
+
+def _one_for_each_pixel(training: TrainingSet) -> TrainingSet:
+    """Keep each coarse pixel once, with its commonest class, and at most so many of a class."""
+    rows = np.ascontiguousarray(training.bins.swapaxes(0, 1)).reshape(len(training.labels), -1)
+    pixels = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)[1]
+    cells = pixels * training.classes + training.labels
+    _, first, counts = np.unique(cells, return_index=True, return_counts=True)
+    first = first[np.lexsort((-counts, pixels[first]))]
+    chosen = by_turns(training.groups, first[rank_within(pixels[first]) == 0], training.seed)
+    return training.take(chosen[rank_within(training.labels[chosen]) < _PER_CLASS])

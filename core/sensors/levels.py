@@ -9,14 +9,28 @@ from affine import Affine
 from scipy.sparse import csr_array
 
 from ..arrays import Array, rank_within
+from ..features.stack import Stack
 from ..feedback import Feedback
 from ..parallel import each
 from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Box, Grid
 from ..raster.region import covering
+from .setup import TwoLevelSetup
 
 _COARSEST = 8  # optical pixels: past this, small things would be lost between coarse ones
 _MOST_VOTERS = 100_000
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Both sensors' layers on the coarse grid, and the optical image's objects on the fine one."""
+
+    coarse: Stack
+    fine: Stack
+    segments: ClassMap
+    setup: TwoLevelSetup
+    thermal: str
+    """The thermal image's name, for messages."""
 
 
 def coarse_grid(fine: Grid, thermal: Grid) -> Grid:
@@ -40,7 +54,7 @@ def coarse_pixels(fine: Grid, coarse: Grid, rows: Array, cols: Array) -> tuple[A
 
 
 @dataclass(frozen=True)
-class Electorate:
+class SegmentOverlap:
     """The coarse pixels under some fine ones, and under the objects of those."""
 
     rows: Array
@@ -61,7 +75,7 @@ class Electorate:
         cols: Array,
         threads: int,
         feedback: Feedback,
-    ) -> Electorate:
+    ) -> SegmentOverlap:
         """Where the objects are very many and large, a random part of each stands for it."""
         fine = segments.grid
         ids, objects = np.unique(segments.at(rows, cols)[0], return_inverse=True)

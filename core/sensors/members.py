@@ -6,6 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
+from ..arrays import Indices
+from ..catalogue.fusing import CERTAINTY
 from ..catalogue.objects import (
     DMP,
     EAP,
@@ -16,6 +20,7 @@ from ..catalogue.objects import (
     SENSORS,
     SPATIAL,
     SPECTRAL,
+    STACKING,
     THERMAL,
     WAVELETS,
 )
@@ -25,6 +30,7 @@ from ..features.profiles import Attributes, Morphology
 from ..features.recipe import Features, Recipe
 from ..features.spatial import Texture
 from ..features.survey import Survey
+from .setup import TwoLevelSetup
 
 _WINDOWS = (3, 5, 7, 9)
 _MEASURES = ("contrast", "homogeneity")
@@ -32,8 +38,8 @@ _LEVELS = 32
 _REACH = 96
 
 
-class Member(NamedTuple):
-    """One classifier."""
+class Classifier(NamedTuple):
+    """The features of one classifier."""
 
     name: str
     spectral: tuple[str, ...]
@@ -46,8 +52,15 @@ class Member(NamedTuple):
         return self.spectral + self.spatial
 
 
+class Strategy(NamedTuple):
+    voters: Sequence[Classifier]
+    stand_ins: Sequence[Classifier]
+    """They map where there is no thermal image."""
+    rule: str
+
+
 @dataclass(frozen=True)
-class Offer:
+class FeatureSets:
     """The names of all the features, by sensor and family."""
 
     bands: dict[str, list[str]]
@@ -55,18 +68,17 @@ class Offer:
     """Those of the thermal bands that joint classifiers get."""
     spatial: dict[tuple[str, str], list[str]]
     recipes: list[Recipe]
+    families: Sequence[str]
+    """The spatial families that are used."""
 
     @classmethod
     def of(
-        cls,
-        survey: Survey,
-        bands: dict[str, list[str]],
-        components: list[str],
-        energies: dict[str, list[str]],
-    ) -> Offer:
+        cls, survey: Survey, setup: TwoLevelSetup, components: int, families: Sequence[str]
+    ) -> FeatureSets:
+        bands = dict(zip(SENSORS, map(list, setup.spectral), strict=True))
         recipes = list[Recipe]()
         spatial = dict[tuple[str, str], list[str]]()
-        for sensor in SENSORS:
+        for sensor, energies in zip(SENSORS, setup.energies, strict=True):
             prefix = f"{sensor.lower()} "
             first, (low, high) = grey_layer(tuple(bands[sensor]), f"{prefix}grey", survey)
             textures = [
@@ -92,26 +104,31 @@ class Offer:
                 (sensor, EMP): list(disks.outputs[:half]),
                 (sensor, DMP): list(disks.outputs[half:]),
                 (sensor, EAP): list(attributes.outputs),
-                (sensor, WAVELETS): energies[sensor],
+                (sensor, WAVELETS): list(energies),
             }
-        return cls(bands, components, spatial, recipes)
+        return cls(bands, bands[THERMAL][:components], spatial, recipes, families)
 
-    def features(self, members: Sequence[Member]) -> Features:
+    def features(self, members: Sequence[Classifier]) -> Features:
         names = dict.fromkeys(
             [*(own[0] for own in self.bands.values()), *(n for m in members for n in m.features)]
         )
         return Features((), tuple(self.recipes)).only(names)
 
-    def single(self, sensor: str, families: Sequence[str] = ()) -> Member:
+    def family_of(self, names: Sequence[str]) -> Indices:
+        """Number the features by sensor and family."""
+        groups = [*self.bands.values(), *self.spatial.values()]
+        return np.array([next(n for n, own in enumerate(groups) if name in own) for name in names])
+
+    def single(self, sensor: str, families: Sequence[str] = ()) -> Classifier:
         spatial = [name for family in families for name in self.spatial[sensor, family]]
-        return Member(
+        return Classifier(
             ", ".join([sensor, *families]),
             tuple(self.bands[sensor]),
             tuple(spatial),
             sensor == THERMAL,
         )
 
-    def joint(self, sensors: Sequence[str], families: Sequence[str]) -> Member:
+    def joint(self, sensors: Sequence[str], families: Sequence[str]) -> Classifier:
         spatial = [
             name
             for sensor in sensors
@@ -121,19 +138,25 @@ class Offer:
         name = (
             f"Joint, {' and '.join(sensors).lower()} {', '.join(families)}" if families else "Joint"
         )
-        return Member(name, (*self.bands[OPTICAL], *self.components), tuple(spatial), thermal=True)
+        return Classifier(
+            name, (*self.bands[OPTICAL], *self.components), tuple(spatial), thermal=True
+        )
 
-    def members(
-        self, strategy: str, sensors: Sequence[str], families: Sequence[str], *, paper: bool
-    ) -> list[Member]:
-        if strategy in (SPECTRAL, SPATIAL):
-            return [
-                self.single(sensor, families if strategy == SPATIAL else ()) for sensor in sensors
-            ]
-        if strategy == JOINT:
-            return [self.joint(sensors, families)]
-        singles = [self.single(sensor, [family]) for sensor in sensors for family in families]
-        return [
-            *(singles if paper else [self.joint((), ())]),
-            *(self.joint([sensor], [family]) for sensor in sensors for family in families),
-        ]
+    def strategy(
+        self, name: str, rule: str, sensors: Sequence[str], *, single_sensors: bool
+    ) -> Strategy:
+        """Build one of the paper's four strategies."""
+        families = () if name == SPECTRAL else self.families
+        stand_ins = [self.single(OPTICAL, families)]
+        if name in (SPECTRAL, SPATIAL):
+            voters = [self.single(sensor, families) for sensor in sensors]
+        elif name == JOINT or rule == STACKING:
+            voters = [self.joint(sensors, families)]
+        else:
+            pairs = [(sensor, [family]) for sensor in sensors for family in families]
+            voters = (
+                [self.single(*pair) for pair in pairs] if single_sensors else [self.joint((), ())]
+            )
+            voters += [self.joint([sensor], family) for sensor, family in pairs]
+            stand_ins = [self.single(OPTICAL, [family]) for family in families]
+        return Strategy(voters, stand_ins, CERTAINTY if rule == STACKING else rule)

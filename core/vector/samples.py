@@ -15,6 +15,7 @@ from ..legends.legend import Legend
 from ..raster.grid import Box, Grid
 from .classes import Classes
 from .layer import Vectors, repaired, single_parts
+from .placing import shapes_on
 
 _ENUMERATED = 40_000  # pixels of a polygon's box; a larger one is probed at random
 _BUDGET = 50_000  # pixels from all polygons together, when the cap is left to us
@@ -116,7 +117,7 @@ def sample_pixels(
     Without a cap, one is chosen so that no polygon counts for much more than a typical one.
     With a `total` instead, polygons give all their pixels, or the same share of them.
     """
-    shapes = vectors.projected(grid.crs)
+    shapes = shapes_on(vectors, grid, raster)
     dimension = np.where(classes.known, shapely.get_dimensions(shapes), -2)
     absent = shapely.is_missing(vectors.geometries)
     unusable = {
@@ -138,7 +139,7 @@ def sample_pixels(
     outlines, parents = _parts(repaired(grid.in_pixels(shapes[polygons])), grid)
     caps = _caps(shapely.area(outlines), len(point_pixels), cap, total)
     rng = np.random.default_rng(seed)
-    found = [_pixels_in(*each, rng) for each in zip(outlines, caps, strict=True)]
+    found = [pixels_in(*each, rng) for each in zip(outlines, caps, strict=True)]
     parts = np.repeat(np.arange(len(found)), [len(pixels) for pixels in found])
     owners = polygons[parents[parts]]
     polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
@@ -212,7 +213,7 @@ def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list
     return [cap or 0] * len(areas)
 
 
-def _pixels_in(outline: shapely.Geometry, cap: int, rng: np.random.Generator) -> Array:
+def pixels_in(outline: shapely.Geometry, cap: int, rng: np.random.Generator) -> Array:
     """Rows and columns whose centres are inside; or, if none is, the one pixel under it."""
     left, top, right, bottom = outline.bounds
     box = Box.around(np.array([top, bottom]), np.array([left, right]))

@@ -17,6 +17,8 @@ _PROBES = 2000
 
 def with_clusters(samples: Samples) -> Samples:
     """Make each cluster of points, or of small polygons, one group, as a polygon's pixels are."""
+    if not len(samples):
+        return samples
     _, first, group = np.unique(samples.groups, return_index=True, return_inverse=True)
     sizes = np.bincount(group)
     centres = np.c_[np.bincount(group, samples.cols), np.bincount(group, samples.rows)]

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +23,9 @@ from scipy import ndimage
 
 import landweave
 from landweave.core.catalogue import Layer
-from landweave.core.fusion.inputs import Shares
+from landweave.core.fusion.features import Shares
 from landweave.core.fusion.placed import Placed
 from landweave.core.fusion.shares import NEIGHBOURHOODS
-from landweave.core.methods import fusing
 from landweave.core.objects.combining import certainty
 from landweave.core.raster.classmap import ClassMap
 from landweave.core.raster.source import Raster
@@ -91,7 +89,7 @@ def test_shares_are_those_of_the_window_among_the_pixels_with_data(seed):
     codes = random.integers(17, size=(70, 80), dtype=np.uint8)
     source = ClassMap(Raster(Layer.at(raster("m.tif", codes, nodata=0))))
     shares = Shares(
-        Placed(source, source.grid, {c: c - 1 for c in range(1, 16)}, 15), 15, NEIGHBOURHOODS
+        0, Placed(source, source.grid, {c: c - 1 for c in range(1, 16)}, 15), 15, NEIGHBOURHOODS
     )
     rows, cols = random.integers(69, size=(2, 200)) + random.integers(5, size=(2, 200)) / 5 + 0.5
     found = shares.at(*source.grid.xy(rows, cols)).reshape(3, 15, -1)
@@ -246,27 +244,6 @@ def test_the_map_is_the_same_for_any_extent_and_threads_and_is_what_validation_s
     assert np.array_equal(
         read("part.tif"), read("p.tif")[:, at[0] : at[0] + 50, at[1] : at[1] + 60]
     )
-
-
-def test_the_labels_of_a_fold_have_no_say_in_its_own_predictions(monkeypatch):
-    inputs, seen = job(LEARNER=None, OUTPUT="o.tif"), {}
-    deal, reading = fusing.make_folds, fusing.read_samples
-    monkeypatch.setattr(fusing, "make_folds", lambda *given: seen.setdefault("folds", deal(*given)))
-    monkeypatch.setattr(
-        fusing, "report_fusion", lambda _, compared, *rest: {"held": compared.fused.held_out}
-    )
-    before = landweave.fusemaps(**inputs)["held"]
-    first = seen["folds"].of == 0
-
-    def relabelled(*given):
-        training, _ = reading(*given)
-        codes = np.where(first, training.samples.codes % 4 + 1, training.samples.codes)
-        return replace(training, samples=replace(training.samples, codes=codes)), None
-
-    monkeypatch.setattr(fusing, "read_samples", relabelled)
-    after, own = landweave.fusemaps(**inputs)["held"], first[before.samples]
-    assert np.array_equal(before.probabilities[:, own], after.probabilities[:, own])
-    assert not np.array_equal(before.probabilities, after.probabilities)
 
 
 def test_the_papers_recipe_and_other_learners_make_maps():

@@ -9,6 +9,7 @@ from making import read
 from landweave.core.learn import exports, forests, learners
 from landweave.core.learn.bins import Bins
 from landweave.core.learn.kernel import BINS
+from landweave.core.learn.predictor import TrainingSet
 from landweave.core.learn.program import Program
 from landweave.core.learn.trees import Tree, Trees
 
@@ -49,7 +50,7 @@ def test_the_kernel_predicts_what_the_library_does(pixels, library, options, cla
 def test_a_class_that_training_never_saw_is_never_predicted(name, present):
     labels = np.resize(present, 60)
     bins = (labels * 10).astype(np.uint8)[None]
-    trees = learners.Learner(name).fit(bins, labels, 4)
+    trees = learners.Learner(name).fit(TrainingSet(bins, labels, np.arange(60), 4, 0))
     trees.check(1, 4)
     assert (trees.probabilities(bins).argmax(axis=0) == labels).all()
 

@@ -13,7 +13,7 @@ import landweave
 from landweave.core.catalogue.mapping import LEARNERS
 from landweave.core.learn.learners import Learner
 from landweave.core.learn.networks import Network
-from landweave.core.learn.predictor import Lesson, look_up
+from landweave.core.learn.predictor import TrainingSet, look_up
 
 SHORT = {
     "CNN": "steps=60",
@@ -23,19 +23,19 @@ SHORT = {
 }
 
 
-def lesson(classes, count=400):
+def training_set(classes, count=400):
     random = np.random.default_rng(0)
     labels = random.integers(classes, size=count)
     bins = (random.normal(0, 9, (6, count)) + 25 + 5 * labels * np.c_[[1, -1, 0, 1, 0, 0]]).clip(
         0, 63
     )
-    return Lesson(bins.astype(np.uint8), labels, np.arange(count), classes, 0)
+    return TrainingSet(bins.astype(np.uint8), labels, np.arange(count), classes, 0)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_svm_decides_as_scikit_learn_does(classes):
-    given = lesson(classes, 900)
-    ours = Learner("SVM", {"C": 10}).fit(given.bins, given.labels, classes)
+    given = training_set(classes, 900)
+    ours = Learner("SVM", {"C": 10}).fit(given)
     rows = look_up(given.levels(), given.bins).T
     theirs = SVC(C=10, gamma=1 / 6, decision_function_shape="ovo").fit(rows, given.labels)
     decisions = theirs.decision_function(rows).T * (-1 if classes == 2 else 1)
@@ -46,19 +46,19 @@ def test_the_svm_decides_as_scikit_learn_does(classes):
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.filterwarnings("ignore:Stochastic")
 def test_the_dense_network_predicts_as_scikit_learn_does(classes):
-    given = lesson(classes)
+    given = training_set(classes)
     learner = Learner.parse("Neural network", "hidden_layer_sizes=(16, 8), max_iter=20", 0)
     rows = look_up(given.levels(), given.bins).T
     theirs = MLPClassifier(**learner.settings, batch_size=64, random_state=0).fit(
         rows, given.labels
     )
-    ours = learner.fit(given.bins, given.labels, classes).probabilities(given.bins)
+    ours = learner.fit(given).probabilities(given.bins)
     np.testing.assert_allclose(ours, theirs.predict_proba(rows).T, atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", [(130, 150), (7, 5, 5)])
 def test_convolutions_equal_torchs(shape):
-    random, levels = np.random.default_rng(0), lesson(3).levels()
+    random, levels = np.random.default_rng(0), training_set(3).levels()
     sizes = [(1, 1, 8, 6), (3, 3, 8, 8), (3, 3, 8, 8), (1, 1, 3, 8)]
     weights = [random.normal(0, 0.2, size).astype(np.float32) for size in sizes]
     biases = [random.normal(0, 0.2, size[2]).astype(np.float32) for size in sizes]
@@ -138,7 +138,7 @@ def test_learners_stand_side_by_side_on_the_same_folds():
         ("SVM", alone),
     ]
     assert "side by side" in Path("r.html").read_text()
-    assert "train_seconds" in Path("t.csv").read_text()
+    assert "Training (s)" in Path("t.csv").read_text()
 
 
 def test_top_features_keeps_those_that_matter():

@@ -134,7 +134,7 @@ def test_images_that_overlap_in_part_are_mapped_whole_in_any_order():
     )
     images = [raster("w.tif", image[:, :, :70], ROLES), east]
     for order in (images, images[::-1]):
-        assert "42% of the area lacks" in logged("mapregion", **inputs | {"IMAGES": order})
+        assert "tile of scene 1" in logged("mapregion", **inputs | {"IMAGES": order})
         assert (read("o.tif", 1) == truth).mean() > 0.97
 
 

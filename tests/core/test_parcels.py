@@ -9,7 +9,7 @@ from making import NORTH, UTM, WEST, load, logged, raster, read, refused, square
 from rasterio.crs import CRS
 
 import landweave
-from landweave.core.parcels import learning
+from landweave.core.parcels import method
 from landweave.core.raster.grid import reprojected
 
 QUICK = {"LEARNER_OPTIONS": "n_estimators=20", "POINTS": 5}
@@ -329,12 +329,10 @@ def test_given_parcels_keep_their_fields_and_validation_leaves_out_trained_parce
 
 
 def test_neither_a_parcel_nor_a_sample_is_split_between_folds(monkeypatch):
-    inputs, seen, validate = town()[0], {}, learning.validate
+    inputs, seen, train = town()[0], {}, method.train
     rows = [box(10, y + 10, 990, y + 90) for y in range(0, 1000, 100)]
     vector("samples.gpkg", rows, use=[1, 2] * 5)
-    monkeypatch.setattr(
-        learning, "validate", lambda *given: seen.setdefault("found", validate(*given))
-    )
+    monkeypatch.setattr(method, "train", lambda *given: seen.setdefault("found", train(*given)))
     landweave.mapparcels(**inputs)
     found = seen["found"]
     assert (
@@ -415,7 +413,7 @@ def test_las_palmas_goes_from_the_extract_to_a_map(data):
     landweave.mapparcels(
         **inputs, LEARNER_OPTIONS="n_estimators=50", OUTPUT="o.gpkg", ASSESSMENT="a.json"
     )
-    parcels, by_sample = layer()["shape"], load()["sections"][1]["rows"][2]
+    parcels, by_sample = layer()["shape"], load()["sections"][2]["rows"][2]
     assert shapely.is_valid(parcels).all()
     assert shapely.area(parcels).sum() == pytest.approx(
         shapely.disjoint_subset_union_all(parcels).area

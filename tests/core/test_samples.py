@@ -66,7 +66,9 @@ def test_multipart_and_three_dimensional_geometries_are_sampled():
     ]
     samples = sampled(vector("s.gpkg", shapes, cover=[1, 2, 3]))
     assert pixels(samples) == [(1, 1), (2, 2), (5, 6), (10, 10), (20, 20)]
-    assert len(set(samples.groups[samples.codes == 2])) == 2  # parts that lie apart are samples of their own
+    assert (
+        len(set(samples.groups[samples.codes == 2])) == 2
+    )  # parts that lie apart are samples of their own
 
 
 def test_what_is_left_out_is_counted_by_reason():

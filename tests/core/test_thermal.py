@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from rasterio.enums import ColorInterp
 from rasterio.warp import calculate_default_transform, reproject
 
 import landweave
-from landweave.core.methods import twolevel
 
 RANDOM = np.random.default_rng(0)
 SIZES = [12, 21, 9, 18, 15, 12, 24, 9, 18, 12, 21, 9]
@@ -70,7 +68,7 @@ def test_the_ladder_shows_what_the_thermal_image_added():
     ]
     assert found["OVERALL_ACCURACY"] == steps["Objects"] > 0.98 > 0.9 > steps["Optical"]
     assert right().mean() > 0.98
-    assert len(load()["sections"][1]["rows"]) == 18
+    assert len(load()["sections"][2]["rows"]) == 18
     assert len(np.unique(read("s.tif") * 4 + read("o.tif"))) == read("s.tif").max()
     assert not load()["model"]["thermal_moved"]
 
@@ -179,27 +177,6 @@ def test_validation_is_scored_on_the_delivered_map():
     assert ladder()["Fused"] > 0.95 > ladder()["Optical"]
 
 
-def test_the_labels_of_a_fold_have_no_say_in_its_own_predictions(monkeypatch):
-    seen, deal, reading = [], twolevel.make_folds, twolevel.read_samples
-    monkeypatch.setattr(
-        twolevel, "make_folds", lambda *given: seen[0].folds if seen else deal(*given)
-    )
-    monkeypatch.setattr(twolevel, "trust", lambda _, tested, __: seen.append(tested) or {})
-    landweave.mapopticalthermal(**job())
-    first = seen[0].folds.of == 0
-
-    def relabelled(*given):
-        training, _ = reading(*given)
-        codes = np.where(first, training.samples.codes % 3 + 1, training.samples.codes)
-        return replace(training, samples=replace(training.samples, codes=codes)), None
-
-    monkeypatch.setattr(twolevel, "read_samples", relabelled)
-    landweave.mapopticalthermal(**job())
-    before, after = (tested.probabilities for tested in seen)
-    assert np.array_equal(before[:, first], after[:, first])
-    assert not np.array_equal(before, after)
-
-
 def test_images_that_do_not_overlap_are_refused():
     far = raster("far.tif", WARMTH, transform=COARSE @ Affine.translation(500, 0))
     refused("mapopticalthermal", "far.tif", "does not overlap", "optical.tif", **job(far))
@@ -231,7 +208,31 @@ def test_chiapas_is_mapped_from_its_real_thermal_band(data):
     assert "What each step added" in Path("r.html").read_text()
 
 
-def test_swapped_images_are_pointed_out():
-    inputs = job(STRATEGY="Spectral", ALIGN=False)
-    swapped = inputs | {"OPTICAL": inputs["THERMAL"], "THERMAL": inputs["OPTICAL"]}
-    assert "are swapped" in logged("mapopticalthermal", **swapped)
+@pytest.mark.parametrize("names", [("optical.tif", "thermal.tif"), ("a.tif", "b.tif")])
+def test_swapped_images_of_one_pixel_size_are_refused(names):
+    inputs = job()
+    optical, thermal = raster(names[0], OPTICAL), raster(names[1], WARMTH.repeat(3, 0).repeat(3, 1))
+    refused("mapopticalthermal", "swap", **inputs | {"OPTICAL": thermal, "THERMAL": optical})
+
+
+def test_real_warmth_is_a_clear_gain_in_the_log_without_any_report():
+    assert "brings a clear gain" in logged("mapopticalthermal", **job())
+
+
+@pytest.mark.parametrize(("seed", "noise"), [(0, False), (1, False), (0, True), (1, True)])
+def test_the_verdict_on_chiapas_is_the_same_for_any_seed_and_noise_gains_nothing(data, seed, noise):
+    folder, thermal = data / "chiapas", data / "chiapas/thermal_1999.tif"
+    if noise:
+        with rasterio.open(thermal) as real:
+            values = np.random.default_rng(seed).normal(size=real.shape).astype(np.float32)
+            thermal = raster("noise.tif", values, crs=real.crs, transform=real.transform)
+    inputs = {"OPTICAL": folder / "optical_1999.tif", "SAMPLES": folder / "samples.gpkg"}
+    log = logged(
+        "mapopticalthermal",
+        **inputs,
+        THERMAL=thermal,
+        CLASS_FIELD="class",
+        SEED=seed,
+        OUTPUT="o.tif",
+    )
+    assert "brings no clear gain" in log

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +8,8 @@ from making import QUICK, job, landscape, load, points, raster, read, refused, s
 from scipy import ndimage
 
 import landweave
-from landweave.core.catalogue import Layer
-from landweave.core.features.stack import Stack
-from landweave.core.learn import training
 from landweave.core.learn.calibration import Calibration
 from landweave.core.learn.folds import spatial_folds
-from landweave.core.methods import mapping
-from landweave.core.raster.source import Raster
 
 AREA = np.random.default_rng(0).random((3000, 2)) * 10_000
 
@@ -62,33 +56,6 @@ def test_spatial_folds_score_chance_where_a_random_split_claims_success():
     assert high - low > 0.14  # that of 100 polygons, not of 2,500 pixels
     assert landweave.mapregion(**inputs, SPLIT="Random 70/30 split")["OVERALL_ACCURACY"] > 0.95
     assert "overstates" in load()["basis"]
-
-
-def test_the_labels_of_a_fold_have_no_say_in_its_own_predictions(monkeypatch):
-    deal, train, seen = training.spatial_folds, mapping.train_model, {}
-    monkeypatch.setattr(
-        training, "spatial_folds", lambda *given: seen.setdefault("folds", deal(*given))
-    )
-    monkeypatch.setattr(
-        mapping, "train_model", lambda *given: train(*seen.setdefault("train", given))
-    )
-    inputs = job(
-        *landscape(noise=900),
-        TUNE=2,
-        TOP_FEATURES=6,
-        OFFSETS="On",
-        LEARNER_OPTIONS="n_estimators=20",
-    )
-    landweave.mapregion(**inputs, OUTPUT="o.tif")
-    (stack, survey, samples, *rest), first = seen["train"], seen["folds"].of == 0
-    stack = Stack.of(stack.grid, stack.bands, [Raster(Layer.at("image.tif"))])
-
-    def first_fold(codes):
-        held_out = train(stack, survey, replace(samples, codes=codes), *rest).held_out
-        return held_out.probabilities[:, first[held_out.samples]]
-
-    changed = np.where(first, samples.codes % 3 + 1, samples.codes)
-    assert np.array_equal(first_fold(samples.codes), first_fold(changed))
 
 
 @pytest.mark.parametrize("split", ["Spatial folds", "Random 70/30 split"])

@@ -1,0 +1,1 @@
+"""Regional ensemble mapping: images and samples to a land-cover map."""
