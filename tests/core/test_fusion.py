@@ -260,7 +260,7 @@ def test_without_samples_products_vote_through_their_legends():
     ]
     found = landweave.fusemaps(
         MAPS=maps,
-        LEGENDS="CORINE; WorldCover; MODIS",
+        LEGENDS="CORINE; WorldCover; MCD12C1",
         OUTPUT="o.tif",
         AGREEMENT="g.tif",
         CONFIDENCE="c.tif",
