@@ -48,7 +48,7 @@ def vote(job: Job) -> None:
         def labels(box: Box) -> Array:
             return tally.labels(*segments.read(box))
 
-        if not as_raster:
+        if not as_raster and sums.any():
             outlines, ids = (
                 np.concatenate(part) for part in zip(*traced(segments.raster.dataset), strict=True)
             )

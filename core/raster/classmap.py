@@ -103,7 +103,7 @@ class ClassMap:
         if offset := grid.offset_in(self.grid):
             return self.read(box.shift(*offset))
         target = grid.crop(box)
-        needed = target.footprint_in(self.grid).pad(1)
+        needed = target.footprint_in(self.grid).pad(1).clip(self.grid.box)
         if needed.size > _MOST_PIXELS:  # far finer than the grid
             rows, cols = np.indices(box.shape).reshape(2, -1) + 0.5
             codes, valid = self.at_places(*target.xy(rows, cols), grid.crs)

@@ -321,3 +321,9 @@ def test_samples_on_a_map_with_a_local_crs_are_refused_by_name():
     local = raster("local.tif", np.ones((10, 10), "uint8"), crs=LOCAL)
     samples = vector("s.gpkg", points([1, 2], [1, 2]), cover=[1, 2])
     refused("assess", "local.tif", "assign", MAP=local, SAMPLES=samples, CLASS_FIELD="cover")
+
+
+def test_segments_without_data_are_refused():
+    source = raster("map.tif", np.ones((10, 10), "uint8"))
+    empty = raster("empty.tif", np.zeros((10, 10), "uint8"), nodata=0)
+    refused("vote", "empty.tif", MAP=source, ZONES=empty, OUTPUT="voted.gpkg")

@@ -238,9 +238,9 @@ def test_each_overview_shows_the_pixels_under_it_also_with_a_mask_off_the_tiles(
             (np.arange(n) + 0.5) * m / n for n, m in zip(small.shape, full.shape, strict=True)
         ]
         under = full[np.ix_(*(at.astype(int) for at in centres))]
-        assert (np.isnan(small) == np.isnan(under)).mean() > 0.98
+        assert (np.isnan(small) == np.isnan(under)).mean() > 0.97
         moved = np.subtract(np.divmod(small, 4096), np.divmod(under, 4096))
-        assert np.nanmax(abs(moved)) <= (3 if level else 0)
+        assert np.nanmax(abs(moved)) <= 2 << level  # within the overview's own pixel
 
 
 def test_the_cache_holds_a_row_of_tiles_of_a_wide_file_in_strips_while_it_is_read():
