@@ -80,7 +80,7 @@ def _nodata(channel: Channel) -> list[str]:
     raster = channel.raster
     declared = raster.dataset.nodatavals[channel.number - 1]
     numbers = [*([] if declared is None else [declared]), *channel.fill]
-    texts = [f"{number:g}" for number in numbers] + raster.hidden_by
+    texts = [f"{number:g}".replace("-", "−") for number in numbers] + raster.hidden_by
     if channel.zero_where:
         texts.append("but infrared may be 0")
     return [*texts, str(channel.collar[0])] if channel.collar else texts

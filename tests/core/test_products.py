@@ -1,6 +1,7 @@
 """Each product is read by its own names, scale, fill values and mask."""
 
 import json
+import re
 import shutil
 import time
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from affine import Affine
 from making import TEN_METRES, logged, raster, read, refused
 from products import landsat, sentinel
@@ -151,12 +153,29 @@ def test_real_sentinel_2_metadata_gives_each_baselines_offset(data):
 
 def test_gdals_sentinel_2_subdatasets(data):
     metadata = next(data.glob("products/sentinel-2/*N0509*/MTD_MSIL2A.xml"))
-    names = [f"B{n}, central wavelength {nm} nm" for n, nm in ((4, 665), (8, 842))]
-    assert product_of_file(f"SENTINEL2_L2A:{metadata}:10m:EPSG_32701")[0].offset == -0.1
-    with rasterio.open(write("saved.tif", [[2400], [5600]], names=names), "r+") as file:
-        file.update_tags(PROCESSING_BASELINE="05.09", PRODUCT_TYPE="S2MSI2A")
-    found = composite("saved.tif")[0]
-    assert (found["red"][0, 0], found["nir"][0, 0]) == pytest.approx((0.14, 0.46))
+    numbers = {"B04": [2400] * 4, "B08": [5600] * 4, "SCL": [4, 9]}
+    for name in re.findall("<IMAGE_FILE>(.*?[12]0m)<", metadata.read_text()):
+        rows = numbers.get(name[-7:-4], [1500] * 4)[: 4 if name.endswith("10m") else 2]
+        Path("p", name).parent.mkdir(parents=True, exist_ok=True)
+        values = np.uint16(rows)[:, None].repeat(len(rows), 1)
+        raster(f"p/{name}.jp2", values, driver="JP2OpenJPEG", reversible="yes", quality=100)
+    shutil.copyfile(metadata, "p/MTD_MSIL2A.xml")
+    sizes = "".join(
+        f'<Size resolution="{m}"><NROWS>{n}</NROWS><NCOLS>{n}</NCOLS></Size>'
+        f'<Geoposition resolution="{m}"><ULX>500000</ULX><ULY>5000000</ULY></Geoposition>'
+        for m, n in ((10, 4), (20, 2), (60, 1))
+    )
+    (next(Path("p/GRANULE").iterdir()) / "MTD_TL.xml").write_text(
+        "<Level-2A_Tile_ID><Geometric_Info><Tile_Geocoding><HORIZONTAL_CS_CODE>EPSG:32701"
+        f"</HORIZONTAL_CS_CODE>{sizes}</Tile_Geocoding></Geometric_Info></Level-2A_Tile_ID>"
+    )
+    layers = [f"SENTINEL2_L2A:p/MTD_MSIL2A.xml:{metres}m:EPSG_32701" for metres in (10, 20)]
+    found, log = composite(layers)
+    assert "Sentinel-2 Level-2A; date: 2023-08-21" in log
+    np.testing.assert_allclose(found["red"][:, 0], [0.14, 0.14, np.nan, np.nan], atol=1e-6)
+    assert (found["nir"][0, 0], found["swir1"][0, 0]) == pytest.approx((0.46, 0.05))
+    rasterio.shutil.copy(layers[0], "saved.tif")
+    assert composite("saved.tif")[0]["red"][0, 0] == pytest.approx(0.14)
 
 
 def test_real_landsat_keeps_reflectance_where_it_has_no_temperature(data):
