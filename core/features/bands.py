@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ..catalogue.images import ROLES
-from ..raster.source import Raster, Source
+from ..raster.source import Source
 from ..scenes.names import band_id, stem_of
-from ..scenes.reading import Reading, read_scenes
 from ..scenes.scene import Scene
 from ..scenes.view import Mosaic
 
@@ -95,14 +94,6 @@ def in_standard_order(entries: Sequence[Entry]) -> list[Entry]:
         return band.date if dated else "", band.view, role, len(name), name
 
     return sorted(entries, key=key)
-
-
-def describe_bands(rasters: Sequence[Raster], roles: str | None) -> list[Band]:
-    """List all bands of the rasters in a row, as they are stored."""
-    opened = {raster.layer: raster for raster in rasters}
-    scenes, _ = read_scenes(list(opened), Reading(roles, format_1=True), opened.__getitem__)
-    bands = [band for band, _, _ in stack_entries([[scene] for scene in scenes])]
-    return sorted(bands, key=lambda band: band.position)
 
 
 def _labelled(bands: list[Band]) -> list[Band]:

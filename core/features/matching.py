@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from ..errors import LandweaveError
 from ..feedback import Feedback
-from ..scenes.names import band_id, band_in, without_date
+from ..scenes.names import band_id, band_in, short_name, without_date
 from .bands import Band
 
 
@@ -16,7 +16,7 @@ def _same_file(band: Band) -> Hashable:
 
 def _name(band: Band) -> str | None:
     """Give a band's name, or that which its file's name holds. B04 and SR_B4 are both b4."""
-    name = band.name or (band_in(band.file) if band.of == 1 else None)
+    name = short_name(band.name or "") or (band_in(band.file) if band.of == 1 else None)
     return name and (band_id(name) if name == band_in(name) else without_date(name).casefold())
 
 

@@ -58,15 +58,6 @@ class Stack:
             self.scenes[band.scene].append(band)
             self.views[band.scene if band.view is None else band.view].append(band)
 
-    @classmethod
-    def of(
-        cls, grid: Grid, bands: Sequence[Band], rasters: Sequence[Raster], dem: Raster | None = None
-    ) -> Stack:
-        """For all the bands of the rasters, in a row."""
-        places = [(raster, number) for raster in rasters for number in raster.bands]
-        held = [(band, *place) for band, place in zip(bands, places, strict=True)]
-        return cls(grid, [*held, (ELEVATION, dem, 1)] if dem else held)
-
     def read(self, box: Box) -> Block:
         layers: dict[str, Floats] = {}
         for source, wanted in self._sources:

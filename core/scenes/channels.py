@@ -11,7 +11,7 @@ from itertools import groupby
 from rasterio.enums import ColorInterp
 
 from ..raster.source import Raster
-from .names import band_id, band_in, day_in, quantity_in, role_in, stem_of, without_date
+from .names import band_id, band_in, day_in, quantity_in, role_in, short_name, stem_of, without_date
 from .products import MASK_RULES, NOT_MEASUREMENT, Product, Sensor
 from .scene import Channel
 
@@ -29,9 +29,7 @@ def channels_of(raster: Raster, *, palettes: bool = True) -> list[Channel]:
         ]
     channels = []
     for number in raster.bands:
-        name = (
-            (raster.dataset.descriptions[number - 1] or "").partition(", central wave")[0].strip()
-        )
+        name = short_name(raster.dataset.descriptions[number - 1] or "")
         if re.fullmatch(r"((band|layer)[ _]?\d+)?", name, re.IGNORECASE):
             name = (band_in(stem_of(raster.layer)) or "") if len(raster.bands) == 1 else ""
         channels.append(Channel(raster, number, name or None))

@@ -63,6 +63,11 @@ def folder_of(layer: Layer) -> str:
     return _PRODUCT_FOLDERS.sub("", "/" + str(public_path(layer).parent))
 
 
+def short_name(description: str) -> str:
+    """Drop what GDAL says after a Sentinel-2 band's name, as in “SCL, Scene Classification”."""
+    return re.sub(r"^([A-Z][A-Z\d]{1,2}), .*", r"\1", description.strip())
+
+
 def band_in(text: str) -> str | None:
     """Find the band that a name speaks of, such as SR_B4. The last one counts."""
     found = list(_BAND.finditer(text))

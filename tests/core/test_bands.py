@@ -1,22 +1,26 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from making import raster
 
 from landweave import Feedback, LandweaveError
 from landweave.core.catalogue import Layer
-from landweave.core.features.bands import describe_bands
+from landweave.core.features.bands import stack_entries
 from landweave.core.features.matching import match_bands
 from landweave.core.raster.source import Raster
+from landweave.core.scenes.reading import Reading, read_scenes
 
 
 def bands(files, roles=None):
     """`files` is text such as "a.tif:red,nir b.tif:3", with names or a number of bands."""
-    opened = []
+    layers = []
     for file, _, held in (part.partition(":") for part in files.split()):
         names = None if not held or held.isdigit() else held.split(",")
         values = np.ones((len(names) if names else int(held or 1), 2, 2), np.int16)
-        opened.append(Raster(Layer.at(raster(file, values, names))))
-    return describe_bands(opened, roles)
+        layers.append(Layer.at(raster(file, values, names)))
+    scenes, _ = read_scenes(layers, Reading(roles), cache(Raster))
+    return [band for band, _, _ in stack_entries([[scene] for scene in scenes])]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +36,8 @@ def bands(files, roles=None):
         ("LC08_x_SR_B4.tif LC08_x_SR_B5.tif", None, "red nir"),
         ("LE07_x_SR_B3.tif LE07_x_SR_B4.tif", None, "red nir"),
         ("red_river.tif:2", None, "- -"),
-        ("a.tif:3 b.tif:3", "red, -, NIR", "red - nir red - nir"),
+        ("a.tif:3 b.tif:3", "red, other, NIR", "red - nir red - nir"),
+        ("a.tif:3 b.tif:3", "red, -, NIR", "red nir red nir"),
         ("a.tif:3 b.tif", "red,nir", "red nir - -"),
         ("a.tif:2 b.tif", "red;nir;thermal", "red nir thermal"),
         ("a.tif b.tif c.tif d.tif", "red nir", "red nir red nir"),
