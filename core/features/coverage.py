@@ -54,3 +54,14 @@ def unseen_scenes(
     )
     unseen = [s for s, own in zip(scenes, seen, strict=True) if len(np.unique(labels[own])) < 2]
     return unseen if len(unseen) < len(scenes) else []
+
+
+def lacking_shares(stack: Stack, threads: int, feedback: Feedback) -> dict[int, float]:
+    """Estimate the share of the mapped area that lacks each scene."""
+    if len(stack.scenes) < 2:
+        return {}
+    survey = Survey.take(stack, threads, feedback, _WINDOWS)
+    return {
+        scene: float(np.isnan(survey.layers[bands[0].label]).mean())
+        for scene, bands in stack.scenes.items()
+    }

@@ -11,7 +11,7 @@ from ..catalogue import Layer
 from ..catalogue.mapping import PAPER, TERRAIN
 from ..errors import LandweaveError
 from ..features.bands import Band, Entry, in_standard_order, stack_entries
-from ..features.coverage import split_by_gaps, unseen_scenes
+from ..features.coverage import lacking_shares, split_by_gaps, unseen_scenes
 from ..features.matching import match_bands
 from ..features.series import with_series
 from ..features.stack import ELEVATION, Stack
@@ -31,6 +31,7 @@ from .common import job_grid
 from .scenes import reading_of, stacked_scenes
 
 _PAPER_ROLES = ("blue", "green", "red", "nir")
+_NOTABLE_GAP = 0.005  # of the area
 _THERMAL_NAME = re.compile("therm|temperat|(?<![a-z])(lst|tirs?|lwir)(?![a-z])")
 _OPTICAL_NAME = re.compile("optic|ortho|visible|(?<![a-z])(rgbn?|vis|vnir)(?![a-z])")
 _MOST_OPTICAL_BANDS = 13  # a thermal image with more is hyperspectral
@@ -179,17 +180,31 @@ def open_stack(job: Job, feedback: Feedback) -> Stack:
 
 
 def without_unseen(job: Job, stack: Stack, rows: Array, cols: Array, labels: Array) -> Stack:
-    """Leave out the scenes of which the samples teach nothing, so that none maps a pixel."""
+    """Leave out the scenes of which the samples teach nothing, so that none maps a pixel.
+
+    Also say where the others have gaps.
+    """
     unseen = unseen_scenes(stack, rows, cols, labels, job.threads, job.feedback.silent())
     for scene in unseen:
-        first, *others = stack.scenes[scene]
-        more = f" and {len(others)} more bands are" if others else " is"
+        bands = stack.scenes[scene]
         job.feedback.warn(
-            f"“{first.label}”{more} left out, as no samples of two classes lie where "
-            f"“{first.file}” is clear. What no other image covers is not mapped: add samples there."
+            f"Left out: {_named(bands)}, as no samples of two classes lie where “{bands[0].file}” "
+            "is clear. What no other image covers is not mapped: add samples there."
         )
     kept = [entry for entry in stack.entries if entry[0].scene not in unseen]
-    return Stack(stack.grid, kept, stack.table) if unseen else stack
+    stack = Stack(stack.grid, kept, stack.table) if unseen else stack
+    for scene, share in lacking_shares(stack, job.threads, job.feedback.silent()).items():
+        if share > _NOTABLE_GAP:
+            job.feedback.warn(
+                f"About {share:.0%} of the area lacks {_named(stack.scenes[scene])}, and is mapped "
+                "from the other inputs."
+            )
+    return stack
+
+
+def _named(bands: Sequence[Band]) -> str:
+    more = f" and {len(bands) - 1} more bands" if len(bands) > 1 else ""
+    return f"“{bands[0].label}”{more}"
 
 
 def open_stack_for(job: Job, model: Model, feedback: Feedback) -> Stack:
