@@ -74,8 +74,15 @@ class Layers:
         if isinstance(layer, QgsRasterLayer):
             return _raster(layer)
         if _is_as_saved(value, layer) and (file := _own_file(layer)):
-            described = Layer(file, layer.name(), wkt(layer.crs()), layer_id=layer.id())
-            return replace(described, style=_style(layer), encoding=_encoding(layer))
+            changed = layer.crs() != layer.dataProvider().crs()
+            return Layer(
+                file,
+                layer.name(),
+                wkt(layer.crs()) if changed or is_table(file) else None,
+                layer_id=layer.id(),
+                style=_style(layer),
+                encoding=_encoding(layer) if is_table(file) else None,
+            )
         chosen = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else layer
         return self._copy(chosen, layer)
 
@@ -236,7 +243,11 @@ def _raster(layer: QgsRasterLayer) -> Layer:
         redacted(layer.name()),
         wkt(layer.crs()) if layer.crs() != provider.crs() else None,
         nodata,
-        tuple(band for band in bands if not provider.useSourceNoDataValue(band)),
+        tuple(
+            band
+            for band in bands
+            if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band)
+        ),
         layer_id=layer.id(),
         classes=tuple(
             (int(c.value), c.label or str(int(c.value)), c.color.name()) for c in classes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
@@ -107,7 +107,7 @@ class ReviewDock(Dock):
             self._begin(labelling, labelling.choices(classes_of(self.map.currentLayer())), {})
 
     def check_suspects(self) -> None:
-        assessment = self._assessments.at(self.chooser.currentIndex()) or {}
+        assessment = self._assessments.at(self.chooser.currentIndex()) or Assessment()
         suspects = assessment.get("suspects") or {}
         if "photo_fields" in assessment:
             self._check_photos(assessment["samples"]["layer"])
@@ -143,12 +143,14 @@ class ReviewDock(Dock):
             self.status.setText(tr("Add “{0}” to the project first.").format(record["name"]))
 
     def _name_button(self, row: int) -> None:
-        photos = "photo_fields" in (self._assessments.at(row) or {})
+        photos = "photo_fields" in (self._assessments.at(row) or Assessment())
         self.suspects_button.setText(tr("Check photos") if photos else tr("Check suspects"))
 
     def _verifications(self, layer: Any) -> dict[int, Assessment]:
         """The open assessments that count this layer's photos, by row."""
-        entries = (self._assessments.at(row) or {} for row in range(self._assessments.rowCount()))
+        entries = (
+            self._assessments.at(row) or Assessment() for row in range(self._assessments.rowCount())
+        )
         found: dict[int, Assessment] = {}
         for row, entry in enumerate(entries):
             if "photo_fields" in entry and names_layer(entry["samples"]["layer"], layer):
@@ -233,7 +235,8 @@ class ReviewDock(Dock):
         if not blind and review.now("map_name"):
             lines.append(tr("The map says {0}").format(review.now("map_name")))
         for row, entry in self._verifications(review.layer).items():
-            self._assessments.put(row, updated := corrected(entry, review))
+            updated = cast("Assessment", corrected(entry, review))
+            self._assessments.put(row, updated)
             share = headline(updated).estimate.percent
             lines.append(tr("{0}: {1} agree").format(updated["title"], share))
         return lines

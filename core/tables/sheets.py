@@ -162,6 +162,7 @@ def _gdal_sheets(file: Layer, driver: str) -> list[Sheet]:
     # GDAL would take the first row for the header, though it may be a title.
     settings = {f"OGR_{kind}_HEADERS": "DISABLE" for kind in ("ODS", "XLS")}
     settings |= {f"OGR_{kind}_FIELD_TYPES": "STRING" for kind in ("ODS", "XLS")}
+    before = {name: pyogrio.get_gdal_config_option(name) for name in settings}
     pyogrio.set_gdal_config_options(settings)
     sheets = []
     try:
@@ -172,7 +173,7 @@ def _gdal_sheets(file: Layer, driver: str) -> list[Sheet]:
     except (DataSourceError, DataLayerError):
         raise _unreadable(file) from None
     finally:
-        pyogrio.set_gdal_config_options(dict.fromkeys(settings))
+        pyogrio.set_gdal_config_options(before)
     return sheets
 
 

@@ -60,7 +60,7 @@ def _xlsx(path: Path, tables: Mapping[str, Rows]) -> None:
 
 
 def _geopackage(path: Path, tables: Mapping[str, Rows]) -> None:
-    from ..vector.writing import write_layer
+    from .ogr import write_layer
 
     for title, (header, *rows) in tables.items():
         columns = [[row[index] for row in rows] for index in range(len(header))]

@@ -48,7 +48,7 @@ class JobIdentity:
         """Give the key of one step, or None if an input's state cannot be known."""
         try:
             stated = {name: self._stated(value) for name, value in self._inputs.items()}
-            found = [self._source_state(source) for source in sorted(self._sources)]
+            found = sorted({ascii(self._source_state(source)) for source in self._sources})
         except (_UnknowableError, OSError, sqlite3.Error, ElementTree.ParseError):
             return None
         parts = (self._algorithm, release(), _library_versions(), stated, found, step)
@@ -61,7 +61,7 @@ class JobIdentity:
             return value.suffix
         if not isinstance(value, Layer):
             return value
-        told = replace(value, source=value.source.partition("|")[2], layer_id=None)
+        told = _as_told(value)
         if value.origin is not None:  # a copy, which has a new name and time in each run
             return told, _content(Path(value.path))
         if not on_disk(value.source) and not set(value.source) & set(":/\\"):
@@ -73,7 +73,7 @@ class JobIdentity:
         for one in sources_behind(source):
             if not (path := on_disk(one)):
                 raise _UnknowableError
-            states.append(one if one != str(path) else "")  # which part of the file
+            states.append(one.partition("|")[0].replace(str(path), ""))  # which part of the file
             states += filter(None, map(self._file_state, _files_with(path)))
         return states
 
@@ -89,6 +89,29 @@ class JobIdentity:
             if not _holds_raster(package):
                 return (str(path.resolve()), _content(path)) if path == package else None
         return str(path.resolve()), status.st_size, times
+
+
+def _as_told(layer: Layer) -> Layer:
+    """Keep how a layer is to be read, in the same form whichever interface named it."""
+    file = Path(layer.path)
+    style = layer.style
+    if style == "" and layer.origin is None and not _has_stored_style(file):
+        style = None
+    return replace(
+        layer,
+        source=layer.source.partition("|")[2].removeprefix("layerid=0"),
+        name="" if layer.name in (file.name, file.stem) else layer.name,
+        layer_id=None,
+        style=style,
+    )
+
+
+def _has_stored_style(file: Path) -> bool:
+    if file.suffix == ".gpkg":
+        with closing(sqlite3.connect(file)) as database:
+            if database.execute("SELECT 1 FROM sqlite_master WHERE name='layer_styles'").fetchone():
+                return True
+    return file.with_suffix(".qml").exists()
 
 
 def _files_with(path: Path) -> Iterator[Path]:
