@@ -23,7 +23,7 @@ from ..outputs import is_scratch
 NOT_FOR_TILES = ("THREADS", "SCHEDULER", "REPORT", "ASSESSMENT", "MATRIX", "TABLES")
 """Parameters that never change a pixel."""
 
-_LIBRARIES = ("scipy", "shapely", "pyogrio", "scikit-learn", "lightgbm", "xgboost", "torch")
+_LIBRARIES = ("scipy", "shapely", "pyogrio", "scikit-learn", "lightgbm", "xgboost")
 _DESCRIBING = (".prj", ".qml", ".clr", ".hdr", ".xml", ".tfw", ".wld", ".dbf")
 
 
@@ -175,11 +175,11 @@ def release() -> str:
     )
 
 
-@cache
 def _library_versions() -> dict[str, str]:
     """Give the versions of the libraries that read samples and train."""
     versions = {}
-    for name in _LIBRARIES:
+    # PyTorch counts only once it is in use, as an engine may be set up with or without it.
+    for name in (*_LIBRARIES, *({"torch"} & sys.modules.keys())):
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
