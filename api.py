@@ -18,7 +18,7 @@ def run(name: str, inputs: Mapping[str, Any], feedback: Feedback | None = None) 
         from .algorithms.engine.build import set_up
 
         return set_up(parse_inputs(algorithm, inputs), {}, feedback)
-    from .core import job
+    from .core.jobs import job
 
     return job.run(algorithm, inputs, feedback)
 

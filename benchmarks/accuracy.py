@@ -16,8 +16,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import landweave
 from landweave.core.catalogue.mapping import LEARNERS
+from landweave.core.jobs import regional as mapping
 from landweave.core.learn.calibration import reliability
-from landweave.core.methods import mapping
 
 SEEDS = range(3)
 

@@ -41,8 +41,8 @@ def learners(out: Path) -> None:
         svm = Svm.export(machine, gamma, levels, machine.classes_, len(every))
         scores = np.ascontiguousarray(look_up(levels, bins[:, :8192]).T)
         theirs = best_of(lambda: machine.predict(scores)) / len(scores)  # noqa: B023
-        ours = best_of(lambda: svm.probabilities(model.bins.apply(pixels[:, :65536]))) / 65536  # noqa: B023
-        same = np.mean(svm.probabilities(bins[:, :8192]).argmax(axis=0) == machine.predict(scores))
+        ours = best_of(lambda: svm.predict_proba(model.bins.apply(pixels[:, :65536]))) / 65536  # noqa: B023
+        same = np.mean(svm.predict_proba(bins[:, :8192]).argmax(axis=0) == machine.predict(scores))
         print(
             f"SVM, {len(svm.vectors)} vectors: {1e-3 / ours:.0f} kpx/s, {theirs / ours:.1f}x; "
             f"equal labels {same:.1%}"
@@ -52,9 +52,9 @@ def learners(out: Path) -> None:
         64, size=(2 * len(every), bins.shape[1]), dtype=np.uint8
     )
     parts = [(stack.members[0], bins), (stack.members[1], bins), (stack.top, opinions)]
-    alone = sum(best_of(lambda: trees.probabilities(given), 7) for trees, given in parts)  # noqa: B023
+    alone = sum(best_of(lambda: trees.predict_proba(given), 7) for trees, given in parts)  # noqa: B023
     print(
-        f"Stacking: {best_of(lambda: stack.probabilities(bins), 7) / alone:.3f} of the sum of its "
+        f"Stacking: {best_of(lambda: stack.predict_proba(bins), 7) / alone:.3f} of the sum of its "
         "trees"
     )
 

@@ -18,7 +18,7 @@ from landweave.core.learn.model import Model
 from landweave.core.learn.modelfile import load_model, save_model
 from landweave.core.learn.sources import ImageFeatures
 from landweave.core.learn.table import PointFeatures
-from landweave.core.raster.grid import Box
+from landweave.core.raster.grid import Window
 from landweave.core.raster.source import Raster
 from landweave.core.vector.classes import read_classes
 from landweave.core.vector.layer import Vectors
@@ -68,7 +68,7 @@ def prepare(out: Path) -> tuple[Model, Array, Array, Array]:
     samples = sample_pixels(vectors, read_classes(vectors, "class", quiet), dem.grid, "", None, 0)
     source, points = ImageFeatures(stack, model.features), np.c_[samples.x, samples.y]
     table = PointFeatures.read(source, points, 0, 2, quiet, model.bins)
-    tile = dict(model.features.compute(stack.read(Box(600, 600, 520, 520))))
+    tile = dict(model.features.compute(stack.read(Window(600, 600, 520, 520))))
     pixels = np.array([tile[f][4:-4, 4:-4].ravel() for f in range(len(tile))])
     return model, table.bins[:, table.centres].T.astype(np.float32), samples.labels, pixels
 
@@ -78,9 +78,9 @@ def against(name: str, model: Model, predict: Any, pixels: Array, count: int) ->
     rows = np.ascontiguousarray(model.bins.apply(pixels).T[:count], np.float32)
     theirs = best_of(lambda: predict(rows)) / len(rows)
     ours = (
-        best_of(lambda: model.predictor.probabilities(model.bins.apply(pixels))) / pixels.shape[1]
+        best_of(lambda: model.predictor.predict_proba(model.bins.apply(pixels))) / pixels.shape[1]
     )
-    labels = model.predictor.probabilities(model.bins.apply(pixels)).argmax(axis=0)[:count]
+    labels = model.predictor.predict_proba(model.bins.apply(pixels)).argmax(axis=0)[:count]
     same = np.mean(labels == predict(rows).argmax(axis=1))
     print(
         f"{name}, {len(model.predictor.roots)} trees, {len(pixels)} features: library "

@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import landweave
-from landweave.core.methods import twolevel
+from landweave.core.jobs import optical_thermal as twolevel
 
 
 def pairs() -> Iterator[tuple[str, dict[str, Path]]]:

@@ -46,13 +46,13 @@ def rank_within(groups: Array) -> Array:
     return ranks
 
 
-def by_turns(groups: Array, among: Array, seed: int) -> Array:
+def interleave_groups(groups: Array, among: Array, seed: int) -> Array:
     """These positions in random order, but with one of each group before a second of any."""
     shuffled = np.random.default_rng(seed).permutation(among)
     return shuffled[np.argsort(rank_within(groups[shuffled]), kind="stable")]
 
 
-def stands_out(gains: Array, errors: float, least: float = 0) -> bool:
+def is_significant(gains: Array, errors: float, least: float = 0) -> bool:
     """Whether their mean is above `least`, and more than so many standard errors above 0."""
     return bool(gains.mean() > max(least, errors * gains.std() / np.sqrt(len(gains))))
 

@@ -33,7 +33,7 @@ def _reuse_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def each[T, R](
+def thread_map[T, R](
     function: Callable[[T], R], items: Sequence[T], threads: int, feedback: Feedback
 ) -> Generator[R]:
     """The results in order. Only a few are ever held, and one thread means this thread."""

@@ -15,7 +15,7 @@ from affine import Affine
 
 from .catalogue import find
 from .feedback import Feedback
-from .job import run
+from .jobs.job import run
 from .scenes.median import median
 from .versions import versions
 
@@ -27,7 +27,7 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
         "xgboost",
         "openpyxl",
         "optuna",
-        *([f"{__package__}.photos.networks", "open_clip"] if extras else []),
+        *([f"{__package__}.methods.photos.networks", "open_clip"] if extras else []),
     ):
         importlib.import_module(module)
     with tempfile.TemporaryDirectory() as name:

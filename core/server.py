@@ -71,7 +71,8 @@ def serve(*, warm: bool) -> NoReturn:
     pipe = _Pipe()
     try:
         if warm:
-            from .methods import assessing, mapping  # noqa: F401
+            from .jobs import assessing
+            from .jobs import regional as mapping  # noqa: F401
             from .parallel import single_threaded
 
             single_threaded()
@@ -82,7 +83,7 @@ def serve(*, warm: bool) -> NoReturn:
 
             pipe.say("results", check(request["check"], pipe.feedback()))
         else:
-            from .job import run
+            from .jobs.job import run
 
             pipe.say("results", run(find(request["algorithm"]), request["inputs"], pipe.feedback()))
     except ImportError:  # the engine is damaged, and the caller says how to repair it

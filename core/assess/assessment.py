@@ -29,7 +29,7 @@ __all__ = ["Assessment"]
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredSamples:
     """Reference samples, and the code that the map gives each."""
 
     samples: Samples
@@ -49,7 +49,7 @@ class Scored:
         return self.strata and self.strata.take(chosen)
 
 
-def assess_samples(scored: Scored, title: str, basis: str) -> Assessment:
+def assess_samples(scored: ScoredSamples, title: str, basis: str) -> Assessment:
     """Measure the agreement with the samples. `basis` says what it was measured on."""
     samples, legend = scored.samples, scored.legend
     mapped, reference = legend.positions(scored.mapped), legend.positions(samples.codes)

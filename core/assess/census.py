@@ -11,8 +11,8 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..feedback import Feedback
-from ..parallel import each
-from ..raster.grid import TILE, Box, Grid
+from ..parallel import thread_map
+from ..raster.grid import TILE, Grid, Window
 from ..raster.ground import pixel_areas, uniform_area
 from ..raster.region import Region
 
@@ -64,7 +64,7 @@ class Census:
 
 def tally(
     grid: Grid,
-    read: Callable[[Box], tuple[Array, Mask]],
+    read: Callable[[Window], tuple[Array, Mask]],
     threads: int,
     feedback: Feedback,
     check: Callable[[int], None] = lambda classes: None,
@@ -76,13 +76,13 @@ def tally(
     """
     uniform, total = uniform_area(grid), Census()
 
-    def count(tile: Box) -> Census:
+    def count(tile: Window) -> Census:
         areas = uniform or pixel_areas(grid, tile)
         if within and not (inside := within.inside(tile)).all():
             areas = areas * inside
         return Census.count(*read(tile), areas)
 
-    for part in each(count, (within or grid).box.split(2 * TILE), threads, feedback):
+    for part in thread_map(count, (within or grid).window.split(2 * TILE), threads, feedback):
         total.add(part)
         check(len(total.pixels))
     return total

@@ -13,7 +13,7 @@ from ..catalogue.assessing import SIMPLE, STRATIFIED
 from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..vector.layer import Vectors
-from .assessment import Assessment, Scored
+from .assessment import Assessment, ScoredSamples
 from .census import Census
 from .estimators import estimate
 from .strata import Strata, Total
@@ -51,7 +51,7 @@ class Design:
             kind, of, census, {c.code: c.name for c in legend}, total, counts - Counter(of.tolist())
         )
 
-    def strata(self, scored: Scored, mapped: Census) -> Strata:
+    def strata(self, scored: ScoredSamples, mapped: Census) -> Strata:
         """Weigh the samples. `mapped` counts the map that they score."""
         drawn = Counter(self.of.tolist()) + self.uncovered
         codes = sorted(drawn)
@@ -139,7 +139,9 @@ def _clustering(of: Indices, units: Indices, strata: int) -> Floats:
     )
 
 
-def add_estimates(assessment: Assessment, scored: Scored, design: Design, census: Census) -> None:
+def add_estimates(
+    assessment: Assessment, scored: ScoredSamples, design: Design, census: Census
+) -> None:
     """Add `weighted`, or `weighted_part` if some of the map had no chance of a sample."""
     strata, legend, notes = design.strata(scored, census), scored.legend, assessment["notes"]
     map_hectares = sum(census.hectares.values())

@@ -15,7 +15,7 @@ from ..feedback import Feedback
 from ..legends.legend import Legend
 from ..legends.linking import by_name
 from ..raster.classmap import ClassMap
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.region import Region
 from ..vector.polygonmap import PolygonMap
 from .census import ENDLESS, Census, tally
@@ -79,9 +79,9 @@ class Map:
         codes, valid = self.source.at_places(x, y, crs)
         return self.translate(codes), valid
 
-    def labels(self, grid: Grid, box: Box, legend: Legend) -> tuple[Array, Mask]:
+    def labels(self, grid: Grid, window: Window, legend: Legend) -> tuple[Array, Mask]:
         """Positions in `legend`, on any grid."""
-        codes, valid = self.source.read_on(grid, box)
+        codes, valid = self.source.read_on(grid, window)
         return self.translate(codes, legend.codes), valid
 
 
@@ -113,8 +113,8 @@ def cross_tabulate(
     """Pixels and hectares, with the first map in rows; and the pixels that only one map covers."""
     size, lone = len(legend), []
 
-    def pairs(box: Box) -> tuple[Array, Mask]:
-        (a, has_a), (b, has_b) = (one.labels(grid, box, legend) for one in (first, second))
+    def pairs(window: Window) -> tuple[Array, Mask]:
+        (a, has_a), (b, has_b) = (one.labels(grid, window, legend) for one in (first, second))
         lone.append(np.count_nonzero(has_a ^ has_b))
         return pair_numbers(a, b, size), has_a & has_b
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..raster.grid import Grid
 from ..vector.samples import Samples
-from .assessment import Scored
+from .assessment import ScoredSamples
 from .intervals import lower_bound
 from .maps import Map
 
@@ -23,13 +23,13 @@ def some_places(mapped: Map) -> tuple[Floats, Floats]:
 
 
 def _lattice(grid: Grid) -> tuple[Floats, Floats]:
-    step = max(np.sqrt(grid.box.size / _PLACES), 1)
-    down, across = (np.arange(min(step, side) / 2, side, step) for side in grid.box.shape)
+    step = max(np.sqrt(grid.window.size / _PLACES), 1)
+    down, across = (np.arange(min(step, side) / 2, side, step) for side in grid.window.shape)
     rows, cols = np.meshgrid(down.astype(int), across.astype(int))
     return grid.xy(rows.ravel() + 0.5, cols.ravel() + 0.5)
 
 
-def nearness(scored: Scored, training: Samples, mapped: Map | None) -> str:
+def nearness(scored: ScoredSamples, training: Samples, mapped: Map | None) -> str:
     """Give a warning if the samples lie much nearer to the training samples than the map does.
 
     A tenth of a random sample falls in the nearest tenth of the map. Clearly more than a fifth is

@@ -16,7 +16,7 @@ _LONGEST_SIDE = 1000
 def picture(shown: Map, legend: Legend) -> dict[str, object]:
     """A PNG as a data address, with the map's true width and height in metres."""
     grid = shown.source.grid
-    shrink = max(max(grid.box.shape) / _LONGEST_SIDE, 1)
+    shrink = max(max(grid.window.shape) / _LONGEST_SIDE, 1)
     shape = max(round(grid.height / shrink), 1), max(round(grid.width / shrink), 1)
     codes, valid = shown.source.shrunk(shape)
     labels = np.where(valid, shown.translate(codes, legend.codes), len(legend))

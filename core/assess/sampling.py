@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..feedback import Feedback
-from ..parallel import each
+from ..parallel import thread_map
 from ..raster.classmap import ClassMap
-from ..raster.grid import TILE, Box
+from ..raster.grid import TILE, Window
 from ..raster.ground import in_space, pixel_areas, uniform_area
 from .census import Census
 
@@ -74,7 +74,7 @@ def draw(
 
     deadlines = np.array([deadline(stratum_of[code]) for code in codes])
 
-    def arrivals(tile: Box) -> Array:
+    def arrivals(tile: Window) -> Array:
         values, valid = classes.read(tile)
         times = np.random.default_rng([seed, tile.row, tile.col]).standard_exponential(tile.shape)
         with np.errstate(divide="ignore"):
@@ -84,7 +84,7 @@ def draw(
         early = times[rows, cols] < deadlines[np.searchsorted(codes, found)]
         return np.c_[rows + tile.row, cols + tile.col, found, times[rows, cols]][early]
 
-    early = np.concatenate(list(each(arrivals, grid.box.split(TILE), threads, feedback)))
+    early = np.concatenate(list(thread_map(arrivals, grid.window.split(TILE), threads, feedback)))
     early = early[np.argsort(early[:, 3], kind="stable"), :3].astype(np.int64)
     of = np.array([stratum_of[code] for code in codes])[np.searchsorted(codes, early[:, 2])]
     # Small strata choose first, or a minimum distance would crowd them out.

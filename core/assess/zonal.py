@@ -7,9 +7,9 @@ import shapely
 
 from ..arrays import Array, looked_up
 from ..feedback import Feedback
-from ..parallel import each
+from ..parallel import thread_map
 from ..raster.classmap import ClassMap
-from ..raster.grid import TILE, Box
+from ..raster.grid import TILE, Window
 from ..raster.ground import pixel_areas, uniform_area
 from ..raster.probabilities import Probabilities
 from ..vector.coverage import Outlines
@@ -30,10 +30,10 @@ def zone_areas(
     grid, uniform = classes.grid, uniform_area(classes.grid)
     outlines = Outlines(zones, grid)
     x, y = shapely.get_coordinates(zones).T
-    reached = grid.box_around(x, y, slack=0).clip(grid.box)
+    reached = grid.box_around(x, y, slack=0).clip(grid.window)
     reached.check_size(classes.name)
 
-    def count(tile: Box) -> tuple[Array, Array, Array]:
+    def count(tile: Window) -> tuple[Array, Array, Array]:
         if not len(near := outlines.near(tile)):
             return near, near, near
         given, valid = classes.read(tile)
@@ -56,7 +56,7 @@ def zone_areas(
         sums = sums.reshape(len(near), -1).T * (uniform or 1)
         return near, codes[sums.any(axis=1)], sums[sums.any(axis=1)]
 
-    for near, codes, sums in each(count, reached.split(TILE), threads, feedback):
+    for near, codes, sums in thread_map(count, reached.split(TILE), threads, feedback):
         for code, areas in zip(codes.tolist(), sums, strict=True):
             totals[code][near] += areas
         if isinstance(classes, ClassMap):

@@ -123,7 +123,7 @@ FUSEMAPS = Algorithm(
         mapping.MODEL_OUT,
         *shared.SCORED,
     ),
-    "fusing",
+    "fusion",
     shared.ACCURACY,
     "fusion,merge,products,ensemble,corine,worldcover",
 )

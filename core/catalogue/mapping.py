@@ -239,7 +239,7 @@ MAPREGION = Algorithm(
         MODEL_OUT,
         *shared.SCORED,
     ),
-    "mapping",
+    "regional",
     shared.ACCURACY,
     "land cover,land use,supervised,classification,random forest,lightgbm,xgboost",
 )
@@ -277,7 +277,7 @@ TRAIN = Algorithm(
         replace(MODEL_OUT, required=True),
         *shared.SCORED,
     ),
-    "mapping",
+    "regional",
     shared.ACCURACY,
     "supervised,classifier,fit",
 )

@@ -93,7 +93,7 @@ class Algorithm:
     """Paragraphs of plain text. The first says when to use the algorithm."""
     parameters: tuple[Parameter, ...]
     module: str
-    """The module under `core.methods` with a function named `id`."""
+    """The module under `core.jobs` with a function named `id`."""
     results: tuple[Result, ...] = ()
     tags: str = ""
 

@@ -157,7 +157,7 @@ MAPOPTICALTHERMAL = Algorithm(
         mapping.MODEL_OUT,
         *shared.SCORED,
     ),
-    "twolevel",
+    "optical_thermal",
     shared.ACCURACY,
     "thermal,lwir,drone,objects,obia,decision fusion,svm",
 )

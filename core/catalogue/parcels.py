@@ -187,7 +187,7 @@ MAPPARCELS = Algorithm(
         ),
         *shared.SCORED,
     ),
-    "landuse",
+    "parcels",
     shared.ACCURACY,
     "land use,urban,blocks,openstreetmap,osm,euluc,poi",
 )
@@ -204,7 +204,7 @@ CLASSIFYPARCELS = Algorithm(
         shared.THREADS,
         *_LAND_USE,
     ),
-    "landuse",
+    "parcels",
     tags="predict,apply,land use,urban",
 )
 PARCELS = Algorithm(
@@ -316,6 +316,6 @@ PARCELTABLES = Algorithm(
             ("LEGEND", "EULUC legend", "Both levels."),
         )
     ),
-    "landuse",
+    "parcels",
     tags="widths,categories,euluc",
 )

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..arrays import Array, Mask
 from ..feedback import Feedback
+from .pixel_sample import PixelSample
 from .pixels import features_at
 from .recipe import Features
 from .stack import ELEVATION, Stack
-from .survey import Survey
 
 _WINDOWS = 64
 _SAME_GAPS = 0.001  # of the pixels, in which two bands may differ
@@ -23,11 +23,11 @@ def split_by_gaps(stack: Stack, threads: int, feedback: Feedback) -> Stack:
         return stack
     images = [entry for entry in stack.entries if entry[0] != ELEVATION]
     apart = [(replace(band, scene=n), source, at) for n, (band, source, at) in enumerate(images)]
-    survey = Survey.take(Stack(stack.grid, apart), threads, feedback, _WINDOWS)
+    pixel_sample = PixelSample.take(Stack(stack.grid, apart), threads, feedback, _WINDOWS)
     patterns: list[tuple[int | None, Mask]] = []
     entries = []
     for band, source, at in images:
-        gaps = np.isnan(survey.layers[band.label])
+        gaps = np.isnan(pixel_sample.layers[band.label])
         alike = (
             scene
             for scene, (view, pattern) in enumerate(patterns)
@@ -60,8 +60,8 @@ def lacking_shares(stack: Stack, threads: int, feedback: Feedback) -> dict[int, 
     """Estimate the share of the mapped area that lacks each scene."""
     if len(stack.scenes) < 2:
         return {}
-    survey = Survey.take(stack, threads, feedback, _WINDOWS)
+    pixel_sample = PixelSample.take(stack, threads, feedback, _WINDOWS)
     return {
-        scene: float(np.isnan(survey.layers[bands[0].label]).mean())
+        scene: float(np.isnan(pixel_sample.layers[bands[0].label]).mean())
         for scene, bands in stack.scenes.items()
     }

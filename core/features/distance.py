@@ -10,7 +10,7 @@ from ..arrays import Array, Floats
 from ..errors import LandweaveError
 from ..jit import inlined, kernel
 from ..raster.globe import metres_per_unit, require_linked
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.ground import points_in_space
 from ..raster.lattice import pixels_in_space
 from ..vector.layer import Vectors, repaired, single_parts
@@ -47,10 +47,10 @@ class Distance:
         self._longest = np.linalg.norm(self._segments[:, 3:], axis=1).max()
         self._inside = Zones(repaired(parts[areas]), vectors.crs) if areas.any() else None
 
-    def read(self, box: Box) -> Floats:
+    def read(self, window: Window) -> Floats:
         """Of shape (1, rows, columns). It is 0 inside a polygon."""
-        points = pixels_in_space(self.grid, box)
-        middle = points[:, box.height // 2, box.width // 2]
+        points = pixels_in_space(self.grid, window)
+        middle = points[:, window.height // 2, window.width // 2]
         corners = points[:, [0, 0, -1, -1], [0, -1, 0, -1]]
         reach = 2.1 * np.linalg.norm(corners.T - middle, axis=1).max()
         segments = self._segments
@@ -61,7 +61,7 @@ class Distance:
         if self.grid.geodetic is not None and not metres.max() < 20_000:  # chords become arcs
             metres = _EARTH_DIAMETER * np.arcsin(np.minimum(metres / _EARTH_DIAMETER, 1))
         if self._inside:
-            metres[self._inside.on(self.grid, box) >= 0] = 0
+            metres[self._inside.on(self.grid, window) >= 0] = 0
         return metres[None]
 
 

@@ -8,12 +8,12 @@ from ..catalogue.mapping import INDICES, NEIGHBOURHOOD, PROFILES, TERRAIN, TEXTU
 from . import terrain
 from .bands import Band
 from .glcm import MEASURES, STEPS
+from .pixel_sample import PixelSample
 from .profiles import Attributes, Morphology
 from .recipe import Features, Recipe
 from .spatial import Mean, Texture, grey_range
 from .spectral import Components, Index, component_names, named_indices
 from .stack import ELEVATION, Stack
-from .survey import Survey
 from .wavelets import Wavelets
 
 _WINDOWS = (3, 7, 15, 31)
@@ -22,7 +22,7 @@ _COMPONENTS = 4
 _REACH = 64  # pixels, for which the profiles follow a thing
 
 
-def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
+def derive(stack: Stack, pixel_sample: PixelSample, families: Collection[str]) -> Features:
     """The bands, and every feature of these families that the stack allows."""
     names = [band.label for band in stack.bands if band != ELEVATION]
     scenes = [part for bands in stack.views.values() for part in _parts(bands)]
@@ -35,10 +35,10 @@ def derive(stack: Stack, survey: Survey, families: Collection[str]) -> Features:
         prefixes = [f"scene {number} " for number in range(1, len(scenes) + 1)]
     recipes: list[Recipe] = []
     for bands, prefix in zip(scenes, prefixes, strict=True):
-        helpers, by_family = _of_scene(bands, prefix, survey)
+        helpers, by_family = _of_scene(bands, prefix, pixel_sample)
         made = {name for r in chain(helpers, *by_family.values()) for name in r.outputs}
         if made.intersection(names):  # an image may already have a band called NDVI
-            helpers, by_family = _of_scene(bands, f"{prefix}derived ", survey)
+            helpers, by_family = _of_scene(bands, f"{prefix}derived ", pixel_sample)
         recipes += helpers
         for family, members in by_family.items():
             recipes += members
@@ -59,16 +59,16 @@ def _parts(view: list[Band]) -> list[list[Band]]:
 
 
 def grey_layer(
-    inputs: tuple[str, ...], name: str, survey: Survey
+    inputs: tuple[str, ...], name: str, pixel_sample: PixelSample
 ) -> tuple[Components, tuple[float, float]]:
     """The first principal component, and its usual range."""
-    values = survey.values(inputs)
+    values = pixel_sample.values(inputs)
     first, _ = Components.fit(inputs, (name,), values, standardise=False)
     return first, grey_range(next(first.compute(list(values), values[:0])))
 
 
 def _of_scene(
-    bands: Sequence[Band], prefix: str, survey: Survey
+    bands: Sequence[Band], prefix: str, pixel_sample: PixelSample
 ) -> tuple[list[Recipe], dict[str, Sequence[Recipe]]]:
     labels = tuple(band.label for band in bands)
     named = named_indices(bands, prefix)
@@ -82,13 +82,15 @@ def _of_scene(
     summary = labels
     if len(labels) > _MANY_BANDS:
         summary = component_names(_COMPONENTS, prefix)
-        helpers.append(Components.fit(labels, summary, survey.values(labels), standardise=False)[0])
+        helpers.append(
+            Components.fit(labels, summary, pixel_sample.values(labels), standardise=False)[0]
+        )
     summary += tuple(index.outputs[0] for index in indices[:_MANY_BANDS])
     means = [Mean((name,), (f"{name}, mean of {w}×{w}",), w) for name in summary for w in _WINDOWS]
 
     four = tuple(band.label for band in bands if band.role in ("blue", "green", "red", "nir"))
     inputs = four if len(four) == 4 else labels
-    first, (low, high) = grey_layer(inputs, f"{prefix}PC1 for texture", survey)
+    first, (low, high) = grey_layer(inputs, f"{prefix}PC1 for texture", pixel_sample)
     measures = tuple(f"{prefix}GLCM {measure}" for measure in MEASURES)
     texture = Texture(first.outputs, measures, 7, 32, low, high, tuple(STEPS))
     grey = first.outputs[0]

@@ -4,8 +4,8 @@ import numpy as np
 
 from ..arrays import Array, Floats, Mask, by_cell
 from ..feedback import Feedback
-from ..parallel import each
-from ..raster.grid import TILE, Box
+from ..parallel import thread_map
+from ..raster.grid import TILE, Window
 from .recipe import Features
 from .stack import Stack
 
@@ -25,7 +25,7 @@ def features_at(
         )
         return found[:, centres]
 
-    for chosen, found in zip(tiles, each(read, tiles, threads, feedback), strict=True):
+    for chosen, found in zip(tiles, thread_map(read, tiles, threads, feedback), strict=True):
         values[:, chosen] = found
     return values
 
@@ -36,16 +36,18 @@ def features_around(
     """The distinct pixels' features, which of them have data, and the centres and patches."""
     reach = radius + features.halo
     side = 2 * reach + 1
-    box = Box.around(rows, cols)
+    window = Window.around(rows, cols)
     bounded = all(recipe.bounded for recipe in features.recipes)
     if not bounded:  # then the values depend on the window, so take the one that the map will have
-        box = Box(box.row // TILE * TILE, box.col // TILE * TILE, TILE, TILE).clip(stack.grid.box)
-    box = box.pad(reach)
-    block = stack.read(box)
-    rows = rows - box.row
-    cols = cols - box.col
+        window = Window(window.row // TILE * TILE, window.col // TILE * TILE, TILE, TILE).clip(
+            stack.grid.window
+        )
+    window = window.pad(reach)
+    block = stack.read(window)
+    rows = rows - window.row
+    cols = cols - window.col
     if (
-        bounded and len(rows) * side**2 < box.size
+        bounded and len(rows) * side**2 < window.size
     ):  # far apart, so compute only the squares around them
         block = block.patches(rows, cols, reach)
         rows, cols = np.arange(len(rows)) * side + reach, np.full(len(rows), reach)

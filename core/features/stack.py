@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Floats, Mask
 from ..raster.aligned import Aligned
 from ..raster.classmap import ClassMap
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.source import Raster
 from ..scenes.view import unit_vectors
 from .bands import Band, Entry
@@ -58,11 +58,11 @@ class Stack:
             self.scenes[band.scene].append(band)
             self.views[band.scene if band.view is None else band.view].append(band)
 
-    def read(self, box: Box) -> Block:
+    def read(self, window: Window) -> Block:
         layers: dict[str, Floats] = {}
         for source, wanted in self._sources:
             labels = (band.label for band, _ in wanted)
-            layers |= zip(labels, self._read_from(source, wanted, box), strict=True)
+            layers |= zip(labels, self._read_from(source, wanted, window), strict=True)
         gaps = {scene: _gaps(bands, layers) for scene, bands in self.scenes.items()}
         for bands in self.views.values():
             # Scraps at a swath's edge, or a temperature under a cloud, are no view of the ground.
@@ -71,7 +71,7 @@ class Stack:
             if optical and len(scenes) > 1:
                 scraps = 2 * np.sum([gaps[scene] for scene in optical], axis=0) > len(optical)
                 gaps |= {scene: gaps[scene] | scraps for scene in scenes}
-        unmappable = np.ones(box.shape, bool)
+        unmappable = np.ones(window.shape, bool)
         for scene, bands in self.scenes.items():
             if gaps[scene].any():
                 for band in bands:
@@ -79,15 +79,15 @@ class Stack:
             if scene != ELEVATION.scene or len(self.scenes) == 1:
                 unmappable &= gaps[scene]
         fill_series(self.bands, layers)
-        rows = np.arange(box.row, box.row + box.height).clip(0, self.grid.height - 1)
+        rows = np.arange(window.row, window.row + window.height).clip(0, self.grid.height - 1)
         return Block(layers, self.grid.steps[:, rows], ~unmappable)
 
-    def _read_from(self, source: Aligned, wanted: list[tuple[Band, int]], box: Box) -> Floats:
+    def _read_from(self, source: Aligned, wanted: list[tuple[Band, int]], window: Window) -> Floats:
         first, numbers = wanted[0][0], [number for _, number in wanted]
         if first.quantity == "class" and isinstance(source.raster, Raster):
-            codes, valid = ClassMap(source.raster).read_on(self.grid, box)  # a mean is no class
+            codes, valid = ClassMap(source.raster).read_on(self.grid, window)  # a mean is no class
             return np.where(valid, codes, np.nan).astype(np.float32)[None]
-        values = source.read(box, numbers)
+        values = source.read(window, numbers)
         is_embedding = first.quantity == "embedding" and len(numbers) == first.of > 1
         if is_embedding and not self.grid.offset_in(source.raster.grid):
             return unit_vectors(values)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..feedback import Feedback
-from ..parallel import each
+from ..parallel import thread_map
 
 ALL = -1
 """The fold of the split that trains on all samples."""
@@ -53,7 +53,7 @@ def cross_validate[M](
         model = fit(split)
         return model, predict(model, split.test) if len(split.test) else None
 
-    results = list(each(run, splits, threads, feedback or Feedback()))
+    results = list(thread_map(run, splits, threads, feedback or Feedback()))
     predictions = [predicted for _, predicted in results if predicted is not None]
     return OutOfFold(
         {split.fold: model for split, (model, _) in zip(splits, results, strict=True)},

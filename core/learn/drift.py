@@ -6,15 +6,15 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..features.bands import Band
-from ..features.survey import Survey
+from ..features.pixel_sample import PixelSample
 
 STEPS = 41
 LIMIT = 0.4  # of the pixels would have to change places
 
 
-def profile(survey: Survey, bands: Sequence[Band]) -> Floats:
+def profile(pixel_sample: PixelSample, bands: Sequence[Band]) -> Floats:
     """Each band's quantiles, of shape (bands, STEPS). NaN for a band without data."""
-    columns = (survey.values((band.label,))[0] for band in bands)
+    columns = (pixel_sample.values((band.label,))[0] for band in bands)
     rows = [
         np.quantile(c, np.linspace(0, 1, STEPS)) if len(c) else [np.nan] * STEPS for c in columns
     ]

@@ -32,7 +32,7 @@ class Ensemble:
     stand_ins: Sequence[str]
     rule: str
     classes: int
-    reach: int
+    halo: int
 
     def only(self, voters: Sequence[str], stand_ins: Sequence[str] = ()) -> Ensemble:
         members = [member for member in self.members if member.name in (*voters, *stand_ins)]
@@ -45,14 +45,12 @@ class Ensemble:
             for positions in (member.features, member.required):
                 require(positions.ndim == 1 and positions.dtype == np.int64)
                 require(positions.min() >= 0 and positions.max() < features)
-            require(isinstance(self.reach, int) and member.predictor.reach in (0, self.reach))
+            require(isinstance(self.halo, int) and member.predictor.halo in (0, self.halo))
             member.predictor.check(len(member.features), classes)
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         """Fuse the members' probabilities. They are all 0 where none has an opinion."""
-        inner = (
-            bins[..., self.reach : -self.reach, self.reach : -self.reach] if self.reach else bins
-        )
+        inner = bins[..., self.halo : -self.halo, self.halo : -self.halo] if self.halo else bins
 
         def opinions(names: Sequence[str], wanted: Mask) -> Iterator[Floats]:
             yield np.zeros((self.classes, *wanted.shape), np.float32)
@@ -65,9 +63,9 @@ class Ensemble:
         return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
     def _opinion(self, member: Member, bins: Bytes, inner: Bytes, where: Mask) -> Floats:
-        if member.predictor.reach:
-            return member.predictor.probabilities(bins[member.features]) * where
+        if member.predictor.halo:
+            return member.predictor.predict_proba(bins[member.features]) * where
         found = np.zeros((self.classes, *where.shape), np.float32)
         own = inner[member.features].reshape(len(member.features), -1)
-        found[:, where] = member.predictor.probabilities(own.compress(where.ravel(), axis=1))
+        found[:, where] = member.predictor.predict_proba(own.compress(where.ravel(), axis=1))
         return found

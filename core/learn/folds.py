@@ -66,13 +66,13 @@ def spatial_folds(places: Array, groups: Array, labels: Array, area: Array, seed
         stranded = np.isin(labels, stranded_classes(folds, labels)).mean()
         return float(gap * (1 + 4 * stranded))
 
-    best = deal(groups, labels, rng, 0)
+    best = group_folds(groups, labels, rng, 0)
     least, span = mismatch(best), np.ptp(centres, axis=0).max()
     for side in np.geomspace(target.mean() / 2 + 1e-9, span / 2 + 1e-9, 10):
         cells = ((centres - centres.min(axis=0)) // side).astype(np.int64)
         blocks = np.unique(cells[:, 0] * 2**31 + cells[:, 1], return_inverse=True)[1]
         if blocks.max() + 1 >= FOLDS:
-            candidate = deal(blocks[groups], labels, rng, side)
+            candidate = group_folds(blocks[groups], labels, rng, side)
             if (score := mismatch(candidate)) < 0.9 * least:  # larger blocks must clearly help
                 best, least = candidate, score
     return best
@@ -84,7 +84,7 @@ def stranded_classes(folds: Folds, labels: Array) -> Array:
     return np.flatnonzero(spread == 1)
 
 
-def deal(
+def group_folds(
     units: Array, labels: Array, rng: np.random.Generator, side: float = 0, count: int = FOLDS
 ) -> Folds:
     """Deal units round the folds, by their rarest class, so that each class is spread out."""

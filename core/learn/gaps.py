@@ -23,23 +23,23 @@ class WithGaps:
     """Of shape (scenes, features): the features that each scene's gap blanks."""
 
     @property
-    def reach(self) -> int:
-        return self.whole.reach
+    def halo(self) -> int:
+        return self.whole.halo
 
     def check(self, features: int, classes: int) -> None:
         require(self.scenes.dtype == bool and self.scenes.shape[1:] == (features,))
         self.whole.check(features, classes)
         self.partial.check(features, classes)
-        require(self.partial.reach == self.reach)
+        require(self.partial.halo == self.halo)
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         gaps = lacks_input(bins, self.scenes)
-        shares = self.whole.probabilities(bins)
-        rim = self.reach
+        shares = self.whole.predict_proba(bins)
+        rim = self.halo
         if gaps.any() and rim:
-            return np.where(gaps[..., rim:-rim, rim:-rim], self.partial.probabilities(bins), shares)
+            return np.where(gaps[..., rim:-rim, rim:-rim], self.partial.predict_proba(bins), shares)
         if gaps.any():
-            shares[:, gaps] = self.partial.probabilities(bins.compress(gaps, axis=1))
+            shares[:, gaps] = self.partial.predict_proba(bins.compress(gaps, axis=1))
         return shares
 
 

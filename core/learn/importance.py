@@ -16,7 +16,7 @@ def permutation_importance(
 
     The features of one family are shuffled together.
     """
-    random, halo = np.random.default_rng(seed), predictor.reach
+    random, halo = np.random.default_rng(seed), predictor.halo
     usable = np.flatnonzero(table.training.square_of >= 0)
     points = random.permutation(usable[np.isin(table.owners[usable], tested)])
     points = points[: _MOST_POINTS // (1 + 3 * halo)]
@@ -24,7 +24,7 @@ def permutation_importance(
     others = table.training.seen(random.choice(usable, len(points)), halo)
 
     def support(values: Bytes) -> float:
-        probabilities = predictor.probabilities(values).reshape(-1, len(points))
+        probabilities = predictor.predict_proba(values).reshape(-1, len(points))
         return float(probabilities[labels, np.arange(len(points))].mean())
 
     whole, falls, families = support(bins), np.empty(len(bins)), table.inputs.families

@@ -136,14 +136,14 @@ def _thresholds(column: Bytes, at_least: Array, plane: Array) -> None:
 
 
 @numba.njit(inline="always")
-def _any_of(reach: Array, slots: Array, first: Any, count: Any) -> Any:
+def _any_of(halo: Array, slots: Array, first: Any, count: Any) -> Any:
     """Four at a time, because the end of this loop is the branch that cannot be predicted."""
-    found, end = load(reach, NOBODY), first + count
+    found, end = load(halo, NOBODY), first + count
     one, two = np.uint64(1), np.uint64(2)
     while first < end:
-        found = found | load(reach, slots[first]) | load(reach, slots[first + one])
+        found = found | load(halo, slots[first]) | load(halo, slots[first + one])
         first += two
-        found = found | load(reach, slots[first]) | load(reach, slots[first + one])
+        found = found | load(halo, slots[first]) | load(halo, slots[first + one])
         first += two
     return found
 
@@ -162,9 +162,9 @@ def run(
     slot_count: int,
 ) -> None:
     """Run a `Program`. `out` is zeros, of shape (classes, pixels rounded up to whole masks)."""
-    at_least, reach = _masks(len(features) * BINS), _masks(slot_count)
+    at_least, halo = _masks(len(features) * BINS), _masks(slot_count)
     total, plane = _masks(len(depths) * PLANES), _masks(1)
-    reach[EVERYBODY] = ~np.uint64(0)
+    halo[EVERYBODY] = ~np.uint64(0)
     tail = np.zeros(PIXELS, np.uint8)
     one = np.uint64(1)
     for first in range(0, bins.shape[1], PIXELS):
@@ -179,20 +179,20 @@ def run(
         split = union = add = source = np.uint64(0)
         for stretch in range(len(ends)):
             while split < ends[stretch, 0]:
-                here = load(reach, splits[split, 0])
+                here = load(halo, splits[split, 0])
                 left = splits[split, 1]
                 right = splits[split, 2]
                 above = here & load(at_least, splits[split, 3])
-                store(reach, left, here ^ above)
-                store(reach, right, above)
+                store(halo, left, here ^ above)
+                store(halo, right, above)
                 split += one
             while union < ends[stretch, 1]:
-                store(reach, unions[union, 0], _any_of(reach, slots, source, unions[union, 1]))
+                store(halo, unions[union, 0], _any_of(halo, slots, source, unions[union, 1]))
                 union, source = union + one, source + unions[union, 1]
-            carry = load(reach, NOBODY)
+            carry = load(halo, NOBODY)
             while add < ends[stretch, 2]:
                 target = adds[add, 0]
-                bit = _any_of(reach, slots, source, adds[add, 1])
+                bit = _any_of(halo, slots, source, adds[add, 1])
                 add, source = add + one, source + adds[add, 1]
                 old = load(total, target)
                 odd = old ^ bit

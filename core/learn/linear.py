@@ -25,14 +25,14 @@ class Linear:
     bias: Floats
     means: Floats
     """What stands in for a missing value."""
-    reach: ClassVar[int] = 0
+    halo: ClassVar[int] = 0
 
     def check(self, features: int, classes: int) -> None:
         require_floats(self.weights, features, classes)
         require_floats(self.bias, classes)
         require_floats(self.means, features)
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         shares = _scores(np.ascontiguousarray(bins), self.weights, self.bias, self.means)
         np.exp(shares, out=shares)
         shares /= shares.sum(axis=0)

@@ -13,14 +13,14 @@ from ..features.bands import Band
 from ..features.recipe import Features
 from ..legends.legend import Legend
 from ..objects.smoothing import Support, smooth
-from ..raster.grid import Box
+from ..raster.grid import Window
 from .applicability import Applicability
 from .bins import Bins
 from .calibration import Calibration
 from .predictor import Predictor
 from .regions import Regions
 from .sources import RasterSource
-from .validation import Tested
+from .validation import CVResult
 
 
 class Setup(Protocol):
@@ -55,7 +55,7 @@ class Model:
     """The quantiles of each band in the images that it was trained on."""
 
     @classmethod
-    def of(cls, result: Tested, features: Features, metres: float) -> Model:
+    def of(cls, result: CVResult, features: Features, metres: float) -> Model:
         """Take the fit on all samples. `features` are those of the whole table."""
         final = result.final
         chosen, radius = final.choice
@@ -77,7 +77,7 @@ class Model:
             offsets=final.offsets,
         )
 
-    def with_applicability(self, result: Tested) -> Model:
+    def with_applicability(self, result: CVResult) -> Model:
         """Add the training samples that a pixel is compared with, which takes some time."""
         table, chosen = result.table, result.final.choice.features
         importance = np.nan_to_num(result.importance[chosen])
@@ -88,19 +88,21 @@ class Model:
     def bytes_per_pixel(self, source: RasterSource) -> int:
         return source.bytes_per_pixel + 12 * len(self.legend) + 100
 
-    def support(self, source: RasterSource, box: Box, *, applicability: bool = False) -> Support:
+    def support(
+        self, source: RasterSource, window: Window, *, applicability: bool = False
+    ) -> Support:
         """Predict a window's smoothed class probabilities."""
-        wide = box.pad(self.radius)
-        seen = wide.pad(self.predictor.reach)
+        wide = window.pad(self.radius)
+        seen = wide.pad(self.predictor.halo)
         compared = self.applicability if applicability else None
         tile = source.window(seen, self.bins, compared.features.tolist() if compared else ())
-        mappable, valid = tile.valid[wide.within(seen)], tile.valid[box.within(seen)]
-        more = {"APPLICABILITY": np.full(box.shape, np.nan, np.float32)} if compared else {}
+        mappable, valid = tile.valid[wide.within(seen)], tile.valid[window.within(seen)]
+        more = {"APPLICABILITY": np.full(window.shape, np.nan, np.float32)} if compared else {}
         if not valid.any():
-            return Support(np.zeros((len(self.legend), *box.shape), np.float32), valid, more)
+            return Support(np.zeros((len(self.legend), *window.shape), np.float32), valid, more)
         if compared:
             values = [
-                tile.values[feature][box.within(seen)][valid] for feature in compared.features
+                tile.values[feature][window.within(seen)][valid] for feature in compared.features
             ]
             more["APPLICABILITY"][valid] = compared.dissimilarity(np.array(values, np.float32))
         if self.regions:
@@ -118,17 +120,17 @@ class Model:
 
 def _predict_where(predictor: Predictor, bins: Bytes, wanted: Mask) -> Floats:
     """Predict probabilities where they are wanted, and zeros elsewhere. `bins` may have a halo."""
-    spare = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.reach
+    spare = (bins.shape[1] - wanted.shape[0]) // 2 - predictor.halo
     flat = wanted.ravel()
     bins = bins[:, spare:-spare, spare:-spare] if spare else bins
-    if predictor.reach:
-        return predictor.probabilities(bins) * wanted
+    if predictor.halo:
+        return predictor.predict_proba(bins) * wanted
     columns = bins.reshape(len(bins), -1)
     if flat.mean() > 0.8:  # else leaving the gaps out saves more than it costs
-        probabilities = predictor.probabilities(columns)
+        probabilities = predictor.predict_proba(columns)
         probabilities[:, np.flatnonzero(~flat)] = 0
     else:
-        some = predictor.probabilities(columns.compress(flat, axis=1))
+        some = predictor.predict_proba(columns.compress(flat, axis=1))
         probabilities = np.zeros((len(some), len(flat)), np.float32)
         probabilities[:, flat] = some
     return probabilities.reshape(-1, *wanted.shape)

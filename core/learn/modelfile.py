@@ -189,7 +189,7 @@ def _check(model: Model) -> None:
     if model.offsets is not None:
         require_floats(model.offsets, len(codes))
     if model.regions is not None:
-        model.regions.check(count, len(codes), model.predictor.reach)
+        model.regions.check(count, len(codes), model.predictor.halo)
     if model.applicability is not None:
         model.applicability.check(count)
     require(model.profile is None or model.profile.shape == (len(model.bands), STEPS))

@@ -46,7 +46,7 @@ class Network:
         return cls(levels, weights, biases)
 
     @property
-    def reach(self) -> int:
+    def halo(self) -> int:
         return sum(len(weights) // 2 for weights in self.weights)
 
     def check(self, features: int, classes: int) -> None:
@@ -56,13 +56,13 @@ class Network:
             require(len(weights) in (1, 3))
             require_floats(weights, len(weights), len(weights), len(bias), inputs)
             require_floats(bias, inputs := len(bias))
-        require(self.weights and inputs == classes and self.reach <= CNN_REACH)
+        require(self.weights and inputs == classes and self.halo <= CNN_REACH)
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         """Rows are laid end to end, so that a neighbour is a fixed step along."""
         flat = bins.reshape(len(bins), -1)
         width = bins.shape[-1]
-        rim = 2 * self.reach
+        rim = 2 * self.halo
         span = rim * (width + 1)
         out = np.zeros((len(self.biases[-1]), flat.shape[1]), np.float32)
         for first in range(0, flat.shape[1] - span, _CHUNK):

@@ -16,10 +16,10 @@ class Predictor(Protocol):
     """A dataclass of arrays and numbers, so that the model file can hold it."""
 
     @property
-    def reach(self) -> int:
+    def halo(self) -> int:
         """How many pixels it sees on each side of the one that it labels."""
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         """Of shape (classes, pixels), for bins of shape (features, pixels).
 
         With a reach, the pixels are (..., rows, columns), and come back without their rim.

@@ -33,11 +33,11 @@ class Regions:
     def zones(self) -> Zones:
         return Zones(shapely.from_wkb(np.array(self.outlines)), CRS.from_wkt(self.crs))
 
-    def check(self, features: int, classes: int, reach: int) -> None:
+    def check(self, features: int, classes: int, halo: int) -> None:
         require(0 < len(self.zones.shapes) == len(self.predictors) <= MAX_REGIONS)
         for predictor in self.predictors:
             predictor.check(features, classes)
-            require(predictor.reach <= reach)
+            require(predictor.halo <= halo)
 
 
 def has_enough(labels: Array, groups: Array) -> bool:

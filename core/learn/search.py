@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Labels, by_turns, group_means, stands_out
+from ..arrays import Floats, Indices, Labels, group_means, interleave_groups, is_significant
 from ..feedback import Feedback
 from .crossval import ALL, Split, cross_validate
 from .folds import Folds
@@ -101,7 +101,7 @@ class InnerCV:
         """Keep the plain learner, unless the other is clearly better. A group counts once."""
         before, after = (_validate(table, one, self.splits, [self.radius]) for one in (plain, rich))
         gains = group_means(before.losses[0] - after.losses[0], table.samples.groups[after.tested])
-        return rich if stands_out(gains, 2) else plain
+        return rich if is_significant(gains, 2) else plain
 
     def tune(self, table: FeatureTable, learner: Learner, trials: int) -> Learner:
         """Search the options that the user left open, with Optuna. The defaults compete too."""
@@ -160,7 +160,7 @@ def _validate(
 def _inner_samples(table: FeatureTable, seed: int) -> Indices:
     """Take a bounded share of the scored samples, from as many groups as possible."""
     most = _MOST_POINTS * len(table.samples) // len(table.owners)
-    return by_turns(table.samples.groups, np.flatnonzero(table.scored), seed)[:most]
+    return interleave_groups(table.samples.groups, np.flatnonzero(table.scored), seed)[:most]
 
 
 def _best(losses: Floats, groups: Indices, labels: Labels) -> tuple[int, int]:
@@ -176,7 +176,7 @@ def _best(losses: Floats, groups: Indices, labels: Labels) -> tuple[int, int]:
         return divmod(int(means.argmin()), means.shape[1])
 
     def clearly(better: tuple[int, int], than: tuple[int, int], least: float) -> bool:
-        return stands_out(losses[than] - losses[better], 2, least)
+        return is_significant(losses[than] - losses[better], 2, least)
 
     # Polygons are mostly drawn in pure places. There, speckle costs nothing, and rich features
     # score well by learning the places. So smoothing is the widest that is not clearly worse than

@@ -13,8 +13,8 @@ from ..features.pixels import features_around
 from ..features.recipe import Features
 from ..features.stack import ELEVATION, Stack
 from ..feedback import Feedback
-from ..parallel import each
-from ..raster.grid import Box, Grid
+from ..parallel import thread_map
+from ..raster.grid import Grid, Window
 from ..work.tiles import plan
 from .bins import Bins
 
@@ -102,7 +102,7 @@ class PointSource(FeatureSource):
         batches = np.array_split(
             order, min(max(len(order) // _POINTS_AT_ONCE, threads), len(order))
         )
-        return each(read, batches, threads, feedback)
+        return thread_map(read, batches, threads, feedback)
 
 
 class RasterSource(FeatureSource):
@@ -111,7 +111,7 @@ class RasterSource(FeatureSource):
     bytes_per_pixel: int
 
     @abstractmethod
-    def window(self, box: Box, bins: Bins, keep: Collection[int] = ()) -> Tile:
+    def window(self, window: Window, bins: Bins, keep: Collection[int] = ()) -> Tile:
         """Read and bin the features of a window. Those to `keep` also come unbinned."""
 
 
@@ -138,13 +138,13 @@ class ImageFeatures(RasterSource):
             where = rows[chosen], cols[chosen], squared[chosen]
             return Patches(chosen, *features_around(self.stack, self.features, *where, halo))
 
-        return each(read, by_cell(rows, cols, side), threads, feedback)
+        return thread_map(read, by_cell(rows, cols, side), threads, feedback)
 
-    def window(self, box: Box, bins: Bins, keep: Collection[int] = ()) -> Tile:
-        padded = box.pad(self.features.halo)
+    def window(self, window: Window, bins: Bins, keep: Collection[int] = ()) -> Tile:
+        padded = window.pad(self.features.halo)
         block = self.stack.read(padded)
-        inner = box.within(padded)
-        tile = Tile(np.empty((len(self.names), *box.shape), np.uint8), block.mappable[inner], {})
+        inner = window.within(padded)
+        tile = Tile(np.empty((len(self.names), *window.shape), np.uint8), block.mappable[inner], {})
         if tile.valid.any():
             for position, values in self.features.compute(block):
                 bins.fill(position, values, tile.bins[position], self.features.halo)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Bytes, Floats
 from .crossval import ALL, cross_validate, leave_out
-from .folds import deal
+from .folds import group_folds
 from .forests import Options, fit_xgboost
 from .kernel import BINS
 from .learners import Learner
@@ -26,7 +26,7 @@ _FOLDS = 3
 class Stacked:
     members: Sequence[Predictor]
     top: Predictor
-    reach: ClassVar[int] = 0
+    halo: ClassVar[int] = 0
 
     def check(self, features: int, classes: int) -> None:
         require(self.members and all(isinstance(part, Trees) for part in (*self.members, self.top)))
@@ -34,15 +34,15 @@ class Stacked:
             member.check(features, classes)
         self.top.check(classes * len(self.members), classes)
 
-    def probabilities(self, bins: Bytes) -> Floats:
-        return self.top.probabilities(_opinions(self.members, bins))
+    def predict_proba(self, bins: Bytes) -> Floats:
+        return self.top.predict_proba(_opinions(self.members, bins))
 
 
 def fit_stacking(training: TrainingSet, options: Options) -> Stacked:
     """Train XGBoost on what a forest and LightGBM say of groups that they have not seen."""
     learners = [Learner(name, seed=training.seed) for name in ("Random forest", "LightGBM")]
     groups = np.unique(training.groups, return_inverse=True)[1]
-    folds = deal(groups, training.labels, np.random.default_rng(training.seed), count=_FOLDS)
+    folds = group_folds(groups, training.labels, np.random.default_rng(training.seed), count=_FOLDS)
     found = cross_validate(
         lambda split: [learner.fit(training.take(split.train)) for learner in learners],
         lambda members, test: _opinions(members, training.bins[:, test]).astype(np.float32),
@@ -56,5 +56,5 @@ def fit_stacking(training: TrainingSet, options: Options) -> Stacked:
 def _opinions(members: Sequence[Predictor], bins: Bytes) -> Bytes:
     """Probabilities as bins, in equal steps."""
     return np.concatenate(
-        [(m.probabilities(bins) * (BINS - 2) + 1.5).astype(np.uint8) for m in members]
+        [(m.predict_proba(bins) * (BINS - 2) + 1.5).astype(np.uint8) for m in members]
     )

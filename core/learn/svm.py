@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, by_turns
+from ..arrays import Array, Bytes, Floats, interleave_groups
 from .forests import Options
 from .kernel import BINS
 from .predictor import TrainingSet, look_up, require, require_floats
@@ -32,7 +32,7 @@ class Svm:
     intercepts: Floats
     present: Array
     classes: int
-    reach: ClassVar[int] = 0
+    halo: ClassVar[int] = 0
 
     @classmethod
     def export(
@@ -79,7 +79,7 @@ class Svm:
                 out[part] += closeness @ weights
         return out.T + self.intercepts[:, None]
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         """Each pair's odds, coupled as by Price and others (1995)."""
         out = np.zeros((self.classes, bins.shape[1]), np.float32)
         for first in range(0, bins.shape[1], 8192):
@@ -98,7 +98,7 @@ def fit_svm(training: TrainingSet, options: Options) -> Svm:
 
     # Past the limit, the commonest classes give up samples first.
     every = np.arange(len(training.labels))
-    training = training.take(by_turns(training.labels, every, training.seed)[:MAX_ROWS])
+    training = training.take(interleave_groups(training.labels, every, training.seed)[:MAX_ROWS])
     levels = training.levels()
     gamma = 1 / len(levels) if options["gamma"] in ("auto", "scale") else options["gamma"]
     machine = SVC(**{**options, "gamma": gamma}).fit(

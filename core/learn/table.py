@@ -102,11 +102,11 @@ class PointFeatures:
         """Predict probabilities of shape (radii, classes, points), smoothed as the map's are."""
         squares = self._squares(points, max(radii))
         pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
-        if predictor.reach:
-            found = predictor.probabilities(self.seen(points, max(radii) + predictor.reach))
+        if predictor.halo:
+            found = predictor.predict_proba(self.seen(points, max(radii) + predictor.halo))
             found = found.reshape(len(found), -1)[:, first]
         else:
-            found = predictor.probabilities(self.bins[:, pixels])
+            found = predictor.predict_proba(self.bins[:, pixels])
         return np.array([smooth_patches(found * self.valid[pixels], patches, r) for r in radii])
 
     def _squares(self, points: Indices, halo: int) -> Indices:

@@ -17,7 +17,7 @@ from .folds import Folds, random_split, spatial_folds
 from .learners import Learner
 from .search import FeatureChoice, InnerCV
 from .table import FeatureTable
-from .validation import Tested
+from .validation import CVResult
 
 MAX_SAMPLES = 200_000
 
@@ -65,7 +65,7 @@ def train(
     totals: ClassTotals | None = None,
     *,
     final: bool = True,
-) -> Tested:
+) -> CVResult:
     """Train on all samples, and again without each fold, with every choice made again.
 
     `choices` are the features for each fold, found without it. By default all are used.
@@ -76,7 +76,7 @@ def train(
     if final:
         splits.insert(0, Split(ALL, np.arange(len(table.samples)), np.arange(0)))
 
-    def validate(own: Plan, step: Feedback) -> Tested:
+    def validate(own: Plan, step: Feedback) -> CVResult:
         def fit(split: Split) -> FitResult:
             choice = choices[split.fold] if choices else everything
             choice, learner = _search(table, own, folds, split.fold, choice)
@@ -84,7 +84,7 @@ def train(
 
         found = cross_validate(fit, lambda f, test: f.predict(table, test), splits, threads, step)
         probabilities = found.predictions.reshape(len(table.samples.legend), len(found.tested))
-        return Tested(table, folds, found.models, found.tested, probabilities, threads)
+        return CVResult(table, folds, found.models, found.tested, probabilities, threads)
 
     plans = [plan, *(replace(plan, learner=rival, challenger=None) for rival in plan.rivals)]
     result, *rivals = map(validate, plans, feedback.stages(len(plans)))

@@ -44,7 +44,7 @@ class Trees:
     base: Array
     unit: float
     softmax: bool
-    reach: ClassVar[int] = 0
+    halo: ClassVar[int] = 0
 
     @classmethod
     def join(cls, trees: Iterable[Tree], base: Array, *, softmax: bool) -> Trees:
@@ -103,7 +103,7 @@ class Trees:
     def _program(self) -> Program:
         return Program.compile(self.nodes, self.roots, self.leaves, len(self.base))
 
-    def probabilities(self, bins: Bytes) -> Floats:
+    def predict_proba(self, bins: Bytes) -> Floats:
         """Of shape (classes, pixels), for bins of shape (features, pixels)."""
         sums = self._program.scores(bins)
         out = np.empty(sums.shape, np.float32)

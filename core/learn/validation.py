@@ -19,7 +19,7 @@ from .table import FeatureTable
 
 
 @dataclass(frozen=True)
-class Tested:
+class CVResult:
     table: FeatureTable
     folds: Folds
     fits: dict[int, FitResult]
@@ -29,7 +29,7 @@ class Tested:
     probabilities: Floats
     """Of shape (classes, held samples), as the map would have them."""
     threads: int = 1
-    rivals: Sequence[Tested] = ()
+    rivals: Sequence[CVResult] = ()
 
     @property
     def samples(self) -> Samples:

@@ -1,1 +1,1 @@
-"""One function for each algorithm in the catalogue."""
+"""The five methods. Each folder has its presets and its steps, and knows nothing of jobs."""

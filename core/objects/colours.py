@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..arrays import Floats, Mask
+from ..features.pixel_sample import PixelSample
 from ..features.spectral import Components
 from ..features.stack import Stack
-from ..features.survey import Survey
 from ..jit import kernel
-from ..raster.grid import Box
+from ..raster.grid import Window
 
 _COMPONENTS = 6
 _BEYOND = 64  # steps past either end of the stretch, so that a few wild pixels form no objects
@@ -18,10 +18,10 @@ class Colours:
     """Each band is stretched to 255 steps. Components keep bands that repeat from counting
     twice."""
 
-    def __init__(self, stack: Stack, survey: Survey) -> None:
+    def __init__(self, stack: Stack, pixel_sample: PixelSample) -> None:
         self.stack = stack
         self._labels = tuple(band.label for band in stack.bands)
-        values = survey.values(self._labels)
+        values = pixel_sample.values(self._labels)
         values = values if values.shape[1] > 1 else np.zeros((len(values), 2), np.float32)
         low, high = np.quantile(values, [0.01, 0.99], axis=1)
         spans = np.where(high > low, high - low, np.ptp(values, axis=1))
@@ -39,13 +39,13 @@ class Colours:
     def __len__(self) -> int:
         return len(self._components.outputs)
 
-    def read(self, box: Box) -> tuple[Floats, Mask]:
-        values = np.empty((len(self), *box.shape), np.float32)
-        for part in box.split(_PART):
+    def read(self, window: Window) -> tuple[Floats, Mask]:
+        values = np.empty((len(self), *window.shape), np.float32)
+        for part in window.split(_PART):
             block = self.stack.read(part.pad(1))
             layers = self._stretched([block.layers[label] for label in self._labels])
             components = np.array(list(self._components.compute(layers, block.steps)))
-            values[:, *part.within(box)] = _denoised(components, np.float32(1 / self._noise))
+            values[:, *part.within(window)] = _denoised(components, np.float32(1 / self._noise))
         return values, np.isfinite(values[0])
 
     def _stretched(self, layers: list[Floats]) -> list[Floats]:

@@ -17,7 +17,7 @@ from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..outputs import explaining_failure
 from ..raster.geotiff import require_whole
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
 from ..vector.writing import write_vectors
 
@@ -36,7 +36,7 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
 
     GDAL goes through the file line by line, so a patch may be of any size.
     """
-    middle = Box(grid.height // 2, grid.width // 2, 1, 1)
+    middle = Window(grid.height // 2, grid.width // 2, 1, 1)
     pixels = math.ceil(
         1e4 * hectares / (uniform_area(grid) or pixel_areas(grid, middle)[0, 0]) - 1e-9
     )

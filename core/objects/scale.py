@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..features.survey import Survey
+from ..features.pixel_sample import PixelSample
 from ..feedback import Feedback
-from ..parallel import each
-from ..raster.grid import Box
+from ..parallel import thread_map
+from ..raster.grid import Window
 from .colours import Colours
 from .merging import BOTTOM, COLOUR, LEFT, PIXELS, RIGHT, TOP, Criterion, Graph
 
@@ -26,7 +26,7 @@ class Trial(NamedTuple):
 
 def try_out(
     colours: Colours,
-    survey: Survey,
+    pixel_sample: PixelSample,
     criterion: Criterion,
     voters: float | None,
     threads: int,
@@ -39,17 +39,23 @@ def try_out(
     """
     grid = colours.stack.grid
     scales = [criterion.scale] if criterion.scale else _SCALES
-    cells = dict.fromkeys(zip(*(at // _SIDE * _SIDE for at in survey.some(1000)), strict=True))
-    boxes = [Box(int(row), int(col), _SIDE, _SIDE).clip(grid.box) for row, col in cells][:_WINDOWS]
+    cells = dict.fromkeys(
+        zip(*(at // _SIDE * _SIDE for at in pixel_sample.some(1000)), strict=True)
+    )
+    boxes = [Window(int(row), int(col), _SIDE, _SIDE).clip(grid.window) for row, col in cells][
+        :_WINDOWS
+    ]
 
-    def grow(box: Box) -> list[Graph]:
-        graph, steps = Graph.of_pixels(*colours.read(box)), []
+    def grow(window: Window) -> list[Graph]:
+        graph, steps = Graph.of_pixels(*colours.read(window)), []
         for scale in scales:
             graph = graph.merged(criterion._replace(scale=scale))[0]
             steps.append(Graph(graph.regions.copy(), graph.edges.copy()))
         return steps
 
-    graphs = [_together(step) for step in zip(*each(grow, boxes, threads, feedback), strict=True)]
+    graphs = [
+        _together(step) for step in zip(*thread_map(grow, boxes, threads, feedback), strict=True)
+    ]
     counts = np.array([len(graph.regions) for graph in graphs])
     if not counts[0]:
         return Trial(scales[0], 0)

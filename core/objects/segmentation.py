@@ -17,7 +17,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, runs
 from ..feedback import Feedback
-from ..raster.grid import Box
+from ..raster.grid import Window
 from ..raster.region import Region
 from ..work.workers import Workers
 from .colours import Colours
@@ -48,7 +48,7 @@ class Segmentation:
     region: Region
     margin: int
     folder: Path
-    cells: dict[tuple[int, int], Box]
+    cells: dict[tuple[int, int], Window]
     count: int = 0
     _done: dict[tuple[int, int], int] = field(default_factory=dict)
     _cut: Array = field(default_factory=lambda: np.empty(0, np.int64))
@@ -65,11 +65,11 @@ class Segmentation:
         feedback: Feedback,
     ) -> Segmentation:
         """`reach` is how long most objects get."""
-        box, margin = region.box, int(np.clip(1.5 * reach, *_MARGINS))
+        window, margin = region.window, int(np.clip(1.5 * reach, *_MARGINS))
         cells = (
-            {(0, 0): box}
-            if box.size <= _WHOLE
-            else {(c.row // CELL, c.col // CELL): c for c in box.split(CELL)}
+            {(0, 0): window}
+            if window.size <= _WHOLE
+            else {(c.row // CELL, c.col // CELL): c for c in window.split(CELL)}
         )
         made, kept = cls(region, margin, folder, cells), list[_Kept]()
         size = (CELL + 2 * margin) ** 2 * (_BYTES_PER_PIXEL + 12 * len(colours))
@@ -78,7 +78,7 @@ class Segmentation:
             numbers = dict(zip(keys, range(len(kept), len(kept) + len(keys)), strict=True))
             doing = f"Segmenting, round {turn + 1} of 4"
             threads = max(min(workers.threads, _MEMORY // size), 1)
-            for found in workers.each(
+            for found in workers.map(
                 partial(made._segment, colours, criterion),
                 list(numbers.items()),
                 threads,
@@ -94,20 +94,20 @@ class Segmentation:
         made._number(kept, criterion)
         return made
 
-    def read(self, box: Box) -> Array:
+    def read(self, window: Window) -> Array:
         """Numbers from 1, scattered so that neighbours differ in any stretch; and 0 for nodata."""
-        ids, lengths = runs(self._ids(box))
+        ids, lengths = runs(self._ids(window))
         numbers = self._final(ids) * self._stride % max(self.count, 1) + 1
-        return np.where(ids > 0, numbers, 0).astype(np.int32).repeat(lengths).reshape(box.shape)
+        return np.where(ids > 0, numbers, 0).astype(np.int32).repeat(lengths).reshape(window.shape)
 
-    def _window(self, key: tuple[int, int]) -> Box:
-        return self.cells[key].pad(self.margin).clip(self.region.box)
+    def _window(self, key: tuple[int, int]) -> Window:
+        return self.cells[key].pad(self.margin).clip(self.region.window)
 
     def _segment(
         self, colours: Colours, criterion: Criterion, item: tuple[tuple[int, int], int]
     ) -> dict[str, Array]:
         key, number = item
-        window, whole = self._window(key), self.region.box
+        window, whole = self._window(key), self.region.window
         around = self._ids(window.pad(1))
         values, valid = colours.read(window)
         free = valid & (around[1:-1, 1:-1] == 0) & self.region.inside(window)
@@ -171,7 +171,7 @@ class Segmentation:
             - np.searchsorted(self._absorbed, ids)
         )
 
-    def _ids(self, box: Box) -> Array:
+    def _ids(self, box: Window) -> Array:
         """Of the windows that are done."""
         ids = np.zeros(box.shape, np.int64)
         near = box.pad(self.margin)

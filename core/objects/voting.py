@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Array, Mask, runs
 from ..feedback import Feedback
-from ..parallel import each
-from ..raster.grid import TILE, Box
+from ..parallel import thread_map
+from ..raster.grid import TILE, Window
 from ..raster.ground import pixel_areas, uniform_area
 from ..raster.region import Region
 
@@ -54,8 +54,8 @@ class Tally:
 
 def segment_tally(
     region: Region,
-    segments: Callable[[Box], tuple[Array, Mask]],
-    votes: Callable[[Box], Array],
+    segments: Callable[[Window], tuple[Array, Mask]],
+    votes: Callable[[Window], Array],
     classes: int,
     threads: int,
     feedback: Feedback,
@@ -64,7 +64,7 @@ def segment_tally(
     class."""
     uniform = uniform_area(region.grid)
 
-    def count(tile: Box) -> tuple[Array, Array]:
+    def count(tile: Window) -> tuple[Array, Array]:
         (ids, valid), given = segments(tile), votes(tile)
         weights = (valid * (uniform or pixel_areas(region.grid, tile))).ravel()
         stretches, lengths = runs(ids)
@@ -80,7 +80,7 @@ def segment_tally(
         held = np.bincount(index, weights) > 0
         return found[held], sums[:, held].astype(np.float32)
 
-    parts = list(each(count, region.box.split(TILE), threads, feedback))
+    parts = list(thread_map(count, region.window.split(TILE), threads, feedback))
     ids = np.unique(np.concatenate([found for found, _ in parts]))
     sums = np.zeros((classes, max(len(ids), 1)), np.float32)
     for found, own in parts:

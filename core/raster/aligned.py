@@ -7,7 +7,7 @@ import numpy as np
 from rasterio.enums import Resampling
 
 from ..arrays import Floats
-from .grid import Box, Grid
+from .grid import Grid, Window
 from .source import Source
 from .warping import warp
 
@@ -22,25 +22,25 @@ class Aligned:
         self._offset = grid.offset_in(raster.grid)
         self._shrink = 1.0 if self._offset else grid.metres / raster.grid.metres
 
-    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+    def read(self, window: Window, bands: Sequence[int]) -> Floats:
         """Values with NaN for nodata, and beyond the edge of the raster or of the grid."""
-        inside = box.clip(self.grid.box)
-        if self._offset and inside == box:
-            return self.raster.read(box.shift(*self._offset), bands)
-        out = np.full((len(bands), *box.shape), np.nan, np.float32)
+        inside = window.clip(self.grid.window)
+        if self._offset and inside == window:
+            return self.raster.read(window.shift(*self._offset), bands)
+        out = np.full((len(bands), *window.shape), np.nan, np.float32)
         if self._offset:
-            out[:, *inside.within(box)] = self.raster.read(inside.shift(*self._offset), bands)
+            out[:, *inside.within(window)] = self.raster.read(inside.shift(*self._offset), bands)
             return out
         side = max(int(math.sqrt(_MOST_VALUES / len(bands)) / max(self._shrink, 1)), 1)
         for part in [inside] if max(inside.shape) <= side else inside.split(side):
             if part.size:
-                out[:, *part.within(box)] = self._warp(self.grid.crop(part), bands)
+                out[:, *part.within(window)] = self._warp(self.grid.crop(part), bands)
         return out
 
     def _warp(self, target: Grid, bands: Sequence[int]) -> Floats:
         out = np.full((len(bands), target.height, target.width), np.nan, np.float32)
         for footprint in target.footprints_in(self.raster.grid):
-            needed = footprint.pad(3).clip(self.raster.grid.box)
+            needed = footprint.pad(3).clip(self.raster.grid.window)
             values = self.raster.read(needed, bands)
             gaps = bool(np.isnan(values).any())  # without any, GDAL takes a much quicker path
             warp(

@@ -15,7 +15,7 @@ from ..legends.fill import fill_codes
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
 from ..legends.stored import Stored, stored_legend
 from ..legends.styles import Entry, Style, is_outdated, style_of
-from .grid import TILE, Box, Grid, project
+from .grid import TILE, Grid, Window, project
 from .source import Raster
 from .warping import warp
 
@@ -70,25 +70,25 @@ class ClassMap:
         if classes > MAX_CLASSES:
             self._refuse(f"more than {MAX_CLASSES} different values")
 
-    def read(self, box: Box) -> tuple[Array, Mask]:
+    def read(self, window: Window) -> tuple[Array, Mask]:
         """Codes, and where they are valid. Beyond the edge none is."""
-        inside = box.clip(self.grid.box)
+        inside = window.clip(self.grid.window)
         if not inside.size:
-            return np.zeros(box.shape, np.uint8), np.zeros(box.shape, bool)
+            return np.zeros(window.shape, np.uint8), np.zeros(window.shape, bool)
         codes, valid = self._whole(*self.raster.read_stored(inside, self.band))
-        if inside == box:
+        if inside == window:
             return codes, valid
-        padded = np.zeros(box.shape, codes.dtype), np.zeros(box.shape, bool)
-        padded[0][inside.within(box)], padded[1][inside.within(box)] = codes, valid
+        padded = np.zeros(window.shape, codes.dtype), np.zeros(window.shape, bool)
+        padded[0][inside.within(window)], padded[1][inside.within(window)] = codes, valid
         return padded
 
     def at(self, rows: Array, cols: Array) -> tuple[Array, Mask]:
         """The codes of single pixels."""
         codes, valid = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
         for chosen in by_cell(rows, cols, TILE):
-            box = Box.around(rows[chosen], cols[chosen])
-            at = rows[chosen] - box.row, cols[chosen] - box.col
-            codes[chosen], valid[chosen] = (array[at] for array in self.read(box))
+            window = Window.around(rows[chosen], cols[chosen])
+            at = rows[chosen] - window.row, cols[chosen] - window.col
+            codes[chosen], valid[chosen] = (array[at] for array in self.read(window))
         return codes, valid
 
     def at_places(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
@@ -98,26 +98,26 @@ class ClassMap:
         codes[inside], valid[inside] = self.at(rows[inside].astype(int), cols[inside].astype(int))
         return codes, valid
 
-    def read_on(self, grid: Grid, box: Box) -> tuple[Array, Mask]:
+    def read_on(self, grid: Grid, window: Window) -> tuple[Array, Mask]:
         """The code under each pixel's centre, on any grid."""
         if offset := grid.offset_in(self.grid):
-            return self.read(box.shift(*offset))
-        target = grid.crop(box)
-        needed = target.footprint_in(self.grid).pad(1).clip(self.grid.box)
+            return self.read(window.shift(*offset))
+        target = grid.crop(window)
+        needed = target.footprint_in(self.grid).pad(1).clip(self.grid.window)
         if needed.size > _MOST_PIXELS:  # far finer than the grid
-            rows, cols = np.indices(box.shape).reshape(2, -1) + 0.5
+            rows, cols = np.indices(window.shape).reshape(2, -1) + 0.5
             codes, valid = self.at_places(*target.xy(rows, cols), grid.crs)
-            return codes.reshape(box.shape), valid.reshape(box.shape)
+            return codes.reshape(window.shape), valid.reshape(window.shape)
         codes, valid = self.read(needed)
         source = self.grid.crop(needed)
         # Warp each pixel's number, which serves codes of any type and their mask at once.
-        index = np.full(box.shape, -1, np.int32)
+        index = np.full(window.shape, -1, np.int32)
         warp(np.arange(needed.size, dtype=np.int32).reshape(needed.shape), source, index, target)
         return codes.take(index), valid.take(index) & (index >= 0)
 
     def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:
         """The whole map in few pixels."""
-        return self._whole(*self.raster.read_stored(self.grid.box, self.band, shape))
+        return self._whole(*self.raster.read_stored(self.grid.window, self.band, shape))
 
     def _whole(self, stored: Array, valid: Mask) -> tuple[Array, Mask]:
         if self.fill and not stored.min() > max(self.fill):

@@ -107,7 +107,7 @@ class _Surroundings:
 
     @property
     def area(self) -> shapely.Geometry:
-        return shapely.multipolygons([shapely.box(*box) for box in self.boxes])
+        return shapely.multipolygons([shapely.box(*window) for window in self.boxes])
 
     def receive(self, shapes: Array, source: CRS) -> Array:
         """Clip and project lines and polygons."""
@@ -205,8 +205,8 @@ def _wrap_shapes(shapes: Array, middle: float, turn: float | None) -> Array:
         )
         # Far more than a turn wide, it has metres for degrees, and lies nowhere.
         for at in np.flatnonzero(beyond & ~points & (east - west < 2 * turn)):
-            box = middle - turn / 2, south[at] - 1, middle + turn / 2, north[at] + 1
-            shapes[at] = _fold(shapes[at], (box,), turn)
+            window = middle - turn / 2, south[at] - 1, middle + turn / 2, north[at] + 1
+            shapes[at] = _fold(shapes[at], (window,), turn)
     return shapes
 
 

@@ -9,12 +9,12 @@ from itertools import product
 import numpy as np
 
 from ..arrays import Array, Mask
-from .grid import Box
+from .grid import Window
 
 _CELLS = 1024  # a side, in the picture in which a collar is traced
 _JPEG_NOISE, _JPEG_RINGING, _JPEG_BLOCK = 8, 40, 8
 
-type ReadAll = Callable[[Box, tuple[int, int] | None], Array]
+type ReadAll = Callable[[Window, tuple[int, int] | None], Array]
 """Gives the stored numbers of all bands in a box, thinned to a shape if there is one."""
 
 
@@ -33,18 +33,20 @@ class Collar:
         return f"pixels{where} that are {about}{self.value} in all bands"
 
     def covers(
-        self, box: Box, some: list[Array], read_all: Callable[[], Array | list[Array]]
+        self, window: Window, some: list[Array], read_all: Callable[[], Array | list[Array]]
     ) -> Mask:
         """Find the fill in a box. The other bands are read only if `some` could be fill."""
         filled = _near(some, self.value, self.tolerance)
         if self.zone is not None and filled.any():
-            rows = (np.arange(box.row, box.row + box.height) / self.cell[0]).astype(int)
-            cols = (np.arange(box.col, box.col + box.width) / self.cell[1]).astype(int)
+            rows = (np.arange(window.row, window.row + window.height) / self.cell[0]).astype(int)
+            cols = (np.arange(window.col, window.col + window.width) / self.cell[1]).astype(int)
             filled &= self.zone[np.ix_(rows, cols)]
         return filled & _near(read_all(), self.value, self.tolerance) if filled.any() else filled
 
 
-def find_collar(read: ReadAll, whole: Box, dtype: str, bands: int, *, lossy: bool) -> Collar | None:
+def find_collar(
+    read: ReadAll, whole: Window, dtype: str, bands: int, *, lossy: bool
+) -> Collar | None:
     """Look for a corner that is black or white in all bands."""
     is_byte = dtype == "uint8"
     values = [65535] if dtype == "uint16" else []
@@ -54,14 +56,14 @@ def find_collar(read: ReadAll, whole: Box, dtype: str, bands: int, *, lossy: boo
         return None
     noise = _JPEG_NOISE if lossy and is_byte else 0
     places = product((0, whole.height - 1), (0, whole.width - 1))
-    corners = np.concatenate([read(Box(row, col, 1, 1), None) for row, col in places], axis=2)
+    corners = np.concatenate([read(Window(row, col, 1, 1), None) for row, col in places], axis=2)
     for value in values:
         if _near(corners, value, noise).any():
             return _traced(read, whole, value, noise) if noise or value == 255 else Collar(value)
     return None
 
 
-def _traced(read: ReadAll, whole: Box, value: int, noise: int) -> Collar:
+def _traced(read: ReadAll, whole: Window, value: int, noise: int) -> Collar:
     from scipy import ndimage
 
     shape = min(whole.height, _CELLS), min(whole.width, _CELLS)

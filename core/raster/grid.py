@@ -11,9 +11,9 @@ import numpy as np
 import pyproj
 import shapely
 from affine import Affine
+from rasterio import windows
 from rasterio.crs import CRS
 from rasterio.errors import CRSError
-from rasterio.windows import Window
 
 from ..arrays import Array, Mask
 from ..errors import LandweaveError
@@ -26,7 +26,7 @@ TILE = 512
 MAX_PIXELS = 100_000_000_000
 
 
-class Box(NamedTuple):
+class Window(NamedTuple):
     """Whole pixels of a grid. It may reach beyond the grid's edge."""
 
     row: int
@@ -35,7 +35,7 @@ class Box(NamedTuple):
     width: int
 
     @classmethod
-    def around(cls, rows: Array, cols: Array) -> Box:
+    def around(cls, rows: Array, cols: Array) -> Window:
         top, left = math.floor(rows.min()), math.floor(cols.min())
         return cls(top, left, math.floor(rows.max()) - top + 1, math.floor(cols.max()) - left + 1)
 
@@ -48,23 +48,25 @@ class Box(NamedTuple):
         return self.height * self.width
 
     @property
-    def window(self) -> Window:
-        return Window(self.col, self.row, self.width, self.height)
+    def for_rasterio(self) -> windows.Window:
+        return windows.Window(self.col, self.row, self.width, self.height)
 
-    def pad(self, halo: int) -> Box:
-        return Box(self.row - halo, self.col - halo, self.height + 2 * halo, self.width + 2 * halo)
+    def pad(self, halo: int) -> Window:
+        return Window(
+            self.row - halo, self.col - halo, self.height + 2 * halo, self.width + 2 * halo
+        )
 
-    def shift(self, rows: int, cols: int) -> Box:
-        return Box(self.row + rows, self.col + cols, self.height, self.width)
+    def shift(self, rows: int, cols: int) -> Window:
+        return Window(self.row + rows, self.col + cols, self.height, self.width)
 
-    def clip(self, other: Box) -> Box:
+    def clip(self, other: Window) -> Window:
         """The common part, of size 0 if there is none."""
         top, left = max(self.row, other.row), max(self.col, other.col)
         bottom = min(self.row + self.height, other.row + other.height)
         right = min(self.col + self.width, other.col + other.width)
-        return Box(top, left, max(bottom - top, 0), max(right - left, 0))
+        return Window(top, left, max(bottom - top, 0), max(right - left, 0))
 
-    def within(self, outer: Box) -> tuple[slice, slice]:
+    def within(self, outer: Window) -> tuple[slice, slice]:
         """Where this box lies in an array that covers `outer`."""
         top, left = self.row - outer.row, self.col - outer.col
         return slice(top, top + self.height), slice(left, left + self.width)
@@ -78,11 +80,11 @@ class Box(NamedTuple):
                 f"{MAX_PIXELS // 10**6:,} million: clip it to the area that you need."
             )
 
-    def split(self, size: int) -> list[Box]:
+    def split(self, size: int) -> list[Window]:
         """The parts of this box in each cell of a lattice that starts at the grid's corner."""
         self.check_size()
         return [
-            Box(row, col, size, size).clip(self)
+            Window(row, col, size, size).clip(self)
             for row in range(self.row // size * size, self.row + self.height, size)
             for col in range(self.col // size * size, self.col + self.width, size)
         ]
@@ -103,8 +105,8 @@ class Grid:
     width: int
 
     @property
-    def box(self) -> Box:
-        return Box(0, 0, self.height, self.width)
+    def window(self) -> Window:
+        return Window(0, 0, self.height, self.width)
 
     @property
     def north_up(self) -> bool:
@@ -127,9 +129,9 @@ class Grid:
         """After how many units x has gone round the globe, if it repeats."""
         return period(self.crs)
 
-    def crop(self, box: Box) -> Grid:
-        transform = self.transform @ Affine.translation(box.col, box.row)
-        return replace(self, transform=transform, height=box.height, width=box.width)
+    def crop(self, window: Window) -> Grid:
+        transform = self.transform @ Affine.translation(window.col, window.row)
+        return replace(self, transform=transform, height=window.height, width=window.width)
 
     def xy(self, rows: Array, cols: Array) -> tuple[Array, Array]:
         """Coordinates of pixel positions. A pixel's centre is half a step in."""
@@ -165,14 +167,14 @@ class Grid:
         """Geometries in this grid's CRS. What is far from the grid is cut off, or None."""
         return clip_and_project(shapes, crs, self.crs, self.bounds)
 
-    def box_around(self, x: Array, y: Array, slack: float = 1e-4) -> Box:
+    def box_around(self, x: Array, y: Array, slack: float = 1e-4) -> Window:
         """The pixels that coordinates span, but for those that they enter by less than `slack`."""
         if not len(x):
-            return Box(0, 0, 0, 0)
+            return Window(0, 0, 0, 0)
         rows, cols = self.unwrapped_rowcol(x, y)
         top, left = math.floor(rows.min() + slack), math.floor(cols.min() + slack)
         bottom, right = math.ceil(rows.max() - slack), math.ceil(cols.max() - slack)
-        return Box(top, left, max(bottom - top, 1), max(right - left, 1))
+        return Window(top, left, max(bottom - top, 1), max(right - left, 1))
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """The row and column of this grid's corner in `other`, if their pixels coincide."""
@@ -190,14 +192,14 @@ class Grid:
         whole = np.round(shifts[:, :1])
         return (int(whole[0, 0]), int(whole[1, 0])) if abs(shifts - whole).max() < 1e-3 else None
 
-    def footprint_in(self, other: Grid) -> Box:
+    def footprint_in(self, other: Grid) -> Window:
         """The pixels of `other` that this grid covers."""
         boxes = np.array(self.footprints_in(other))
         if not len(boxes):
-            return Box(0, 0, 0, 0)
-        return Box.around(*np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1].T)
+            return Window(0, 0, 0, 0)
+        return Window.around(*np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1].T)
 
-    def footprints_in(self, other: Grid) -> list[Box]:
+    def footprints_in(self, other: Grid) -> list[Window]:
         """As `footprint_in`, with a box for each side where the edge of a world map divides it."""
         rows, cols = np.meshgrid(np.linspace(0, self.height, 21), np.linspace(0, self.width, 21))
         x, y = project(*self.xy(rows, cols), self.crs, other.crs)
@@ -208,8 +210,8 @@ class Grid:
         else:
             frames = shapely.get_parts(frame_on(self.frame, self.crs, other.crs, other.bounds))
             parts = [tuple(shapely.get_coordinates(frame).T) for frame in frames]
-        boxes = (other.box_around(x, y, 1e-6).clip(other.box) for x, y in parts)
-        return [box for box in boxes if box.size]
+        boxes = (other.box_around(x, y, 1e-6).clip(other.window) for x, y in parts)
+        return [window for window in boxes if window.size]
 
     @cached_property
     def geodetic(self) -> Any:

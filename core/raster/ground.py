@@ -9,7 +9,7 @@ from rasterio.crs import CRS
 
 from ..arrays import Array
 from .globe import WGS84, project
-from .grid import Box, Grid
+from .grid import Grid, Window
 
 _TRUE_ENOUGH = 0.005
 _SMOOTH_METRES = 10_000  # over which a pixel's area changes linearly, for any purpose of ours
@@ -26,13 +26,15 @@ def uniform_area(grid: Grid) -> float | None:
     return nominal if np.allclose(true, nominal, rtol=_TRUE_ENOUGH) else None
 
 
-def pixel_areas(grid: Grid, box: Box) -> Array:
+def pixel_areas(grid: Grid, window: Window) -> Array:
     """Each pixel's area in m², for a grid without a uniform area."""
     step = min(max(_SMOOTH_METRES / grid.metres, 1), 128)
-    knots = [np.linspace(0, size - 1, math.ceil((size - 1) / step) + 1) for size in box.shape]
-    areas = _measure(grid, box.row + knots[0], box.col + knots[1])
+    knots = [np.linspace(0, size - 1, math.ceil((size - 1) / step) + 1) for size in window.shape]
+    areas = _measure(grid, window.row + knots[0], window.col + knots[1])
     if areas.any() and not areas.all():  # the edge of the globe runs through the box
-        return _measure(grid, box.row + np.arange(box.height), box.col + np.arange(box.width))
+        return _measure(
+            grid, window.row + np.arange(window.height), window.col + np.arange(window.width)
+        )
     return _stretch(_stretch(areas.T, knots[1]).T, knots[0])
 
 

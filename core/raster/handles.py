@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rasterio.io import DatasetReader
 
 from .datasets import open_dataset
-from .grid import Box
+from .grid import Window
 
 _MOST_FILES = 10_240 if sys.platform == "darwin" else 65_536
 _SPARES = threading.Semaphore(64)  # for all files together, far below any limit of open files
@@ -35,8 +35,8 @@ class Handles:
         self._idle: list[DatasetReader] = []
 
     @contextmanager
-    def reading(self, box: Box) -> Iterator[DatasetReader]:
-        spare = self._spare() if self._lock.locked() and self._has_whole_blocks(box) else None
+    def reading(self, window: Window) -> Iterator[DatasetReader]:
+        spare = self._spare() if self._lock.locked() and self._has_whole_blocks(window) else None
         if spare is None:
             with self._lock:
                 yield self._first
@@ -53,10 +53,10 @@ class Handles:
             self._idle.pop().close()
             _SPARES.release()
 
-    def _has_whole_blocks(self, box: Box) -> bool:
+    def _has_whole_blocks(self, window: Window) -> bool:
         return self._block is not None and all(
             start % block == 0 and size % block == 0
-            for start, size, block in zip(box[:2], box.shape, self._block, strict=True)
+            for start, size, block in zip(window[:2], window.shape, self._block, strict=True)
         )
 
     def _spare(self) -> DatasetReader | None:

@@ -6,32 +6,36 @@ import numpy as np
 
 from ..arrays import Array
 from ..jit import kernel
-from .grid import Box, Grid
+from .grid import Grid, Window
 from .ground import in_space
 
 _STEP = 32
 
 
-def at_centres(function: Callable[[Array, Array], Array], box: Box, tolerance: float) -> Array:
+def at_centres(
+    function: Callable[[Array, Array], Array], window: Window, tolerance: float
+) -> Array:
     """Of shape (values, rows, columns), from a function of rows and columns that gives the same.
 
     It is interpolated between fixed knots, unless that would err by more than the tolerance.
     """
-    top, left = box.row // _STEP, box.col // _STEP
-    down, across = (max((size + _STEP - 2) // _STEP + 2, 3) for size in box.shape)
+    top, left = window.row // _STEP, window.col // _STEP
+    down, across = (max((size + _STEP - 2) // _STEP + 2, 3) for size in window.shape)
     rows, cols = np.mgrid[top : top + down, left : left + across] * _STEP + 0.5
     knots = np.ascontiguousarray(function(rows, cols))
     with np.errstate(invalid="ignore"):
         bend = sum(np.abs(np.diff(knots, 2, axis)).max() for axis in (1, 2)) / 8
     if bend < tolerance:
-        return _between(knots, box.row % _STEP, box.col % _STEP, box.height, box.width)
-    rows, cols = np.indices(box.shape) + 0.5
-    return np.ascontiguousarray(function(rows + box.row, cols + box.col))
+        return _between(knots, window.row % _STEP, window.col % _STEP, window.height, window.width)
+    rows, cols = np.indices(window.shape) + 0.5
+    return np.ascontiguousarray(function(rows + window.row, cols + window.col))
 
 
-def pixels_in_space(grid: Grid, box: Box) -> Array:
+def pixels_in_space(grid: Grid, window: Window) -> Array:
     """The centres as points in metres, of shape (3, rows, columns)."""
-    return at_centres(lambda *at: np.moveaxis(in_space(grid, *at), -1, 0), box, grid.metres / 100)
+    return at_centres(
+        lambda *at: np.moveaxis(in_space(grid, *at), -1, 0), window, grid.metres / 100
+    )
 
 
 @kernel

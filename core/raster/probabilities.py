@@ -7,7 +7,7 @@ from ..errors import LandweaveError
 from ..legends.legend import Legend, check_size
 from ..legends.stored import tagged_legend
 from .aligned import Aligned
-from .grid import Box, Grid
+from .grid import Grid, Window
 from .source import Raster
 
 
@@ -23,9 +23,9 @@ class Probabilities:
         check_size(legend, raster.name)
         self.name, self.legend, self.grid = raster.name, legend, grid
 
-    def read(self, box: Box) -> tuple[Floats, Mask]:
+    def read(self, window: Window) -> tuple[Floats, Mask]:
         """Shares that add up to 1, or are all 0 where there is no data."""
-        values = np.nan_to_num(self._aligned.read(box, self._raster.bands), copy=False)
+        values = np.nan_to_num(self._aligned.read(window, self._raster.bands), copy=False)
         totals = values.sum(axis=0)
         valid = totals > 0
         typical = np.median(totals[valid]) if valid.any() else 1

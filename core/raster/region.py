@@ -20,7 +20,7 @@ from ..catalogue import Extent
 from ..errors import LandweaveError
 from .clipping import frame_on
 from .globe import Bounds, bounds_in, period, require_linked, wrapped
-from .grid import MAX_PIXELS, TILE, Box, Grid, crs_name, describe_extent, parse_crs
+from .grid import MAX_PIXELS, TILE, Grid, Window, crs_name, describe_extent, parse_crs
 
 
 class Gridded(Protocol):
@@ -66,15 +66,15 @@ def choose_grid(
     unit = Grid(target, lattice, 1, math.ceil(north_up.width * north_up.transform.a / lattice.a))
     boxes = np.array([covering(unit, raster.grid.bounds, raster.grid.crs) for raster in spanned])
     corners = np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1]
-    grid = unit.crop(Box.around(*corners.T))
+    grid = unit.crop(Window.around(*corners.T))
     if grid.period and grid.width > (round_the_globe := math.ceil(grid.period / lattice.a)) + 1:
         grid = replace(grid, width=round_the_globe)
-    if resolution and not 1 < grid.box.size < MAX_PIXELS:
+    if resolution and not 1 < grid.window.size < MAX_PIXELS:
         raise LandweaveError(
             f"The output would be {grid.width:,} by {grid.height:,} pixels: give RESOLUTION in "
             f"the unit of its CRS ({target.units_factor[0]}), for 2 to {MAX_PIXELS:,} pixels."
         )
-    grid.box.check_size(max(spanned, key=lambda raster: raster.grid.box.size).name)
+    grid.window.check_size(max(spanned, key=lambda raster: raster.grid.window.size).name)
     return grid
 
 
@@ -90,7 +90,7 @@ def _north_up(grid: Grid, crs: CRS) -> Grid:
         across = down = math.sqrt(abs(grid.transform.determinant))
     elif wide > 0.99 * turn and high < turn / 8 and not grid.period:
         # Around a pole the map's rim becomes a row, and the way from there to the pole a column.
-        across, down = wide / (2 * (grid.width + grid.height)), high / max(grid.box.shape)
+        across, down = wide / (2 * (grid.width + grid.height)), high / max(grid.window.shape)
     elif east > turn / 2 or wide > 0.99 * turn:  # GDAL does not follow a map past 180 degrees
         columns = wide * math.hypot(grid.width, grid.height) / math.hypot(wide, high)
         across = down = wide / math.ceil(columns)
@@ -110,12 +110,12 @@ def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
         )
 
 
-def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Box:
+def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Window:
     """The pixels that bounds touch, on a grid's lattice. They may lie beyond its edge."""
     west, south, east, north = bounds_in(bounds, crs, grid.crs)
     x, y = np.array([west, west, east, east]), np.array([south, north, south, north])
     if not np.isfinite([x, y]).all():
-        return Box(0, 0, 0, 0)
+        return Window(0, 0, 0, 0)
     left, _, right, _ = grid.bounds
     if grid.period and (east <= left or west >= right):
         middle = x.mean(keepdims=True)
@@ -130,8 +130,8 @@ def extent_on(extent: Extent, grid: Grid) -> Array:
     return shapely.get_parts(frame_on(shapely.box(*extent.bounds), crs, grid.crs, grid.bounds))
 
 
-def _box_around(shapes: Array, grid: Grid) -> Box:
-    return grid.box_around(*shapely.get_coordinates(shapes).T).clip(grid.box)
+def _box_around(shapes: Array, grid: Grid) -> Window:
+    return grid.box_around(*shapely.get_coordinates(shapes).T).clip(grid.window)
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class Region:
     """The part of a grid that is written. It selects tiles and never moves them."""
 
     grid: Grid
-    box: Box
+    window: Window
     polygons: shapely.STRtree = None
 
     @classmethod
@@ -147,11 +147,11 @@ class Region:
         cls, grid: Grid, extent: Extent | None = None, mask: tuple[str, Array] | None = None
     ) -> Region:
         """Select by an extent, and by a mask: a layer's name and its polygons on the grid."""
-        box, shapes = grid.box, None
+        window, shapes = grid.window, None
         if extent:
             frames = extent_on(extent, grid)
-            box = _box_around(frames, grid)
-            if not (box.size and shapely.intersects(frames, grid.frame).any()):
+            window = _box_around(frames, grid)
+            if not (window.size and shapely.intersects(frames, grid.frame).any()):
                 crs = parse_crs(extent.crs) if extent.crs else grid.crs
                 raise LandweaveError(
                     f"The extent ({describe_extent(extent.bounds, crs)}) does not overlap the "
@@ -160,14 +160,14 @@ class Region:
             if len(frames) > 1 or grid.transform.b or grid.transform.d:  # the box holds much more
                 shapes = frames
         if mask:
-            box = _box_around(mask[1], grid).clip(box)
+            window = _box_around(mask[1], grid).clip(window)
             if shapes is None:
                 shapes = mask[1]
             else:
                 shapes = shapely.intersection(mask[1], shapely.union_all(shapes))
                 shapes = shapes[shapely.area(shapes) > 0]
-        region = cls(grid, box, None if shapes is None else shapely.STRtree(shapes))
-        if mask and not (box.size and len(region._polygons_in(box))):
+        region = cls(grid, window, None if shapes is None else shapely.STRtree(shapes))
+        if mask and not (window.size and len(region._polygons_in(window))):
             raise LandweaveError(
                 f"The mask “{mask[0]}” does not overlap the area to map ({grid.describe()}): "
                 "choose another or leave it empty."
@@ -176,7 +176,7 @@ class Region:
 
     @property
     def output(self) -> Grid:
-        return self.grid.crop(self.box)
+        return self.grid.crop(self.window)
 
     @property
     def outline(self) -> shapely.Geometry:
@@ -187,22 +187,24 @@ class Region:
 
     def on(self, other: Grid) -> Region:
         """The same ground on another grid, whose box has a rim for the pixels on its edge."""
-        box = self.output.footprint_in(other).pad(2).clip(other.box)
+        window = self.output.footprint_in(other).pad(2).clip(other.window)
         outline = frame_on(self.outline, self.grid.crs, other.crs, other.bounds)
-        return Region(other, box, shapely.STRtree(outline))
+        return Region(other, window, shapely.STRtree(outline))
 
-    def tiles(self, side: int = TILE) -> list[Box]:
+    def tiles(self, side: int = TILE) -> list[Window]:
         """Whole tiles of the full grid, so that no value depends on what was selected."""
         tiles = (
-            Box(part.row // side * side, part.col // side * side, side, side).clip(self.grid.box)
-            for part in self.box.split(side)
+            Window(part.row // side * side, part.col // side * side, side, side).clip(
+                self.grid.window
+            )
+            for part in self.window.split(side)
         )
         return [tile for tile in tiles if self.polygons is None or len(self._polygons_in(tile))]
 
-    def inside(self, tile: Box) -> Mask:
+    def inside(self, tile: Window) -> Mask:
         """Which of a tile's pixels are mapped."""
         inside = np.zeros(tile.shape, bool)
-        inside[tile.clip(self.box).within(tile)] = True
+        inside[tile.clip(self.window).within(tile)] = True
         if self.polygons is not None:
             bounds = self.grid.crop(tile.pad(1)).bounds
             shapes = shapely.clip_by_rect(self._polygons_in(tile), *bounds)
@@ -212,6 +214,6 @@ class Region:
             inside &= ~geometry_mask(shapes[~shapely.is_empty(shapes)], tile.shape, transform)
         return inside
 
-    def _polygons_in(self, box: Box) -> Array:
-        outline = self.grid.crop(box).frame
+    def _polygons_in(self, window: Window) -> Array:
+        outline = self.grid.crop(window).frame
         return self.polygons.geometries[self.polygons.query(outline, predicate="intersects")]

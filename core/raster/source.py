@@ -23,7 +23,7 @@ from ..catalogue.values import exists
 from ..errors import LandweaveError
 from .collar import Collar, find_collar
 from .datasets import open_dataset
-from .grid import TILE, Box, Grid
+from .grid import TILE, Grid, Window
 from .handles import Handles
 
 MAX_BANDS = 1000
@@ -61,7 +61,7 @@ class Source(Protocol):
     grid: Grid
     bands: list[int]
 
-    def read(self, box: Box, bands: Sequence[int]) -> Floats: ...
+    def read(self, window: Window, bands: Sequence[int]) -> Floats: ...
 
 
 class Raster:
@@ -110,8 +110,8 @@ class Raster:
         if self.declares_nodata or self._alpha or self._has_mask_band:
             return None
         return find_collar(
-            lambda box, shape: np.array(self._read(box, self.bands, shape)[0]),
-            self.grid.box,
+            lambda window, shape: np.array(self._read(window, self.bands, shape)[0]),
+            self.grid.window,
             self.dataset.dtypes[0],
             len(self.bands),
             lossy=self.is_lossy,
@@ -142,15 +142,17 @@ class Raster:
                 f"“{self.name}” has no band {band}: choose one from 1 to {self.bands[-1]}."
             )
 
-    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+    def read(self, window: Window, bands: Sequence[int]) -> Floats:
         """Scaled values, with NaN for nodata and beyond the edge."""
-        out = np.empty((len(bands), *box.shape), np.float32)
-        inside = box.clip(self.grid.box)
-        if inside != box:
+        out = np.empty((len(bands), *window.shape), np.float32)
+        inside = window.clip(self.grid.window)
+        if inside != window:
             out.fill(np.nan)
         if inside.size:
             stored, covered = self._read(inside, bands)
-            for band, values, plane in zip(bands, stored, out[:, *inside.within(box)], strict=True):
+            for band, values, plane in zip(
+                bands, stored, out[:, *inside.within(window)], strict=True
+            ):
                 scale, offset = self.dataset.scales[band - 1], self.dataset.offsets[band - 1]
                 valid = self._valid(values, band, covered)
                 with np.errstate(all="ignore"):  # about fill values, which are masked next
@@ -165,30 +167,30 @@ class Raster:
                         stored if list(bands) == self.bands else self._read(inside, self.bands)[0]
                     ),
                 )
-                out[:, *inside.within(box)][:, filled] = np.nan
+                out[:, *inside.within(window)][:, filled] = np.nan
         return out
 
-    def read_stored(self, box: Box, band: int, shape: Shape = None) -> tuple[Array, Mask]:
+    def read_stored(self, window: Window, band: int, shape: Shape = None) -> tuple[Array, Mask]:
         """One band as it is stored, and which pixels hold data. The box lies within the grid.
 
         With a smaller `shape`, pixels are skipped to fit it.
         """
-        stored, covered = self._read(box, [band], shape)
+        stored, covered = self._read(window, [band], shape)
         return stored[0], self._valid(stored[0], band, covered)
 
     def sample(self, band: int) -> Array:
         """Read the stored numbers of some pixels with data, from all over the raster."""
         shape = min(self.grid.height, _SAMPLE), min(self.grid.width, _SAMPLE)
-        values, valid = self.read_stored(self.grid.box, band, shape)
+        values, valid = self.read_stored(self.grid.window, band, shape)
         return values[valid]
 
     def _read(
-        self, box: Box, bands: Sequence[int], shape: Shape = None
+        self, window: Window, bands: Sequence[int], shape: Shape = None
     ) -> tuple[list[Array], Mask | None]:
         covered = None
-        part = {"window": box.window, "out_shape": shape}
+        part = {"window": window.for_rasterio, "out_shape": shape}
         try:
-            with self._handles.reading(box) as dataset:
+            with self._handles.reading(window) as dataset:
                 if len(set(dataset.dtypes)) == 1:
                     stored = list(dataset.read(list(bands), **part))
                 else:
@@ -203,7 +205,7 @@ class Raster:
                 "copy or download it again."
             ) from None
         if self._tiles is not None:
-            in_tiles = _in_tiles(self._tiles, box, shape or box.shape)
+            in_tiles = _in_tiles(self._tiles, window, shape or window.shape)
             covered = in_tiles if covered is None else covered & in_tiles
         return stored, covered
 
@@ -230,8 +232,8 @@ class Raster:
         # GDAL calls the fourth of four byte bands alpha by default, also when it is near infrared.
         self._alpha, shown = None, []
         for down, across in product((4, 2, 6, 0, 8), repeat=2):
-            probe = Box(dataset.height * down // 8, dataset.width * across // 8, 0, 0).pad(128)
-            values = self._read(probe.clip(self.grid.box), [dataset.count])[0][0]
+            probe = Window(dataset.height * down // 8, dataset.width * across // 8, 0, 0).pad(128)
+            values = self._read(probe.clip(self.grid.window), [dataset.count])[0][0]
             shown.append(values[values > 0])
             if sum(map(len, shown)) > 50_000:
                 break
@@ -254,9 +256,9 @@ def _tiles_of(dataset: rasterio.DatasetReader) -> Array | None:
     return tiles if len(tiles) and not is_whole else None
 
 
-def _in_tiles(tiles: Array, box: Box, shape: tuple[int, int]) -> Mask:
-    rows = box.row + (np.arange(shape[0]) + 0.5) * box.height / shape[0]
-    cols = box.col + (np.arange(shape[1]) + 0.5) * box.width / shape[1]
+def _in_tiles(tiles: Array, window: Window, shape: tuple[int, int]) -> Mask:
+    rows = window.row + (np.arange(shape[0]) + 0.5) * window.height / shape[0]
+    cols = window.col + (np.arange(shape[1]) + 0.5) * window.width / shape[1]
     left, right = np.searchsorted(cols, [tiles[:, 0], tiles[:, 0] + tiles[:, 2]])
     top, bottom = np.searchsorted(rows, [tiles[:, 1], tiles[:, 1] + tiles[:, 3]])
     inside = np.zeros(shape, bool)

@@ -18,13 +18,13 @@ from ..legends.legend import Legend
 from ..legends.stored import store_legend
 from ..outputs import explaining_failure
 from .geotiff import created
-from .grid import TILE, Box
+from .grid import TILE, Window
 from .overviews import add_overviews
 from .region import Region
 
 _RGB = ("red", "green", "blue")
 
-type Write = Callable[[Box, Array], None]
+type Write = Callable[[Window, Array], None]
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[
     compress = "deflate" if bands.legend else "zstd"
     kind = {"count": len(bands.names), "dtype": bands.dtype, "nodata": bands.nodata}
 
-    def write(tile: Box, values: Array) -> None:
-        part = tile.clip(region.box)
+    def write(tile: Window, values: Array) -> None:
+        part = tile.clip(region.window)
         values = values[:, *part.within(tile)]
-        part = part.shift(-region.box.row, -region.box.col)
+        part = part.shift(-region.window.row, -region.window.col)
         with _explained(path):
-            dataset.write(values, window=part.window)
+            dataset.write(values, window=part.for_rasterio)
 
     with ExitStack() as files:
         with _explained(path):

@@ -59,8 +59,10 @@ def with_collar(scene: Scene) -> Scene:
 def _shared_collar(rasters: list[Raster]) -> Collar | None:
     first = rasters[0]
     return find_collar(
-        lambda box, shape: np.array([raster.read_stored(box, 1, shape)[0] for raster in rasters]),
-        first.grid.box,
+        lambda window, shape: np.array(
+            [raster.read_stored(window, 1, shape)[0] for raster in rasters]
+        ),
+        first.grid.window,
         first.dataset.dtypes[0],
         len(rasters),
         lossy=first.is_lossy,

@@ -82,7 +82,7 @@ def _belongs(mask: File, stem: str, folder: str) -> bool:
 
 def _covers(mask: Raster, scene: Scene) -> bool:
     grid = scene.grid
-    return mask.grid == grid or mask.grid.footprint_in(grid).size > 0.9 * grid.box.size
+    return mask.grid == grid or mask.grid.footprint_in(grid).size > 0.9 * grid.window.size
 
 
 def has_mask_shape(raster: Raster) -> bool:

@@ -100,9 +100,15 @@ def overlap(a: Scene, b: Scene) -> float:
     """Measure the share of the smaller scene that the other one covers."""
     (crs, one), (other_crs, two) = a.frame, b.frame
     if crs != other_crs:
-        return max(x.footprint_in(y).size / y.box.size for x, y in permutations((a.grid, b.grid)))
+        return max(
+            x.footprint_in(y).size / y.window.size for x, y in permutations((a.grid, b.grid))
+        )
     width = min(one[2], two[2]) - max(one[0], two[0])
     height = min(one[3], two[3]) - max(one[1], two[1])
     if width <= 0 or height <= 0:
         return 0.0
-    return width * height / min((box[2] - box[0]) * (box[3] - box[1]) for box in (one, two))
+    return (
+        width
+        * height
+        / min((window[2] - window[0]) * (window[3] - window[1]) for window in (one, two))
+    )

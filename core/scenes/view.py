@@ -11,7 +11,7 @@ from ..arrays import Floats, Mask
 from ..errors import LandweaveError
 from ..raster.aligned import Aligned
 from ..raster.classmap import ClassMap
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.region import choose_grid
 from .scene import Channel, Scene
 
@@ -26,13 +26,13 @@ class _Converted:
         self.name, self.grid = self._raster.name, self._raster.grid
         self.bands = list(range(1, len(channels) + 1))
 
-    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+    def read(self, window: Window, bands: Sequence[int]) -> Floats:
         channels = [self._channels[band - 1] for band in bands]
-        values = self._raster.read(box, [channel.number for channel in channels])
-        inside = box.clip(self.grid.box)
+        values = self._raster.read(window, [channel.number for channel in channels])
+        inside = window.clip(self.grid.window)
         if channels[0].collar and inside.size:
             collar, fellows = channels[0].collar
-            known = values[:, *inside.within(box)]
+            known = values[:, *inside.within(window)]
             filled = collar.covers(
                 inside,
                 [self._raster.read_stored(inside, 1)[0]],
@@ -40,17 +40,17 @@ class _Converted:
             )
             known[:, filled] = np.nan
         for channel, plane in zip(channels, values, strict=True):
-            _convert(channel, plane, box)
+            _convert(channel, plane, window)
         return values
 
 
-def _convert(channel: Channel, plane: Floats, box: Box) -> None:
+def _convert(channel: Channel, plane: Floats, window: Window) -> None:
     dataset, at = channel.raster.dataset, channel.number - 1
     for number in channel.fill:
         plane[plane == np.float32(number * dataset.scales[at] + dataset.offsets[at])] = np.nan
     if channel.zero_where and (gaps := np.isnan(plane)).any():
         witness, number = channel.zero_where
-        plane[gaps & ~np.isnan(witness.read(box, [number])[0])] = 0
+        plane[gaps & ~np.isnan(witness.read(window, [number])[0])] = 0
     if channel.lookup:
         known = ~np.isnan(plane)
         lowest = np.iinfo(dataset.dtypes[at]).min
@@ -77,29 +77,31 @@ class View:
         mask = scene.mask
         self._masks = [ClassMap(mask.raster, band) for band in mask.bands] if mask else []
 
-    def covers(self, box: Box) -> bool:
-        return bool(box.clip(self._footprint).size)
+    def covers(self, window: Window) -> bool:
+        return bool(window.clip(self._footprint).size)
 
-    def read(self, box: Box, wanted: Sequence[int] | None = None) -> Floats | None:
+    def read(self, window: Window, wanted: Sequence[int] | None = None) -> Floats | None:
         """Read all its bands, or those at some positions. None if no pixel is clear."""
-        clear = self._clear(box)
+        clear = self._clear(window)
         if clear is not None and not clear.any():
             return None
         wanted = range(self.count) if wanted is None else wanted
-        values = np.empty((len(wanted), *box.shape), np.float32)
+        values = np.empty((len(wanted), *window.shape), np.float32)
         for source, positions in self._files:
             if planes := [n for n, at in enumerate(wanted) if at in positions]:
-                values[planes] = source.read(box, [positions.index(wanted[n]) + 1 for n in planes])
+                values[planes] = source.read(
+                    window, [positions.index(wanted[n]) + 1 for n in planes]
+                )
         if clear is not None and not clear.all():
             values += np.where(clear, np.float32(0), np.float32(np.nan))
         return None if all(np.isnan(plane).all() for plane in values) else values
 
-    def _clear(self, box: Box) -> Mask | None:
+    def _clear(self, window: Window) -> Mask | None:
         if not self.scene.mask:
             return None
-        rule, clear = self.scene.mask.rule, np.zeros(box.shape, bool)
+        rule, clear = self.scene.mask.rule, np.zeros(window.shape, bool)
         for mask in self._masks:
-            codes, known = mask.read_on(self._grid, box)
+            codes, known = mask.read_on(self._grid, window)
             # Many masks declare 0, their code for a clear pixel, as nodata.
             if mask.raster.dataset.nodata == 0 and rule.is_clear(np.zeros(1, int))[0]:
                 clear |= rule.is_clear(np.where(known, codes, 0))
@@ -118,7 +120,7 @@ class Mosaic:
         rasters = [tile.bands[bands[0]].raster for tile in tiles]
         self.name = rasters[0].name
         self.grid = choose_grid(rasters, cover=rasters) if len(tiles) > 1 else rasters[0].grid
-        if self.grid.box.size > _SPARSEST * sum(raster.grid.box.size for raster in rasters):
+        if self.grid.window.size > _SPARSEST * sum(raster.grid.window.size for raster in rasters):
             first, last = rasters[0], rasters[-1]
             raise LandweaveError(
                 f"“{last.name}” ({last.grid.describe()}) does not overlap “{first.name}” "
@@ -128,15 +130,15 @@ class Mosaic:
         self.bands = list(range(1, len(bands) + 1))
         self._views = [View(tile, bands, self.grid) for tile in tiles]
 
-    def read(self, box: Box, bands: Sequence[int]) -> Floats:
+    def read(self, window: Window, bands: Sequence[int]) -> Floats:
         out = None
-        for view in (view for view in self._views if view.covers(box)):
-            values = view.read(box, [band - 1 for band in bands])
+        for view in (view for view in self._views if view.covers(window)):
+            values = view.read(window, [band - 1 for band in bands])
             if out is None:
                 out = values
             elif values is not None:
                 np.copyto(out, values, where=np.isnan(out))
-        return np.full((len(bands), *box.shape), np.nan, np.float32) if out is None else out
+        return np.full((len(bands), *window.shape), np.nan, np.float32) if out is None else out
 
 
 def unit_vectors(embedding: Floats) -> Floats:

@@ -5,7 +5,7 @@ import shapely
 
 from ..arrays import Array, Mask
 from ..jit import kernel
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from .layer import single_parts
 
 
@@ -22,13 +22,13 @@ class Outlines:
         self._xy = np.c_[x, y]
         self._signs = _edge_signs(self._xy, *_rings(polygons))
 
-    def near(self, box: Box) -> Array:
+    def near(self, window: Window) -> Array:
         """The polygons that may reach into a box."""
-        found = self._tree.query(shapely.box(*self._grid.crop(box).bounds))
-        bounds = self._bounds[found] - (box.col, box.row) * 2
-        return found[((bounds[:, :2] < box.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
+        found = self._tree.query(shapely.box(*self._grid.crop(window).bounds))
+        bounds = self._bounds[found] - (window.col, window.row) * 2
+        return found[((bounds[:, :2] < window.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
 
-    def sums(self, near: Array, box: Box, values: Array, labels: Array, count: int) -> Array:
+    def sums(self, near: Array, window: Window, values: Array, labels: Array, count: int) -> Array:
         """Of shape (polygons, planes, `count` labels), for planes of values and one of labels."""
         out = np.zeros((len(near), len(values), count))
         _accumulate(
@@ -37,8 +37,8 @@ class Outlines:
             self._starts,
             self._bounds,
             near,
-            box.row,
-            box.col,
+            window.row,
+            window.col,
             values,
             labels,
             out,

@@ -13,7 +13,7 @@ import shapely
 from ..catalogue import Extent, Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
-from ..parallel import each
+from ..parallel import thread_map
 from .layer import Vectors, is_osm
 from .osm_order import in_order
 
@@ -42,7 +42,7 @@ def read_osm(
             with _gdal_option("OSM_CONFIG_FILE", str(_LINE_RULES)):
                 layers["lines"] = _without_outlines(read("lines"))
         others = [name for name in names if name != "lines"]
-        return layers | dict(zip(others, each(read, others, threads, feedback), strict=True))
+        return layers | dict(zip(others, thread_map(read, others, threads, feedback), strict=True))
 
 
 def _ordered(file: Layer, folder: Path) -> str:

@@ -18,7 +18,7 @@ from ..legends.legend import Legend
 from ..legends.table import Crosswalk
 from ..raster.clipping import clip_and_project
 from ..raster.globe import layer_bounds
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from ..raster.ground import polygon_areas
 from .classes import read_classes
 from .layer import Vectors
@@ -114,15 +114,15 @@ class PolygonMap:
         top = self._zones.at(x, y, crs)
         return self.codes[top], top >= 0
 
-    def read_on(self, grid: Grid, box: Box) -> tuple[Array, Mask]:
+    def read_on(self, grid: Grid, window: Window) -> tuple[Array, Mask]:
         """The class under each pixel's centre."""
-        top = self._zones.on(grid, box)
+        top = self._zones.on(grid, window)
         return self.codes[top], top >= 0
 
     def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:
         scale = Affine.scale(self.grid.width / shape[1], self.grid.height / shape[0])
         small = Grid(self.crs, self.grid.transform @ scale, *shape)
-        return self.read_on(small, small.box)
+        return self.read_on(small, small.window)
 
 
 def _class_field(vectors: Vectors) -> str:

@@ -12,7 +12,7 @@ import shapely
 from ..arrays import Array, Mask
 from ..errors import LandweaveError
 from ..legends.legend import Legend
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from .classes import Classes
 from .layer import Vectors, repaired, single_parts
 from .placing import shapes_on
@@ -216,14 +216,14 @@ def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list
 def pixels_in(outline: shapely.Geometry, cap: int, rng: np.random.Generator) -> Array:
     """Rows and columns whose centres are inside; or, if none is, the one pixel under it."""
     left, top, right, bottom = outline.bounds
-    box = Box.around(np.array([top, bottom]), np.array([left, right]))
-    probes = max(_ENUMERATED, int(min(4 * cap * box.size / outline.area, 8_000_000)))
+    window = Window.around(np.array([top, bottom]), np.array([left, right]))
+    probes = max(_ENUMERATED, int(min(4 * cap * window.size / outline.area, 8_000_000)))
     cells = (
-        np.arange(box.size)
-        if box.size <= probes
-        else np.unique(rng.integers(box.size, size=probes))
+        np.arange(window.size)
+        if window.size <= probes
+        else np.unique(rng.integers(window.size, size=probes))
     )
-    pixels = np.c_[box.row + cells // box.width, box.col + cells % box.width]
+    pixels = np.c_[window.row + cells // window.width, window.col + cells % window.width]
     shapely.prepare(outline)
     pixels = pixels[shapely.contains_xy(outline, pixels[:, 1] + 0.5, pixels[:, 0] + 0.5)]
     if not len(pixels):

@@ -7,7 +7,7 @@ from rasterio.features import rasterize
 
 from ..arrays import Array, members
 from ..raster.globe import period, project
-from ..raster.grid import Box, Grid
+from ..raster.grid import Grid, Window
 from .layer import Vectors, texts_of
 
 
@@ -32,16 +32,16 @@ class Zones:
             np.maximum.at(top, place, near[polygon])
         return top
 
-    def on(self, grid: Grid, box: Box) -> Array:
+    def on(self, grid: Grid, window: Window) -> Array:
         """The polygon at each pixel's centre."""
         if grid not in self._placed:
             self._placed[grid] = shapely.STRtree(grid.place(self.shapes, self.crs))
-        tree, part = self._placed[grid], grid.crop(box)
+        tree, part = self._placed[grid], grid.crop(window)
         near = np.sort(tree.query(shapely.box(*part.bounds)))
-        top = np.full(box.shape, -1, np.int32)
+        top = np.full(window.shape, -1, np.int32)
         shapes = tree.geometries[near]
         large = shapely.get_num_coordinates(shapes) > 1000  # slow to hand to GDAL for every tile
-        shapes[large] = shapely.clip_by_rect(shapes[large], *grid.crop(box.pad(1)).bounds)
+        shapes[large] = shapely.clip_by_rect(shapes[large], *grid.crop(window.pad(1)).bounds)
         if (drawn := ~shapely.is_empty(shapes)).any():
             rasterize(
                 zip(shapes[drawn], near[drawn], strict=True), out=top, transform=part.transform

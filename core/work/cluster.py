@@ -55,7 +55,7 @@ class Cluster:
     def close(self) -> None:
         self._client.close(timeout=_CONNECT_SECONDS)
 
-    def each[T, R](
+    def map[T, R](
         self, function: Callable[[T], R], items: Sequence[T], feedback: Feedback
     ) -> Generator[R]:
         """The results in order. Dask gives the work of a lost worker to the others."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..feedback import Feedback
-from ..raster.grid import TILE, Box
+from ..raster.grid import TILE, Window
 from ..raster.region import Region
 from ..raster.writer import Bands, writing
 from .workers import Workers
@@ -16,7 +16,7 @@ from .workers import Workers
 COUNTS = "counts"
 _MEMORY = 600 * 2**20  # for all the tiles in hand
 
-type TileFunction = Callable[[Box], Mapping[str, Array]]
+type TileFunction = Callable[[Window], Mapping[str, Array]]
 """Gives each output's values in a box. It may be called for any box, from any thread or
 computer, so it must change nothing."""
 
@@ -48,7 +48,7 @@ def write_tiles(
     results = 4 * (fixed or TILE) ** 2 * sum(len(bands.names) for bands in described.values())
     threads = max(1, min(threads, _MEMORY // 2 // results - 2))
 
-    def whole(tile: Box) -> dict[str, Array]:
+    def whole(tile: Window) -> dict[str, Array]:
         inside, counts = region.inside(tile), np.zeros((), np.int64)
         if max(tile.shape) <= side and inside.all():
             computed = compute(tile)
@@ -71,10 +71,8 @@ def write_tiles(
             name: stack.enter_context(writing(path, region, bands, workers.threads))
             for name, (path, bands) in outputs.items()
         }
-        doing = f"Writing {region.box.size / 1e6:,.1f} million pixels"
-        computed = stack.enter_context(
-            closing(workers.each(whole, tiles, threads, doing, feedback))
-        )
+        doing = f"Writing {region.window.size / 1e6:,.1f} million pixels"
+        computed = stack.enter_context(closing(workers.map(whole, tiles, threads, doing, feedback)))
         for tile, values in zip(tiles, computed, strict=True):
             total = total + values[COUNTS]
             for name, write in writers.items():

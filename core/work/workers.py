@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..feedback import Feedback, duration
-from ..parallel import each
+from ..parallel import thread_map
 from .journal import Journal, remove_old_journals
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Workers:
         self._journals: list[Journal] = []
         self._steps = 0
 
-    def each[T](
+    def map[T](
         self,
         function: Callable[[T], Arrays],
         items: Sequence[T],
@@ -53,9 +53,9 @@ class Workers:
             )
         quiet = feedback.silent()
         results = (
-            self._cluster.each(function, left, quiet)
+            self._cluster.map(function, left, quiet)
             if self._cluster
-            else each(function, left, threads, quiet)
+            else thread_map(function, left, threads, quiet)
         )
         spent, computed, told, long = 0.0, 0, False, bool(finished)
         with closing(results):

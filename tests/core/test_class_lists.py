@@ -16,7 +16,7 @@ from landweave.core.catalogue import Layer
 from landweave.core.catalogue.classes import format_classes, name_field_of, parse_classes
 from landweave.core.legends.legend import Legend
 from landweave.core.legends.stored import tagged_legend
-from landweave.core.parcels.levels import levelled
+from landweave.core.methods.parcels.levels import levelled
 from landweave.core.vector.classes import link, read_classes
 from landweave.core.vector.layer import Vectors
 

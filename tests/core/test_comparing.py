@@ -18,7 +18,7 @@ from scipy import stats
 import landweave
 from landweave.core.assess.mcnemar import mcnemar
 from landweave.core.legends.stored import tagged_legend
-from landweave.core.raster.grid import Box, Grid
+from landweave.core.raster.grid import Grid, Window
 from landweave.core.vector.coverage import Outlines
 
 
@@ -119,7 +119,10 @@ def test_coverage_equals_the_area_of_each_intersection(seed, angle, up):
     outlines = np.r_[[None], outlines, shapely.reverse(outlines)]
     transform = Affine.translation(64, 32) @ Affine.rotation(angle) @ Affine.scale(2, 2 * up)
     placed = shapely.transform(outlines, lambda x, y: transform @ (x, y), interleaved=False)
-    coverage, box = Outlines(placed, Grid(CRS.from_epsg(32633), transform, 9, 10)), Box(1, 1, 8, 9)
+    coverage, box = (
+        Outlines(placed, Grid(CRS.from_epsg(32633), transform, 9, 10)),
+        Window(1, 1, 8, 9),
+    )
     pixels, near = np.arange(72, dtype=np.uint8).reshape(8, 9), coverage.near(box)
     found = np.zeros((len(outlines), 72))
     found[near] = coverage.sums(near, box, np.ones((1, 8, 9), np.float32), pixels, 72)[:, 0]

@@ -22,10 +22,10 @@ from rasterio.warp import calculate_default_transform, reproject
 from scipy import ndimage
 
 import landweave
+from landweave.core.assess.warped import WarpedClassMap
 from landweave.core.catalogue import Layer
-from landweave.core.fusion.features import Shares
-from landweave.core.fusion.placed import Placed
-from landweave.core.fusion.shares import NEIGHBOURHOODS
+from landweave.core.methods.fusion.features import Shares
+from landweave.core.methods.fusion.shares import NEIGHBOURHOODS
 from landweave.core.objects.combining import certainty
 from landweave.core.raster.classmap import ClassMap
 from landweave.core.raster.source import Raster
@@ -89,7 +89,10 @@ def test_shares_are_those_of_the_window_among_the_pixels_with_data(seed):
     codes = random.integers(17, size=(70, 80), dtype=np.uint8)
     source = ClassMap(Raster(Layer.at(raster("m.tif", codes, nodata=0))))
     shares = Shares(
-        0, Placed(source, source.grid, {c: c - 1 for c in range(1, 16)}, 15), 15, NEIGHBOURHOODS
+        0,
+        WarpedClassMap(source, source.grid, {c: c - 1 for c in range(1, 16)}, 15),
+        15,
+        NEIGHBOURHOODS,
     )
     rows, cols = random.integers(69, size=(2, 200)) + random.integers(5, size=(2, 200)) / 5 + 0.5
     found = shares.at(*source.grid.xy(rows, cols)).reshape(3, 15, -1)

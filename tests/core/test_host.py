@@ -106,7 +106,7 @@ def test_a_signed_address_that_fails_keeps_its_token(refusing_server):
 
 
 def test_a_fault_of_ours_is_called_ours(monkeypatch, capsys):
-    monkeypatch.setattr("landweave.core.methods.areas.areas", lambda job: {}["key"])
+    monkeypatch.setattr("landweave.core.jobs.areas.areas", lambda job: {}["key"])
     monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
     monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)  # to have it back
     assert cli.main(["run", "areas", "--MAP=m.tif", "--OUTPUT=a.csv"]) == 1

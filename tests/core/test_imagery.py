@@ -33,7 +33,7 @@ gdal.UseExceptions()
 
 def values_of(path):
     opened = Raster(Layer.at(str(path)))
-    return opened.read(opened.grid.box, opened.bands)
+    return opened.read(opened.grid.window, opened.bands)
 
 
 def moved(rows, cols):

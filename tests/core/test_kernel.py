@@ -40,7 +40,7 @@ def test_the_kernel_predicts_what_the_library_does(pixels, library, options, cla
     trees = getattr(exports, f"from_{library}")(trained, np.arange(classes), classes)
     trees.check(len(bins), classes)
     predict = {"lightgbm": "predict", "xgboost": "inplace_predict", "forest": "predict_proba"}
-    theirs, ours = getattr(trained, predict[library])(rows).T, trees.probabilities(bins)
+    theirs, ours = getattr(trained, predict[library])(rows).T, trees.predict_proba(bins)
     assert np.mean(theirs.argmax(axis=0) == ours.argmax(axis=0)) >= 0.999
     assert np.abs(theirs - ours).max() < 0.003
 
@@ -52,7 +52,7 @@ def test_a_class_that_training_never_saw_is_never_predicted(name, present):
     bins = (labels * 10).astype(np.uint8)[None]
     trees = learners.Learner(name).fit(TrainingSet(bins, labels, np.arange(60), 4, 0))
     trees.check(1, 4)
-    assert (trees.probabilities(bins).argmax(axis=0) == labels).all()
+    assert (trees.predict_proba(bins).argmax(axis=0) == labels).all()
 
 
 def random_tree(random, splits, classes):
@@ -110,7 +110,7 @@ def test_altered_trees_are_refused_or_still_run(part, position, value):
         trees.check(5, 3)
     except ValueError:
         return
-    shares = trees.probabilities(random.integers(BINS, size=(5, 99), dtype=np.uint8))
+    shares = trees.predict_proba(random.integers(BINS, size=(5, 99), dtype=np.uint8))
     assert np.allclose(shares.sum(axis=0), 1)
 
 

@@ -40,7 +40,7 @@ def test_the_svm_decides_as_scikit_learn_does(classes):
     theirs = SVC(C=10, gamma=1 / 6, decision_function_shape="ovo").fit(rows, given.labels)
     decisions = theirs.decision_function(rows).T * (-1 if classes == 2 else 1)
     np.testing.assert_allclose(ours.decisions(given.bins), np.atleast_2d(decisions), atol=0.01)
-    assert np.mean(ours.probabilities(given.bins).argmax(axis=0) == theirs.predict(rows)) > 0.97
+    assert np.mean(ours.predict_proba(given.bins).argmax(axis=0) == theirs.predict(rows)) > 0.97
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -52,7 +52,7 @@ def test_the_dense_network_predicts_as_scikit_learn_does(classes):
     theirs = MLPClassifier(**learner.settings, batch_size=64, random_state=0).fit(
         rows, given.labels
     )
-    ours = learner.fit(given).probabilities(given.bins)
+    ours = learner.fit(given).predict_proba(given.bins)
     np.testing.assert_allclose(ours, theirs.predict_proba(rows).T, atol=1e-5)
 
 
@@ -72,7 +72,7 @@ def test_convolutions_equal_torchs(shape):
         )
     theirs = values.softmax(-3).movedim(-3, 0).numpy()
     np.testing.assert_allclose(
-        Network(levels, weights, biases).probabilities(bins), theirs, atol=1e-5
+        Network(levels, weights, biases).predict_proba(bins), theirs, atol=1e-5
     )
 
 

@@ -9,7 +9,7 @@ from making import NORTH, UTM, WEST, load, logged, raster, read, refused, square
 from rasterio.crs import CRS
 
 import landweave
-from landweave.core.parcels import method
+from landweave.core.methods.parcels import method
 from landweave.core.raster.grid import reprojected
 
 QUICK = {"LEARNER_OPTIONS": "n_estimators=20", "POINTS": 5}

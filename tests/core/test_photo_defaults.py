@@ -9,8 +9,8 @@ from making import load, raster
 from photographs import at, points, store  # noqa: F401
 
 import landweave
-from landweave.core.photos.photo import Photo
-from landweave.core.photos.sightings import Sighting, doubtful_spots
+from landweave.core.methods.photos.photo import Photo
+from landweave.core.methods.photos.sightings import Sighting, doubtful_spots
 
 CODES = {"vegetated": 10, "artificial": 50, "bare": 60, "water": 80}
 """Of ESA WorldCover."""

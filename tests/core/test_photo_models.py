@@ -16,8 +16,8 @@ from PIL import Image
 
 import landweave
 from landweave.core.catalogue import Layer
-from landweave.core.photos import hub, networks
-from landweave.core.photos.classifier import Classifier
+from landweave.core.methods.photos import hub, networks
+from landweave.core.methods.photos.classifier import Classifier
 
 KINDS = ("forest", "sea", "street")
 

@@ -19,12 +19,12 @@ from PIL.TiffImagePlugin import IFDRational
 
 from landweave import Feedback, LandweaveError
 from landweave.core.catalogue import Layer
-from landweave.core.photos import dates, filters, finding, table
-from landweave.core.photos.cells import fitted_line
-from landweave.core.photos.descriptions import Descriptions
-from landweave.core.photos.images import pixels
-from landweave.core.photos.matching import among_lookalikes
-from landweave.core.photos.spots import moved, spots
+from landweave.core.methods.photos import dates, filters, finding, table
+from landweave.core.methods.photos.cells import fitted_line
+from landweave.core.methods.photos.descriptions import Descriptions
+from landweave.core.methods.photos.images import pixels
+from landweave.core.methods.photos.matching import among_lookalikes
+from landweave.core.methods.photos.spots import moved, spots
 
 
 def found(folder="p", rows=None):

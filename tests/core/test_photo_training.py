@@ -10,7 +10,7 @@ from photographs import SMALL, copied, points, store  # noqa: F401
 
 import landweave
 from landweave.core.learn.crossval import ALL
-from landweave.core.photos.probe import DEFAULT_C, Embeddings
+from landweave.core.methods.photos.probe import DEFAULT_C, Embeddings
 
 TRAIN = {"BACKBONE": SMALL, "MODEL": "m.lwmodel", "ASSESSMENT": "a.json"}
 LABEL = {"MODEL": "m.lwmodel", "SET_ASIDE": False, "OUTPUT": "o.gpkg"}

@@ -14,19 +14,19 @@ from rasterio.env import get_gdal_config
 import landweave
 from landweave.core.catalogue import Layer
 from landweave.core.raster.aligned import Aligned
-from landweave.core.raster.grid import Box, Grid
+from landweave.core.raster.grid import Grid, Window
 from landweave.core.raster.region import choose_grid
 from landweave.core.raster.source import Raster
 
 
 def values_of(path, **project):
     file = Raster(Layer(path, path, **project))
-    return file.read(file.grid.box, file.bands)
+    return file.read(file.grid.window, file.bands)
 
 
 @given(*[st.integers(-50, 50)] * 2, *[st.integers(1, 60)] * 3)
 def test_a_split_box_covers_each_pixel_once(row, col, height, width, size):
-    box, seen = Box(row, col, height, width), np.zeros((height, width))
+    box, seen = Window(row, col, height, width), np.zeros((height, width))
     for part in box.split(size):
         seen[part.within(box)] += 1
     assert (seen == 1).all()
@@ -118,12 +118,12 @@ def test_a_plane_keeps_its_values_through_any_warp(crs, transform):
     def plane(grid):
         from landweave.core.raster.grid import project
 
-        x, y = project(*grid.xy(*np.indices(grid.box.shape) + 0.5), grid.crs, target.crs)
+        x, y = project(*grid.xy(*np.indices(grid.window.shape) + 0.5), grid.crs, target.crs)
         return (x - WEST) + 2 * (NORTH - y)
 
     source = plane(Grid(rasterio.CRS.from_user_input(crs), transform, 250, 250))
     file = Raster(Layer.at(raster("a.tif", source, crs=crs, transform=transform)))
-    warped = Aligned(file, target).read(target.box.pad(2), [1])[0]
+    warped = Aligned(file, target).read(target.window.pad(2), [1])[0]
     np.testing.assert_allclose(warped[2:-2, 2:-2], plane(target), atol=0.5)
     assert np.isnan(warped[:2]).all()
 
@@ -133,7 +133,7 @@ def test_a_warp_neither_spreads_nor_fills_a_gap():
     values[4, 4] = -9999
     file = Raster(Layer.at(raster("a.tif", values, nodata=-9999)))
     grid = choose_grid([file], resolution=5)
-    warped = Aligned(file, grid).read(grid.box, [1])[0]
+    warped = Aligned(file, grid).read(grid.window, [1])[0]
     np.testing.assert_allclose(warped, np.where(values > 0, 1, np.nan).repeat(2, 0).repeat(2, 1))
 
 

@@ -69,6 +69,6 @@ def test_tiles_that_would_now_differ_are_not_reused(kept, computed):
         calls.append(number)
         return {"a": np.full(1000 if number == 0 else 1, float(number))}
 
-    tiles = Workers(1, identity=identity).each(tile, range(8), 1, "Writing", Feedback())
+    tiles = Workers(1, identity=identity).map(tile, range(8), 1, "Writing", Feedback())
     assert [found["a"][0] for found in tiles] == list(range(8))
     assert calls == computed

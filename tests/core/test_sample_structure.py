@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from making import job, landscape, load, logged, points, raster, read, square, vector
 
 import landweave
-from landweave.core.parcels.points import scatter
+from landweave.core.methods.parcels.points import scatter
 from landweave.core.vector.structure import find_clusters
 
 

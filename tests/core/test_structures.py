@@ -10,7 +10,7 @@ from skimage import morphology
 
 import landweave
 from landweave.core.features.profiles import Attributes, Morphology
-from landweave.core.methods import structures
+from landweave.core.jobs import structures
 
 
 def bands(path):

@@ -16,11 +16,11 @@ from making import NORTH, QUICK, WEST, job, load, points, raster, refused, squar
 
 import landweave
 from landweave.core.catalogue import Layer
+from landweave.core.jobs.shared.planning import _read_shares
 from landweave.core.legends.legend import Legend
 from landweave.core.legends.table import read_crosswalk
-from landweave.core.methods.planning import _read_shares
-from landweave.core.parcels.levels import levelled
-from landweave.core.parcels.tags import read_rules, read_widths
+from landweave.core.methods.parcels.levels import levelled
+from landweave.core.methods.parcels.tags import read_rules, read_widths
 from landweave.core.vector.classes import Classes
 from landweave.core.vector.layer import Vectors
 

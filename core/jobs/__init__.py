@@ -1,0 +1,1 @@
+"""From parameters through the library to files: one function for each algorithm."""

@@ -1,0 +1,84 @@
+"""Assess one map, and export an assessment."""
+
+from pathlib import Path
+from typing import Any
+
+from ..assess.assessment import Assessment, from_matrix, mapped_areas
+from ..assess.estimators import exact
+from ..assess.maps import Map, cross_tabulate, harmonised
+from ..assess.stored import read_assessment
+from ..assess.views import MAP, WHOLE
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..legends.legend import Legend
+from ..legends.table import read_crosswalk
+from ..raster.grid import Grid
+from ..raster.ground import uniform_area
+from .job import Job
+from .shared.opening import common_grid, counted, open_source, recoded
+from .shared.publishing import publish, write_sheets
+from .shared.references import References, score_maps
+
+
+def assess(job: Job) -> dict[str, Any]:
+    if bool(job["SAMPLES"]) == bool(job["REFERENCE"]):
+        raise LandweaveError("Give either SAMPLES or a REFERENCE raster to assess the map against.")
+    crosswalk = read_crosswalk(job["LEGEND"]) if job["LEGEND"] else None
+    source = open_source(job, job["MAP"], job["BAND"], crosswalk)
+    references = References.read(job) if job["SAMPLES"] else None
+    truth = open_source(job, job["REFERENCE"]) if job["REFERENCE"] else None
+    grid = common_grid([source, truth] if truth else [source])
+    mapped = counted(job, source, job.feedback.stage(0, 0.3 if truth else 0.9))
+    notes = list[str]()
+    if crosswalk:
+        theirs = references.classes.legend if references else truth.known if truth else None
+        if theirs and crosswalk.is_common:
+            crosswalk = crosswalk.onto(theirs, job.feedback)
+        mapped, lacking = recoded(mapped, crosswalk, theirs)
+        if lacking:
+            notes = [f"The legend lacks these codes of the map, which count as wrong: {lacking}."]
+    if references:
+        ((_, assessment),) = score_maps(job, references, [mapped], mapped.legend, grid)
+    elif truth:
+        both, legend = harmonised(
+            [mapped, counted(job, truth, job.feedback.stage(0.3, 0.6))], job.feedback
+        )
+        assessment = against_map(
+            job, *both, legend=legend, grid=grid, feedback=job.feedback.stage(0.6, 1)
+        )
+    assessment["notes"] += notes
+    weighted = (
+        assessment["weighted"]["overall_accuracy"]["value"] if "weighted" in assessment else None
+    )
+    return publish(job, assessment, mapped) | {"WEIGHTED_ACCURACY": weighted}
+
+
+def export(job: Job) -> None:
+    if not (job["MATRIX"] or job["TABLES"]):
+        raise LandweaveError("There is nothing to write: give MATRIX or TABLES.")
+    write_sheets(job, read_assessment(Path(job["INPUT"].path)))
+
+
+def against_map(
+    job: Job, mapped: Map, truth: Map, *, legend: Legend, grid: Grid, feedback: Feedback
+) -> Assessment:
+    """Pixel by pixel, wherever both have data."""
+    pixels, hectares, lone = cross_tabulate(mapped, truth, grid, legend, job.threads, feedback)
+    if not pixels.any():
+        raise LandweaveError(
+            f"“{mapped.name}” and “{truth.name}” have data in no common place: check their nodata "
+            "values and coordinate systems."
+        )
+    basis = f"Compared with “{truth.name}” in all {pixels.sum():,} pixels that both cover."
+    assessment = from_matrix(
+        pixels, legend, mapped.name, basis, {"pixels that only one of them covers": lone}
+    )
+    assessment |= mapped_areas(mapped.census, legend)
+    covered = hectares.sum() / mapped.own.hectares.total()
+    if covered >= WHOLE:
+        assessment["holds_for"] = MAP
+    else:
+        assessment["notes"].append(f"“{truth.name}” covers only {covered:.0%} of “{mapped.name}”.")
+    if not uniform_area(grid):
+        assessment["weighted"] = exact(hectares) | {"method": "Each pixel counts by its true area."}
+    return assessment

@@ -1,0 +1,131 @@
+"""One run of one algorithm."""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..catalogue import Algorithm, Kind, Layer
+from ..catalogue.model import ONE_LAYER
+from ..catalogue.parsing import parse_inputs
+from ..catalogue.values import exists
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..outputs import Outputs
+from ..parallel import single_threaded
+from ..process import job_settings
+from ..raster.source import Raster, gdal_settings, make_room
+from ..work.identity import NOT_FOR_TILES, JobIdentity
+from ..work.workers import Workers
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a method gets: `job["NAME"]` is a checked value, or None if there is none."""
+
+    algorithm: Algorithm
+    inputs: Mapping[str, Any]
+    outputs: Outputs
+    feedback: Feedback
+    workers: Workers
+    _resources: ExitStack
+    _identity: JobIdentity
+    _rasters: list[Raster] = field(default_factory=list)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A tile function may ask for values, and for nothing else."""
+        inputs = {name: value for name, value in self.inputs.items() if name not in NOT_FOR_TILES}
+        return Job, (None, inputs, None, self.feedback, None, None, None)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.inputs.get(name)
+
+    @property
+    def threads(self) -> int:
+        return self.workers.threads
+
+    def open(self, layer: Layer) -> Raster:
+        """A raster that stays open until the job ends."""
+        raster = Raster(layer)
+        self._resources.callback(raster.close)
+        self.reads(layer.source, *raster.dataset.files)
+        self._rasters.append(raster)
+        make_room(self._rasters)
+        if raster.collar:
+            self.feedback.info(
+                f"“{raster.name}” has no nodata value, so {raster.collar} are taken as nodata."
+            )
+        return raster
+
+    def reads(self, *sources: str | Path) -> None:
+        """Name inputs that the job found itself: none is replaced, and a change in one counts."""
+        self.outputs.protect(map(str, sources))
+        self._identity.add(map(str, sources))
+
+    def draft(self, name: str) -> Path:
+        """Where to write an output that was asked for."""
+        return self.outputs.draft(name)
+
+
+def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
+    """Run an algorithm in this process, and give its output paths and numbers."""
+    with job_settings:
+        return _run(algorithm, given, feedback.without_secrets())
+
+
+def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
+    inputs = parse_inputs(algorithm, given)
+    targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
+    outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)
+    identity = JobIdentity(algorithm.id, inputs)
+    try:
+        outputs.protect(_sources(algorithm, inputs))
+        outputs.prepare()
+        module = importlib.import_module(f"{__package__}.{algorithm.module}")
+        with gdal_settings(), single_threaded(), ExitStack() as resources:
+            workers = _workers(inputs, identity, resources, feedback)
+            work = feedback.stage(0, 0.99)
+            job = Job(algorithm, inputs, outputs, work, workers, resources, identity)
+            numbers = getattr(module, algorithm.id)(job) or {}
+        written = outputs.commit()
+        workers.forget()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        raise LandweaveError(
+            f"The outputs could not be written ({error.strerror}): free some disk space or "
+            "choose another folder."
+        ) from None
+    finally:
+        outputs.discard()
+    return {name: str(path) for name, path in written.items()} | numbers
+
+
+def _sources(algorithm: Algorithm, inputs: Mapping[str, Any]) -> Iterator[str]:
+    """List what the parameters name, and for a copy also its original."""
+    for parameter in algorithm.parameters:
+        value = inputs[parameter.name]
+        for layer in value if isinstance(value, list) else [value]:
+            if isinstance(layer, Layer):
+                yield from filter(None, (layer.source, layer.origin))
+                if parameter.kind in (*ONE_LAYER, Kind.VECTORS) and exists(layer.path):
+                    yield from map(str, Path(layer.path).glob("*.shp"))  # GDAL opens such a folder
+
+
+def _workers(
+    inputs: Mapping[str, Any], identity: JobIdentity, resources: ExitStack, feedback: Feedback
+) -> Workers:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = int(inputs.get("THREADS") or cores or 1)
+    if not inputs.get("SCHEDULER"):
+        return Workers(threads, identity=identity)
+    from ..work.cluster import Cluster
+
+    cluster = resources.enter_context(closing(Cluster(inputs["SCHEDULER"], feedback)))
+    return Workers(threads, cluster, identity)

@@ -1,0 +1,180 @@
+"""Label a folder of photos. `verifymap` begins with the same steps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..arrays import Array, Floats
+from ..catalogue.photos import FOR_LABELLING
+from ..errors import LandweaveError
+from ..feedback import Feedback
+from ..legends.legend import Legend
+from ..methods.photos.classifier import Classifier, Tuned
+from ..methods.photos.descriptions import Descriptions
+from ..methods.photos.embedding import backbone_vectors, cached_vectors
+from ..methods.photos.finding import find_photos
+from ..methods.photos.findings import on_model
+from ..methods.photos.hub import Backbone, find_backbone
+from ..methods.photos.matching import probabilities, shows_cover
+from ..methods.photos.photo import NO_POSITION, SET_ASIDE, Photo
+from ..methods.photos.points import write_points
+from ..methods.photos.table import SURVEYED, apply_rows, layer_rows, table_rows
+from ..tables.reading import Row
+from ..tables.writing import write_tables
+from .job import Job
+from .shared.common import log_left_out
+
+
+def labelphotos(job: Job) -> dict[str, Any]:
+    labeller = Labeller.of(job)
+    photos = located_photos(job)
+    labeller.label(photos, job.feedback.stage(0.05, 0.98))
+    for photo in photos:
+        if not photo.place:
+            photo.leave_out(NO_POSITION)
+    write_points(job.draft("OUTPUT"), photos, labeller.legend, {})
+    labelled = Counter(labeller.legend.names[p.label] for p in photos if p.label is not None)
+    listed = "".join(f", {count:,} {name}" for name, count in labelled.most_common())
+    job.feedback.info(f"{labelled.total():,} of {len(photos):,} files have a class{listed}.")
+    for note in on_model(photos, labeller.legend):
+        job.feedback.warn(note)
+    reasons = left_out(photos)
+    if unplaced := reasons.pop(NO_POSITION, 0):
+        job.feedback.warn(f"{unplaced:,} of them have no position, and so no point on the map.")
+    log_left_out(job, job["PHOTOS"].name, reasons)
+    return {"LABELLED": labelled.total()}
+
+
+def left_out(photos: Sequence[Photo]) -> Counter[str]:
+    return Counter(photo.status for photo in photos if not photo.used)
+
+
+def located_photos(job: Job) -> list[Photo]:
+    """Every file of PHOTOS, with what its EXIF and the table say."""
+    rows = table_of(job)
+    photos = find_photos(job["PHOTOS"], job.threads, job.feedback.stage(0, 0.05))
+    if rows:
+        photos += apply_rows(rows, photos, job.feedback)
+    return photos
+
+
+def table_of(job: Job) -> list[Row]:
+    """Read the rows of PHOTO_TABLE or PHOTO_LAYER, if either is given."""
+    table, layer, field = job["PHOTO_TABLE"], job["PHOTO_LAYER"], job["CLASS_FIELD"]
+    if table and layer:
+        raise LandweaveError("Give the positions as PHOTO_TABLE or as PHOTO_LAYER, not both.")
+    rows = table_rows(table, field) if table else layer_rows(layer, field) if layer else []
+    if field and not any(row[SURVEYED] for row in rows):
+        raise LandweaveError(
+            f"No PHOTO_TABLE or PHOTO_LAYER has classes in a column “{field}”: give one that has, "
+            "or leave CLASS_FIELD empty."
+        )
+    return rows
+
+
+@dataclass
+class Labeller:
+    """Descriptions of the classes, or a trained model."""
+
+    job: Job
+    described: Descriptions
+    model: Classifier | None
+    name: str = ""
+    """What gave the labels, in words, once it has."""
+
+    @classmethod
+    def of(cls, job: Job, usual: Callable[[], Descriptions] = Descriptions.built_in) -> Labeller:
+        if len(given := [name for name in ("MODEL", "CLASSES", "CLASS_TABLE") if job[name]]) > 1:
+            raise LandweaveError(f"{' and '.join(given)} each say what the classes are: give one.")
+        if job["MODEL"] and job["DESCRIPTIONS"]:
+            raise LandweaveError("A trained MODEL has no descriptions: leave DESCRIPTIONS empty.")
+        if job["MODEL"]:
+            return cls(job, Descriptions.built_in(), Classifier.load(job["MODEL"]))
+        if job["CLASS_TABLE"]:
+            return cls(job, Descriptions.from_table(job["CLASS_TABLE"]), None)
+        return cls(job, Descriptions.from_text(job["CLASSES"]) if job["CLASSES"] else usual(), None)
+
+    @property
+    def legend(self) -> Legend:
+        return (self.model or self.described).legend
+
+    def label(self, photos: Sequence[Photo], feedback: Feedback) -> None:
+        """Those that are still used get a class, or are set aside."""
+        job, model = self.job, self.model
+        own = self._probed(model, feedback) if model and not model.tuned else None
+        reader = None
+        if job["SET_ASIDE"] or not model:
+            reader = own if own and own.reads_text else self._reader(own, feedback)
+            split = 0.4 if model and reader is not own else 1
+            vectors = self._read(photos, reader, feedback.stage(0, split))
+            feedback = feedback.stage(split, 1)
+        if model and model.tuned:
+            vectors = self._tuned_vectors(model.tuned, photos, feedback)
+        elif own and own is not reader:
+            vectors = backbone_vectors(photos, own, job.threads, feedback)
+        if job["DESCRIPTIONS"]:
+            write_tables(job.draft("DESCRIPTIONS"), {"Descriptions": self.described.rows()})
+        if model:
+            self.name = f"the model “{job['MODEL'].name}”"
+            if len(vectors):
+                self._classify(photos, model, vectors)
+        elif reader:
+            self.name = f"the model {reader.name}"
+            if len(vectors):
+                found = probabilities(vectors, self.described, reader, job["NEIGHBOURS"], feedback)
+                _assign(photos, found.argmax(axis=1), found.max(axis=1))
+
+    def _read(self, photos: Sequence[Photo], reader: Backbone, feedback: Feedback) -> Floats:
+        """The vectors of the photos that are not set aside."""
+        vectors = backbone_vectors(photos, reader, self.job.threads, feedback)
+        if not (self.job["SET_ASIDE"] and len(vectors)):
+            return vectors
+        cover = shows_cover(vectors, self.described, reader, feedback)
+        for photo, shown in zip([p for p in photos if p.used], cover, strict=True):
+            photo.status = photo.status if shown else SET_ASIDE
+        return vectors[cover]
+
+    def _classify(self, photos: Sequence[Photo], model: Classifier, vectors: Floats) -> None:
+        if vectors.shape[1] != model.layers[0][0].shape[1]:
+            raise LandweaveError(f"“{self.job['MODEL'].name}” is damaged: copy it again.")
+        _assign(photos, *model.label(vectors))
+        if model.prototypes:
+            used = [photo for photo in photos if photo.used]
+            for photo, value in zip(used, model.prototypes.dissimilarity(vectors), strict=True):
+                photo.dissimilarity = round(float(value), 3)
+
+    def _reader(self, probed: Backbone | None, feedback: Feedback) -> Backbone:
+        """The vision-language model. Beside a probe, BACKBONE means the probe's own."""
+        found = find_backbone((not probed and self.job["BACKBONE"]) or FOR_LABELLING, feedback)
+        if not found.reads_text:
+            raise LandweaveError(
+                f"“{found.name}” cannot read descriptions: leave BACKBONE empty, or train a model "
+                "on it first."
+            )
+        return found
+
+    def _probed(self, model: Classifier, feedback: Feedback) -> Backbone:
+        found = find_backbone(self.job["BACKBONE"] or model.backbone, feedback)
+        if found.fingerprint != model.fingerprint:
+            raise LandweaveError(
+                f"“{self.job['MODEL'].name}” was trained on other weights ({model.backbone}) than "
+                f"those of “{found.name}”: give those as BACKBONE, or train it again."
+            )
+        return found
+
+    def _tuned_vectors(self, tuned: Tuned, photos: Sequence[Photo], feedback: Feedback) -> Floats:
+        def load() -> Any:
+            from ..methods.photos.networks import tuned_encoder
+
+            return tuned_encoder(tuned, self.job["MODEL"].name)
+
+        return cached_vectors(photos, tuned.fingerprint, load, self.job.threads, feedback)
+
+
+def _assign(photos: Sequence[Photo], labels: Array, confidence: Floats) -> None:
+    used = [photo for photo in photos if photo.used]
+    for photo, label, sure in zip(used, labels, confidence, strict=True):
+        photo.label, photo.confidence = int(label), round(float(sure), 4)

@@ -1,0 +1,130 @@
+"""Regional mapping, and its first half, `train`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Labels, Mask, by_cell
+from ..catalogue.mapping import TERRAIN
+from ..errors import LandweaveError
+from ..feedback import Feedback, duration
+from ..learn.model import Model
+from ..learn.sources import ImageFeatures
+from ..methods.regional.method import PRESETS, Preset, fit_region
+from ..objects.smoothing import label
+from ..parallel import thread_map
+from ..raster.grid import Window
+from ..vector.classes import read_classes
+from ..vector.layer import Vectors
+from ..vector.samples import Samples
+from .job import Job
+from .shared.common import job_region, log_dropped
+from .shared.delivering import assess_map, predictions, saved, write_prediction
+from .shared.designs import check_design
+from .shared.findings import by_region, findings, how_read, importance
+from .shared.images import given_scenes, open_stack, without_unseen
+from .shared.planning import estimate_seconds, read_plan, read_regions, read_targets
+from .shared.publishing import publish
+from .shared.samples import read_samples
+from .shared.scoring import score_model
+
+_NEAR = 64
+
+
+def mapregion(job: Job) -> dict[str, Any]:
+    return _learn(job, mapping=True)
+
+
+def train(job: Job) -> dict[str, Any]:
+    return _learn(job, mapping=False)
+
+
+def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
+    check_design(job)
+    preset = _preset(job)
+    plan = read_plan(job, rivals=preset.rivals)
+    start = 0.3 if given_scenes(job) else 0.0
+    if start:  # compositing is long, so a mistake in the samples must show first
+        quiet = Feedback(info=lambda _: None, warn=lambda _: None)
+        read_classes(
+            Vectors.read(job["SAMPLES"]),
+            job["CLASS_FIELD"],
+            quiet,
+            job["NAME_FIELD"],
+            job["LEGEND"],
+        )
+    stack = open_stack(job, job.feedback.stage(0, start))
+    grid, feedback = stack.grid, job.feedback.stage(start, 1)
+    region = job_region(job, grid)
+    training, validation = read_samples(job, region, "the images")
+    names, regions = read_regions(job, training, grid)
+    targets, samples, layer = read_targets(job, training), training.samples, training.vectors.name
+    stack = without_unseen(job, stack, samples.rows, samples.cols, samples.labels)
+
+    sizes = len(samples), len(stack.bands), bool(regions), job.threads
+    whole, learning = (
+        estimate_seconds(plan, preset, *sizes, n) for n in (region.window.size * mapping, 0)
+    )
+    feedback.info(
+        f"The job has {region.window.width:,} by {region.window.height:,} pixels, {len(stack.bands)} "
+        f"bands and {len(samples):,} sample pixels. Expect roughly {duration(whole)}."
+    )
+    step = feedback.stage(0, 0.95 * learning / whole)
+    model, result = fit_region(
+        stack, samples, layer, preset, plan, job.threads, step, regions, targets
+    )
+    model.about["smoothing"] = model.radius
+    log_dropped(job, training.vectors, result.samples)
+    feedback.info(
+        f"The model has {len(model.features.names)} features ({model.about['features']}) and a "
+        f"smoothing radius of {model.radius}."
+    )
+    model = saved(job, model, result)
+
+    source, delivered = ImageFeatures(stack, model.features), None
+    if mapping:
+        step = feedback.stage(0.95 * learning / whole, 0.98)
+        unmerged = write_prediction(job, model, region, *predictions(job, model, source), step)
+        _, assessment, delivered = assess_map(
+            job, model, result, grid, training, validation, unmerged
+        )
+    else:
+        label_at = partial(_predict_at, job, model, source)
+        _, assessment = score_model(job, result, grid, training, validation, label_at, None)
+        assessment = findings(job, assessment, model, result, training.vectors)
+    assessment["importance"] = importance(job, result, model.features.names)
+    assessment["sections"] += how_read(stack.table)
+    if regions and len(result.held):
+        assessment["regions"] = by_region(job, result, names)
+    return publish(job, assessment, delivered)
+
+
+def _preset(job: Job) -> Preset:
+    preset, features = PRESETS[job["RECIPE"]], tuple(job["FEATURES"] or ())
+    if TERRAIN in features and not job["DEM"]:
+        raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
+    return replace(
+        preset,
+        feature_sets=(features,) if features else preset.feature_sets,
+        radii=preset.radii if job["SMOOTHING"] is None else (job["SMOOTHING"],),
+    )
+
+
+def _predict_at(
+    job: Job, model: Model, source: ImageFeatures, samples: Samples
+) -> tuple[Labels, Mask]:
+    """Predict what the map would show, from small windows around the samples."""
+    rows, cols = samples.rows, samples.cols
+    groups, labels = by_cell(rows, cols, _NEAR), np.empty(len(rows), int)
+
+    def predict(chosen: Labels) -> Labels:
+        window = Window.around(rows[chosen], cols[chosen])
+        return label(*model.support(source, window)[:2])[
+            rows[chosen] - window.row, cols[chosen] - window.col
+        ]
+
+    found = thread_map(predict, groups, job.threads, job.feedback.stage(0.95, 1))
+    labels[np.concatenate(groups)] = np.concatenate(list(found))
+    return model.legend.encode(labels).astype(np.int64), labels < len(model.legend)

@@ -1,0 +1,94 @@
+"""What every method does with its model: save it, write its map, and assess that."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ...assess.assessment import Assessment, ScoredSamples
+from ...assess.maps import Map
+from ...feedback import Feedback
+from ...learn.model import Model
+from ...learn.modelfile import save_model
+from ...learn.sources import RasterSource, centres_of
+from ...learn.validation import CVResult
+from ...objects.smoothing import Support
+from ...raster.classmap import ClassMap
+from ...raster.grid import Grid, Window
+from ...raster.region import Region
+from ...raster.writer import Bands
+from ..job import Job
+from .findings import findings
+from .labelling import write_map
+from .opening import written_map
+from .samples import SampleLayer
+from .scoring import map_reader, score_model
+
+
+def saved(job: Job, model: Model, result: CVResult) -> Model:
+    """Complete the model for MODEL and APPLICABILITY, and write it if it was asked for."""
+    if job["MODEL"] or job["APPLICABILITY"]:
+        model = model.with_applicability(result)
+    if job["MODEL"]:
+        save_model(model, job.draft("MODEL"))
+    return model
+
+
+def predictions(
+    job: Job, model: Model, source: RasterSource
+) -> tuple[Callable[[Window], Support], int]:
+    """Give what predicts a window, and its bytes per pixel."""
+    wanted = bool(job["APPLICABILITY"])
+    return lambda window: model.support(
+        source, window, applicability=wanted
+    ), model.bytes_per_pixel(source)
+
+
+def write_prediction(
+    job: Job,
+    model: Model,
+    region: Region,
+    support: Callable[[Window], Support],
+    bytes_per_pixel: int,
+    feedback: Feedback,
+    more: Mapping[str, Bands] | None = None,
+) -> ClassMap | None:
+    feedback.info(f"Mapping {region.window.width:,} by {region.window.height:,} pixels.")
+    more = {"APPLICABILITY": Bands(["dissimilarity"]), **(more or {})}
+    return write_map(
+        job, region, model.legend, support, bytes_per_pixel, feedback, model.calibration, more
+    )
+
+
+def assess_map(
+    job: Job,
+    model: Model,
+    result: CVResult,
+    grid: Grid,
+    training: SampleLayer,
+    validation: SampleLayer | None,
+    unmerged: ClassMap | None,
+) -> tuple[ScoredSamples, Assessment, Map]:
+    """Assess OUTPUT as it was written."""
+    delivered = written_map(job, job.feedback.silent())
+    shown = _after_merging(result, grid, unmerged, delivered) if unmerged else result
+    label_at = map_reader(delivered, grid)
+    scored, assessment = score_model(job, shown, grid, training, validation, label_at, delivered)
+    return scored, findings(job, assessment, model, result, training.vectors), delivered
+
+
+def _after_merging(result: CVResult, grid: Grid, unmerged: ClassMap, delivered: Map) -> CVResult:
+    """Do to the held-out predictions what MIN_AREA did to the map.
+
+    A sample in a patch that was merged takes its new class, and a class that vanished is given to
+    none.
+    """
+    held, legend = result.samples.take(result.held), result.samples.legend
+    x, y = centres_of(grid, held.rows, held.cols).T
+    before, inside = unmerged.at_places(x, y, grid.crs)
+    after = legend.positions(delivered.at(x, y, grid.crs)[0])
+    kept = np.isin(legend.codes, list(delivered.census.pixels))
+    probabilities = np.where(inside & ~kept[:, None], np.float32(-1), result.probabilities)
+    merged = np.flatnonzero(inside & (after != before - 1))
+    probabilities[after[merged], merged] = 2
+    return replace(result, probabilities=probabilities)

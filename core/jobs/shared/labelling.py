@@ -1,0 +1,89 @@
+"""The last step of every class map: from probabilities to the files."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Array
+from ...catalogue import Layer
+from ...feedback import Feedback
+from ...learn.calibration import Calibration
+from ...legends.legend import Legend
+from ...legends.stored import legend_tags
+from ...objects.patches import gdal_bindings, merge_small, write_polygons
+from ...objects.smoothing import Support, label, normalised
+from ...raster.classmap import ClassMap
+from ...raster.grid import Grid, Window
+from ...raster.region import Region
+from ...raster.writer import Bands
+from ...work.tiles import write_tiles
+from ..job import Job
+from .common import write_rasters
+
+
+def write_map(
+    job: Job,
+    region: Region,
+    legend: Legend,
+    support: Callable[[Window], Support],
+    bytes_per_pixel: int,
+    feedback: Feedback,
+    calibration: Calibration | None = None,
+    more: Mapping[str, Bands] | None = None,
+) -> ClassMap | None:
+    """Write OUTPUT, and whichever of its companions were asked for.
+
+    Without a calibration, confidence is the share of the support that the class has. With
+    MIN_AREA it gives the map as it was before, with labels counted from 1.
+    """
+    bands = {
+        "OUTPUT": Bands(["class"], legend),
+        "PROBABILITIES": Bands(legend.names, tags=legend_tags(legend)),
+        "CONFIDENCE": Bands(["confidence"]),
+        **(more or {}),
+    }
+    outputs = {name: (job.draft(name), own) for name, own in bands.items() if job[name]}
+    first = legend
+    if job["MIN_AREA"]:  # the sieve needs a map whose nodata is 0
+        gdal_bindings()
+        first = Legend.named(dict(enumerate(legend.names, 1)))
+        outputs["OUTPUT"] = (
+            job.outputs.scratch() / "unmerged.tif",
+            Bands(["class"], first, scratch=True),
+        )
+
+    def compute(window: Window) -> dict[str, Array]:
+        sums, valid, others, known = support(window)
+        values = {"OUTPUT": first.encode(label(sums, valid) if known is None else known), **others}
+        if job["PROBABILITIES"] or job["CONFIDENCE"]:
+            values["PROBABILITIES"] = shares = normalised(sums, valid)
+            if job["CONFIDENCE"]:
+                top = shares.max(axis=0)
+                values["CONFIDENCE"] = calibration.confidence(top) if calibration else top
+        return values
+
+    write_tiles(region, outputs, compute, bytes_per_pixel, job.workers, feedback.stage(0, 0.95))
+    if job["MIN_AREA"]:
+        _write_merged(job, outputs["OUTPUT"][0], region.output, legend, feedback.stage(0.95, 1))
+    if job["POLYGONS"]:
+        feedback.info("Tracing the polygons.")
+        write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)
+    return ClassMap(job.open(Layer.at(str(outputs["OUTPUT"][0])))) if job["MIN_AREA"] else None
+
+
+def _write_merged(job: Job, unmerged: Path, grid: Grid, legend: Legend, feedback: Feedback) -> None:
+    """From a map of positions in the legend, counted from 1."""
+    feedback.info(f"Merging patches under {job['MIN_AREA']:g} ha.")
+    path = unmerged.with_name("merged.tif")
+    merge_small(unmerged, path, grid, job["MIN_AREA"])
+    merged = job.open(Layer.at(str(path)))
+    codes = np.r_[legend.nodata, legend.codes].astype(legend.dtype)
+    write_rasters(
+        job,
+        Region.select(grid),
+        {"OUTPUT": Bands(["class"], legend)},
+        lambda window: {"OUTPUT": codes.take(merged.read_stored(window, 1)[0])},
+        16,
+        feedback,
+    )

@@ -1,0 +1,143 @@
+"""What the training parameters ask for, checked before any long work."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array
+from ...assess.design import recorded_design
+from ...catalogue import Layer
+from ...catalogue.assessing import SIMPLE
+from ...catalogue.mapping import (
+    AUTOMATIC,
+    OFF,
+    RANDOM_SPLIT,
+)
+from ...errors import LandweaveError
+from ...learn.forests import Options
+from ...learn.learners import Learner
+from ...learn.regions import MAX_REGIONS
+from ...learn.training import Plan
+from ...legends.legend import Legend, name_key
+from ...methods.regional.method import Preset, Targets
+from ...raster.globe import require_linked
+from ...raster.grid import Grid
+from ...tables.reading import read_table
+from ...vector.layer import Vectors
+from ...vector.samples import Samples
+from ...vector.zones import Zones, named_polygons
+from ..job import Job
+from .samples import SampleLayer
+
+_SHARE_COLUMNS = {
+    "class": ("class name", "name", "code", "class code"),
+    "share": ("percent", "proportion", "area", "area ha", "hectares", "ha", "share percent"),
+}
+
+
+def read_plan(
+    job: Job,
+    *,
+    name: str | None = None,
+    rivals: Sequence[str] = (),
+    defaults: Mapping[str, Options] | None = None,
+) -> Plan:
+    """Read what to train. A preset may `name` the learner and `rivals`, and give `defaults`."""
+    name = name or job["LEARNER"]
+
+    def learner(own: str) -> Learner:
+        parsed = Learner.parse(own, job["LEARNER_OPTIONS"] if own == name else None, job["SEED"])
+        return replace(parsed, defaults=(defaults or {}).get(own, {}))
+
+    return Plan(
+        learner(name),
+        [learner(own) for own in dict.fromkeys(job["COMPARE"] or rivals) if own != name],
+        trials=job["TUNE"],
+        top_features=job["TOP_FEATURES"],
+        random_split=job["SPLIT"] == RANDOM_SPLIT,
+    )
+
+
+def read_regions(
+    job: Job, training: SampleLayer, grid: Grid
+) -> tuple[list[str | int], Zones | None]:
+    if not job["REGIONS"]:
+        return [], None
+    layer = Vectors.read(job["REGIONS"])
+    require_linked(f"“{layer.name}”", layer.crs, "the images", grid.crs)
+    names, shapes = named_polygons(layer, job["REGION_FIELD"], layer.crs)
+    zones = Zones(shapes, layer.crs)
+    if len(names) > MAX_REGIONS:
+        raise LandweaveError(
+            f"“{layer.name}” has over {MAX_REGIONS} regions: merge some with REGION_FIELD."
+        )
+    if (zones.at(training.samples.x, training.samples.y, grid.crs) < 0).all():
+        raise LandweaveError(
+            f"No sample lies in “{layer.name}” ({layer.describe()}): check its coordinate system."
+        )
+    return names.tolist(), zones
+
+
+def read_targets(job: Job, training: SampleLayer) -> Targets | None:
+    """Read the class shares that offsets aim at. Hand-picked samples say nothing about those."""
+    if job["OFFSETS"] == OFF:
+        return None
+    if job["CLASS_SHARES"]:
+        given = _read_shares(job["CLASS_SHARES"], training.samples.legend)
+        return lambda samples: (
+            np.array([given[c.code] for c in samples.legend]),
+            np.ones(len(samples)),
+        )
+    every = np.arange(len(training.vectors.ids))
+    if design := recorded_design(training.vectors, training.classes.known, every):
+
+        def weighted(samples: Samples) -> tuple[None, Array]:
+            strata, of, counts = np.unique(
+                design.of[samples.features], return_inverse=True, return_counts=True
+            )
+            return None, (np.array([design.census.hectares[s] for s in strata]) / counts)[of]
+
+        return weighted
+    if job["OFFSETS"] != AUTOMATIC or (job["DESIGN"] == SIMPLE and not job["VALIDATION"]):
+        return lambda samples: (None, np.ones(len(samples)))
+    return None
+
+
+def _read_shares(file: Layer, legend: Legend) -> dict[int, float]:
+    """Read a table of class shares in any unit: only their proportions count."""
+    code_of = {key: c.code for c in legend for key in (name_key(c.name), str(c.code))}
+    shares: dict[int, float] = {}
+    for row in read_table(file, _SHARE_COLUMNS, ["class", "share"], first_wins=True):
+        key = re.sub(r"(?<=\d)[.,]0+$", "", name_key(row["class"]))
+        if key not in code_of and key in ("total", "sum"):
+            continue
+        if key not in code_of:
+            raise row.error(
+                f"has the class “{row['class']}”, which no sample has: use "
+                f"{', '.join(legend.names[:20])}"
+            )
+        if code_of[key] in shares:
+            raise row.error(f"repeats the class “{row['class']}”: keep one")
+        shares[code_of[key]] = row.amount("share")
+    if missing := [c.name for c in legend if not shares.get(c.code)]:
+        raise LandweaveError(
+            f"“{file.name}” has no share above 0 for {', '.join(missing)}: add it."
+        )
+    return shares
+
+
+def estimate_seconds(
+    plan: Plan, preset: Preset, samples: int, bands: int, regions: bool, threads: int, pixels: int
+) -> float:
+    """Guess a job's time from rough costs. Writing the map later gives a measured estimate."""
+    size = max(samples / 1000, 0.5) * (0.5 + bands / 16)
+    fits = 6 * (1 + 2 * plan.trials) * (2 if regions else 1)
+    training = sum(learner.spec.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits
+    if len(preset.feature_sets) * len(preset.radii) > 1:
+        training += 15 * len(preset.feature_sets) * 0.12 * min(size, 4)
+    mapping = pixels / 1e6 * (plan.learner.spec.cost[1] + 0.08 * bands)
+    return 2 + (training + mapping) / threads

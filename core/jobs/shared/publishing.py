@@ -1,0 +1,63 @@
+"""Write an assessment as the files that were asked for, and say its headline in the log."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from ...assess.assessment import Assessment, plain
+from ...assess.maps import Map
+from ...assess.sheets import sheets
+from ...assess.views import COUNTS, compared, headline, kappa, matrix_table, next_step
+from ...catalogue import Extent, Layer
+from ...tables.writing import write_tables
+from ...versions import versions
+from ..job import Job
+
+
+def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[str, Any]:
+    """Gives the number outputs. `shown` is the map that the report pictures."""
+    assessment = plain(assessment)
+    assessment |= {
+        "algorithm": job.algorithm.id,
+        "created": datetime.now().astimezone().isoformat(timespec="seconds"),
+        "settings": {name: _text(value) for name, value in job.inputs.items() if value is not None},
+        "versions": versions(),
+    }
+    for one in compared(assessment) or [assessment]:
+        job.feedback.info(f"{one['title']}. {headline(one).text}.")
+    job.feedback.info(assessment["basis"])
+    for note in assessment["notes"]:
+        job.feedback.warn(note)
+    if advice := next_step(assessment):
+        job.feedback.info(advice)
+    if job["ASSESSMENT"]:
+        text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
+        job.draft("ASSESSMENT").write_text(text, encoding="utf-8")
+    write_sheets(job, assessment)
+    if job["REPORT"]:
+        from ...assess.report import render_report
+
+        job.draft("REPORT").write_text(render_report(assessment, shown), encoding="utf-8")
+    return {"OVERALL_ACCURACY": headline(assessment).estimate.value, "KAPPA": kappa(assessment)}
+
+
+def wants_details(job: Job) -> bool:
+    """Whether any output would show what is measured besides the accuracy."""
+    return any(job[output] for output in ("REPORT", "ASSESSMENT", "TABLES"))
+
+
+def write_sheets(job: Job, assessment: Assessment) -> None:
+    if job["MATRIX"]:
+        write_tables(job.draft("MATRIX"), {"Matrix": matrix_table(assessment, COUNTS)})
+    if job["TABLES"]:
+        write_tables(job.draft("TABLES"), sheets(assessment))
+
+
+def _text(value: Any) -> str:
+    """Files go by name: a report is passed on, and a path or connection is nobody's business."""
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    if isinstance(value, Extent):
+        return "west {:.8g}, south {:.8g}, east {:.8g}, north {:.8g}".format(*value.bounds)
+    return value.name if isinstance(value, Layer | Path) else str(value)

@@ -1,0 +1,133 @@
+"""The maps that are to become one: their legends, their common grid, and their vote."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+import numpy as np
+
+from ...arrays import Array, Bytes
+from ...assess.agreement import agreement, agreement_bands
+from ...assess.maps import Map
+from ...assess.warped import NONE, WarpedClassMap
+from ...errors import LandweaveError
+from ...feedback import Feedback
+from ...legends.legend import Legend
+from ...legends.table import Crosswalk, read_crosswalk
+from ...objects.combining import majority
+from ...objects.smoothing import Support
+from ...raster.classmap import ClassMap
+from ...raster.grid import Window
+from ...raster.region import Gridded, Region, require_overlap
+from ...text import items
+from ...vector.polygonmap import PolygonMap
+from ..job import Job
+from .common import job_grid, job_region
+from .labelling import write_map
+from .opening import counted, distinct_names, open_source, require_several
+
+_FAR_LARGER = 10
+_SCALE_OF_VALUES = 64
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    map: Map
+    crosswalk: Crosswalk | None
+
+
+def open_sources(job: Job, feedback: Feedback) -> tuple[list[Source], Region]:
+    layers = job["MAPS"]
+    require_several(layers)
+    bands = items(job["MAP_BANDS"])
+    for name, given in (("LEGENDS", job["LEGENDS"]), ("MAP_BANDS", bands)):
+        if given and len(given) != len(layers):
+            raise LandweaveError(
+                f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
+                "their order, with a dash for a map that needs none."
+            )
+    if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
+        raise LandweaveError(f"MAP_BANDS cannot hold “{odd[0]}”: give numbers, such as 1,4,1.")
+    numbers = [None if band == "-" else int(band) for band in bands or "-" * len(layers)]
+    crosswalks = [file and read_crosswalk(file) for file in job["LEGENDS"] or [None] * len(layers)]
+    opened = [open_source(job, *each) for each in zip(layers, numbers, crosswalks, strict=True)]
+    region, sources = shared_region(job, opened), []
+    steps = feedback.stages(len(opened))
+    for name, one, crosswalk, step in zip(
+        distinct_names(opened), opened, crosswalks, steps, strict=True
+    ):
+        sources.append(Source(name, counted(job, one, step, region), crosswalk))
+        if not crosswalk and isinstance(one, ClassMap):
+            _refuse_measurements(sources[-1].map)
+    return sources, region
+
+
+def shared_region(job: Job, maps: Sequence[Gridded]) -> Region:
+    """The finest raster's pixels, over all the maps but those that dwarf the others."""
+    areas = [one.grid.window.size * one.grid.metres**2 for one in maps]
+    largest = maps[int(np.argmax(areas))]
+    for one in maps:
+        others = [other for other in maps if other is not one]
+        if not any(one.grid.footprint_in(other.grid).size for other in others):
+            other = others[0] if one is largest else largest
+            require_overlap(one.name, one.grid, other.grid, f"“{other.name}”")
+    cover = [
+        one
+        for one, area in zip(maps, areas, strict=True)
+        if area <= _FAR_LARGER * median_low(areas)
+    ]
+    if larger := [f"“{one.name}”" for one in maps if one not in cover]:
+        job.feedback.info(
+            f"Far larger than the others, so used only in their area: {', '.join(larger)}."
+        )
+    rasters = [one for one in maps if not isinstance(one, PolygonMap)]
+    return job_region(job, job_grid(job, rasters or maps, cover=cover))
+
+
+def require_common_classes(maps: Sequence[Map], remedy: str) -> None:
+    """A vote among unrelated codes would look like a map, and mean nothing."""
+    for one in maps:
+        theirs = {code for other in maps if other is not one for code in other.code_of.values()}
+        hectares = one.census.hectares
+        if sum(hectares[code] for code in theirs) < hectares.total() / 2:
+            own = [c.name for c in one.legend if c.code not in theirs and hectares[c.code]]
+            raise LandweaveError(
+                f"Most of “{one.name}” has classes that no other map has ({', '.join(own[:6])}), "
+                f"so they cannot vote: {remedy}."
+            )
+
+
+def write_vote(
+    job: Job, region: Region, legend: Legend, voters: Sequence[WarpedClassMap], feedback: Feedback
+) -> None:
+    def support(window: Window) -> Support:
+        labels = np.array([voter.labels(window.pad(1)) for voter in voters])
+        own, winners = labels[:, 1:-1, 1:-1], majority(labels)
+        classes = np.arange(
+            len(legend) * bool(job["PROBABILITIES"] or job["CONFIDENCE"]), dtype=np.uint8
+        )
+        votes = np.array(
+            [(own == label).sum(axis=0, dtype=np.uint8) for label in classes], np.float32
+        )
+        return Support(votes, winners != NONE, agreement_output(job, own), winners)
+
+    more = {"AGREEMENT": agreement_bands(len(voters))}
+    size = 12 * len(legend) + 4 * len(voters) + 120
+    write_map(job, region, legend, support, size, feedback, more=more)
+
+
+def agreement_output(job: Job, labels: Bytes) -> dict[str, Array]:
+    return {"AGREEMENT": agreement(labels, labels != NONE)} if job["AGREEMENT"] else {}
+
+
+def _refuse_measurements(mapped: Map) -> None:
+    """Percentages and the like are whole numbers too, but they fill their range."""
+    codes = mapped.legend.codes
+    unnamed = not any(category.is_named for category in mapped.legend)
+    if unnamed and len(codes) > _SCALE_OF_VALUES and len(codes) > 0.8 * np.ptp(codes):
+        raise LandweaveError(
+            f"“{mapped.name}” holds nearly every value from {codes[0]} to {codes[-1]}, so it is no "
+            "class map: give it among the FACTORS, or with a legend if it is one."
+        )
