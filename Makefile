@@ -24,6 +24,7 @@ lint: dev
 	$(DEV) -m ruff check .
 	$(DEV) -m ruff format --check .
 	cd .env/src && ../bin/python -m mypy --config-file ../../pyproject.toml -p landweave
+	cd .env/src && ../bin/python -m mypy --config-file ../../pyproject.toml ../../tests/planted_faults.py
 
 screenshots: env dev $(DATA)
 	$(PYTHON) tools/desktop.py photo_pictures docs/images

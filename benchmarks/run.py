@@ -26,6 +26,7 @@ BENCHMARKS = {
         watershed,
         layouts,
         growth,
+        scaling,
         instant,
         assess,
         learners,

@@ -71,8 +71,7 @@ def serve(*, warm: bool) -> NoReturn:
     pipe = _Pipe()
     try:
         if warm:
-            from .jobs import assessing
-            from .jobs import regional as mapping  # noqa: F401
+            from .jobs import assessing, regional  # noqa: F401
             from .parallel import single_threaded
 
             single_threaded()

@@ -25,3 +25,12 @@ def inert(cell: Any) -> Any:
 def items(text: str | None) -> list[str]:
     """The entries of a typed list, between commas, semicolons or spaces."""
     return re.findall(r"[^,;\s]+", text or "")
+
+
+def move_in_words(east: float, north: float) -> str:
+    """Describe a move in metres. Empty if there is none."""
+    ways = (east, "east" if east > 0 else "west"), (north, "north" if north > 0 else "south")
+    least = max(abs(east), abs(north)) / 20
+    return " and ".join(
+        f"{abs(m):,.{0 if abs(m) >= 10 else 2}f} m {way}" for m, way in ways if abs(m) > least
+    )

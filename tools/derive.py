@@ -1,4 +1,6 @@
-"""Write the files that derive from the catalogue: the reference page and the Python types."""
+"""Write the files that derive from the catalogue: the reference page and the types."""
+
+from parameter_classes import parameter_classes
 
 from landweave.algorithms.engine.home import LAUNCHER
 from landweave.core.catalogue import CATALOGUE, Algorithm, Kind, Parameter
@@ -62,6 +64,7 @@ def _section(algorithm: Algorithm) -> str:
 def derived() -> dict[str, str]:
     return {
         "api.pyi": _STUB + "".join(map(_signature, CATALOGUE.values())),
+        "core/jobs/parameters.py": parameter_classes(),
         "docs/reference.md": _REFERENCE + "".join(map(_section, CATALOGUE.values())),
     }
 

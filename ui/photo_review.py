@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..algorithms.language import tr
+from ..core.assess.schema import Assessment
 from ..core.catalogue.photos import AGREES, DISAGREES, NO_COVER, USED
 from .review import Choice, Review, column
 
@@ -65,9 +65,9 @@ class PhotoReview(Review):
         return changes
 
 
-def corrected(entry: Mapping[str, Any], review: PhotoReview) -> dict[str, Any]:
-    """The assessment with the labels as they are now. Intervals need the engine, and are gone."""
-    first = entry.get("uncorrected", entry)
+def corrected(entry: Assessment, review: PhotoReview) -> Assessment:
+    """Count again with the labels as they are now. Intervals need the engine, and are gone."""
+    first: Any = entry.get("uncorrected", entry)
     before, which = first["samples"], first["photo_fields"]
     codes = {one["name"]: one["code"] for one in first["classes"]}
     kept, pairs = [], []
@@ -79,7 +79,7 @@ def corrected(entry: Mapping[str, Any], review: PhotoReview) -> dict[str, Any]:
         pair[1] == before["reference"][at] for at, pair in zip(kept, pairs)
     )
     if not changed or any(mapped is None for mapped, _ in pairs):
-        return dict(first)
+        return first.copy()
     order = list(codes.values())
     matrix = [[0] * len(order) for _ in order]
     for mapped, reference in pairs:
@@ -91,13 +91,14 @@ def corrected(entry: Mapping[str, Any], review: PhotoReview) -> dict[str, Any]:
         "this layer as “Photos that you have checked”."
     ).format(changed)
     same = ("format", "title", "basis", "classes", "measure", "dropped", "photo_fields")
-    return {
+    updated: Any = {
         **{key: first[key] for key in same},
         **_measures(matrix),
         "samples": {**before, **samples},
         "notes": [note, *first["notes"][:2]],
         "uncorrected": first,
     }
+    return updated
 
 
 def _measures(matrix: list[list[int]]) -> dict[str, Any]:

@@ -45,6 +45,7 @@ class Map:
             hectares = source.hectares(part and part.outline)
             census = Census(Counter(dict.fromkeys(hectares, ENDLESS)), hectares)
         else:
+            (part or source.grid).window.check_size(source.name)
             census = tally(source.grid, source.read, threads, feedback, source.check_count, part)
         legend = source.legend(census.pixels)
         return cls(source, census, {code: code for code in census.pixels}, legend)

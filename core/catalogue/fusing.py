@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from . import assessing, classes, mapping, shared
 from .model import Algorithm, Kind, Parameter
 
 MAJORITY, SUMMED, CERTAINTY = RULES = ("Majority", "Summed probability", "Certainty-weighted")
-PAPER, LINEAR = "Fusion paper", "Logistic regression"
+PAPER: Final = "Fusion paper"
+LINEAR: Final = "Logistic regression"
 
 RULE = Parameter(
     "RULE",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from . import classes, images, learners, shared
 from .assessing import SIMPLE, STRATIFIED, UNKNOWN, VALIDATION_STRATA
@@ -12,7 +13,7 @@ from .model import Algorithm, Kind, Parameter, Result
 SPATIAL_FOLDS, RANDOM_SPLIT = "Spatial folds", "Random 70/30 split"
 INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN = "Indices", "Texture", "Neighbourhood", "Terrain"
 PROFILES, WAVELETS = "Profiles", "Wavelets"
-PAPER = "Watershed paper"
+PAPER: Final = "Watershed paper"
 AUTOMATIC, OFF = "Automatic", "Off"
 OURS, AS_THEY_ARE = "Landweave", "Bands as they are"
 LEARNERS = tuple(learners.LEARNERS)

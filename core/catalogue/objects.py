@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from . import classes, fusing, images, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
@@ -15,7 +16,8 @@ SPECTRAL, SPATIAL, JOINT, MULTIPLE = STRATEGIES = (
 )
 GLCM, EMP, DMP, EAP, WAVELETS = FAMILIES = ("GLCM", "EMP", "DMP", "EAP", "Wavelets")
 OPTICAL, THERMAL = SENSORS = ("Optical", "Thermal")
-STACKING, PAPER = "Feature stacking", "Optical-thermal paper"
+STACKING: Final = "Feature stacking"
+PAPER: Final = "Optical-thermal paper"
 EXTENDED, DIFFERENTIAL, ATTRIBUTE = KINDS = ("Morphological", "Differential", "Attribute")
 MAX_DISK = 100
 

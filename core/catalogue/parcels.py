@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from . import assessing, classes, images, mapping, shared, steps
 from .model import Algorithm, Kind, Parameter, Result
 
-PAPER = "Parcels paper"
+PAPER: Final = "Parcels paper"
 RECIPES = (mapping.OURS, PAPER)
 MAX_POINTS = 500
 _TABLE = ("csv", "xlsx")

@@ -34,12 +34,12 @@ class PixelSample:
         order = order * (down * across) // len(order)
         stride = -(-min(len(order), windows) * _SIDE**2 * len(stack.bands) // _MOST_VALUES)
 
-        def read(window: int) -> Array:
-            box = Window(window // across * _SIDE, window % across * _SIDE, _SIDE, _SIDE)
-            block = stack.read(box)
+        def read(number: int) -> Array:
+            window = Window(number // across * _SIDE, number % across * _SIDE, _SIDE, _SIDE)
+            block = stack.read(window)
             rows, cols = (at[::stride] for at in np.nonzero(block.mappable))
             values = [block.layers[band.label][rows, cols] for band in stack.bands]
-            return np.array([rows + box.row, cols + box.col, *values], np.float32)
+            return np.array([rows + window.row, cols + window.col, *values], np.float32)
 
         parts: list[Array] = []
         for first in range(0, len(order), windows):  # on, while the windows are mostly nodata

@@ -6,6 +6,7 @@ from ..arrays import Array, Floats, Mask, by_cell
 from ..feedback import Feedback
 from ..parallel import thread_map
 from ..raster.grid import TILE, Window
+from ..work.tiles import TileFunction
 from .recipe import Features
 from .stack import Stack
 
@@ -61,3 +62,16 @@ def features_around(
         values[position] = image.take(pixels)
     found = (np.searchsorted(pixels, wanted) for wanted in (centres, patches))
     return values, block.mappable.take(pixels), *found
+
+
+def feature_tiles(stack: Stack, features: Features) -> tuple[TileFunction, int]:
+    """Give what computes the features as OUTPUT, and its bytes per pixel."""
+
+    def compute(window: Window) -> dict[str, Array]:
+        wide = window.pad(features.halo)
+        out = np.empty((len(features.names), *window.shape), np.float32)
+        for position, values in features.compute(stack.read(wide)):
+            out[position] = values[window.within(wide)]
+        return {"OUTPUT": out}
+
+    return compute, 8 * (len(stack.bands) + len(features.names)) + 16

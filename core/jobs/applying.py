@@ -12,6 +12,7 @@ from ..learn import drift
 from ..learn.model import Model
 from ..learn.sources import ImageFeatures
 from .job import Job
+from .parameters import ClassifyParameters, Parameters
 from .shared.common import job_region
 from .shared.delivering import predictions, write_prediction
 from .shared.images import given_scenes, open_stack_for
@@ -20,19 +21,19 @@ from .shared.models import FusionSetup, ParcelSetup, TwoLevelSetup, load_model
 _DRIFT_WINDOWS = 64
 
 
-def classify(job: Job) -> dict[str, float | None]:
-    model, name = load_model(job["MODEL"]), job["MODEL"].name
+def classify(job: Job[ClassifyParameters]) -> dict[str, float | None]:
+    model, name = load_model(job.params.MODEL), job.params.MODEL.name
     if isinstance(model.setup, ParcelSetup):
         raise LandweaveError(
             f"The model “{name}” is for parcels: use “Classify parcels with a model”."
         )
-    if job["APPLICABILITY"] and not model.applicability:
+    if job.wants("APPLICABILITY") and not model.applicability:
         raise LandweaveError(
             f"The model “{name}” holds no samples for APPLICABILITY: train it anew."
         )
-    if job["SMOOTHING"] is not None:
-        model = replace(model, radius=job["SMOOTHING"])
-    if job["OFFSETS"] is False:
+    if job.params.SMOOTHING is not None:
+        model = replace(model, radius=job.params.SMOOTHING)
+    if job.params.OFFSETS is False:
         model = replace(model, offsets=None)
     elif model.offsets is not None:
         job.feedback.info(
@@ -51,10 +52,10 @@ def classify(job: Job) -> dict[str, float | None]:
     return {"DRIFT": None}
 
 
-def _apply_to_images(job: Job, model: Model) -> float | None:
-    if ELEVATION in model.bands and not job["DEM"]:
+def _apply_to_images(job: Job[ClassifyParameters], model: Model) -> float | None:
+    if ELEVATION in model.bands and not job.params.DEM:
         raise LandweaveError(
-            f"The model “{job['MODEL'].name}” was trained with an elevation model: give DEM."
+            f"The model “{job.params.MODEL.name}” was trained with an elevation model: give DEM."
         )
     start = 0.5 if given_scenes(job) else 0.0
     stack = open_stack_for(job, model, job.feedback.stage(0, start))
@@ -65,7 +66,7 @@ def _apply_to_images(job: Job, model: Model) -> float | None:
     return moved
 
 
-def _drift(job: Job, model: Model, stack: Stack, feedback: Feedback) -> float | None:
+def _drift(job: Job[Parameters], model: Model, stack: Stack, feedback: Feedback) -> float | None:
     if model.profile is None:
         return None
     now = drift.profile(PixelSample.take(stack, job.threads, feedback, _DRIFT_WINDOWS), model.bands)

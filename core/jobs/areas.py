@@ -12,13 +12,14 @@ from ..vector.placing import polygons_on
 from ..vector.polygonmap import PolygonMap
 from ..vector.zones import zone_names
 from .job import Job
+from .parameters import AreasParameters
 from .shared.opening import counted, open_source
 
 
-def areas(job: Job) -> dict[str, float]:
-    source = open_source(job, job["MAP"], job["BAND"])
-    if job["ZONES"]:
-        zones, by_code = _by_zone(job, source)
+def areas(job: Job[AreasParameters]) -> dict[str, float]:
+    source = open_source(job, job.params.MAP, job.params.BAND)
+    if job.params.ZONES:
+        zones, by_code = _by_zone(job, source, Vectors.read(job.params.ZONES))
     else:
         whole = counted(job, source, job.feedback).own.hectares
         zones, by_code = np.array([""]), {code: np.array([area]) for code, area in whole.items()}
@@ -26,7 +27,7 @@ def areas(job: Job) -> dict[str, float]:
     hectares = np.array([by_code[category.code] for category in legend]).T
     zone, label = hectares.nonzero()
     columns = {
-        **({"zone": zones[zone]} if job["ZONES"] else {}),
+        **({"zone": zones[zone]} if job.params.ZONES else {}),
         "class": legend.codes[label],
         "class_name": np.array(legend.names, object)[label],
         "area_ha": hectares[zone, label],
@@ -37,12 +38,13 @@ def areas(job: Job) -> dict[str, float]:
     return {"TOTAL_HA": float(hectares.sum())}
 
 
-def _by_zone(job: Job, source: ClassMap | PolygonMap) -> tuple[Array, dict[int, Array]]:
+def _by_zone(
+    job: Job[AreasParameters], source: ClassMap | PolygonMap, layer: Vectors
+) -> tuple[Array, dict[int, Array]]:
     """The zones' names, and by class code, the hectares in each."""
     from ..assess.zonal import zone_areas  # the only part that needs numba
 
-    layer = Vectors.read(job["ZONES"])
-    names, of = zone_names(layer, job["ZONE_FIELD"])
+    names, of = zone_names(layer, job.params.ZONE_FIELD)
     zones = polygons_on(layer, source.grid, f"“{source.name}”")
     several = np.bincount(of)[of] > 1  # where polygons of one name overlap, the ground counts once
     pieces, owners = uncovered(zones[several], of[several])

@@ -15,18 +15,19 @@ from ..legends.table import read_crosswalk
 from ..raster.grid import Grid
 from ..raster.ground import uniform_area
 from .job import Job
+from .parameters import AssessParameters, ExportParameters, Parameters
 from .shared.opening import common_grid, counted, open_source, recoded
 from .shared.publishing import publish, write_sheets
 from .shared.references import References, score_maps
 
 
-def assess(job: Job) -> dict[str, Any]:
-    if bool(job["SAMPLES"]) == bool(job["REFERENCE"]):
+def assess(job: Job[AssessParameters]) -> dict[str, Any]:
+    if bool(job.params.SAMPLES) == bool(job.params.REFERENCE):
         raise LandweaveError("Give either SAMPLES or a REFERENCE raster to assess the map against.")
-    crosswalk = read_crosswalk(job["LEGEND"]) if job["LEGEND"] else None
-    source = open_source(job, job["MAP"], job["BAND"], crosswalk)
-    references = References.read(job) if job["SAMPLES"] else None
-    truth = open_source(job, job["REFERENCE"]) if job["REFERENCE"] else None
+    crosswalk = read_crosswalk(job.params.LEGEND) if job.params.LEGEND else None
+    source = open_source(job, job.params.MAP, job.params.BAND, crosswalk)
+    references = References.read(job)
+    truth = open_source(job, job.params.REFERENCE) if job.params.REFERENCE else None
     grid = common_grid([source, truth] if truth else [source])
     mapped = counted(job, source, job.feedback.stage(0, 0.3 if truth else 0.9))
     notes = list[str]()
@@ -38,7 +39,9 @@ def assess(job: Job) -> dict[str, Any]:
         if lacking:
             notes = [f"The legend lacks these codes of the map, which count as wrong: {lacking}."]
     if references:
-        ((_, assessment),) = score_maps(job, references, [mapped], mapped.legend, grid)
+        ((_, assessment),) = score_maps(
+            job, references, [mapped], mapped.legend, grid, recoded=bool(crosswalk)
+        )
     elif truth:
         both, legend = harmonised(
             [mapped, counted(job, truth, job.feedback.stage(0.3, 0.6))], job.feedback
@@ -53,14 +56,14 @@ def assess(job: Job) -> dict[str, Any]:
     return publish(job, assessment, mapped) | {"WEIGHTED_ACCURACY": weighted}
 
 
-def export(job: Job) -> None:
-    if not (job["MATRIX"] or job["TABLES"]):
+def export(job: Job[ExportParameters]) -> None:
+    if not (job.wants("MATRIX") or job.wants("TABLES")):
         raise LandweaveError("There is nothing to write: give MATRIX or TABLES.")
-    write_sheets(job, read_assessment(Path(job["INPUT"].path)))
+    write_sheets(job, read_assessment(Path(job.params.INPUT.path)))
 
 
 def against_map(
-    job: Job, mapped: Map, truth: Map, *, legend: Legend, grid: Grid, feedback: Feedback
+    job: Job[Parameters], mapped: Map, truth: Map, *, legend: Legend, grid: Grid, feedback: Feedback
 ) -> Assessment:
     """Pixel by pixel, wherever both have data."""
     pixels, hectares, lone = cross_tabulate(mapped, truth, grid, legend, job.threads, feedback)

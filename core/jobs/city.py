@@ -1,6 +1,7 @@
 """Read a job's city from an OpenStreetMap file or from layers, and cut it into parcels."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -24,30 +25,49 @@ from ..vector.osm import read_osm
 from ..vector.overlay import common_ground
 from ..vector.writing import write_vectors
 from .job import Job
+from .parameters import (
+    Cutting,
+    Parameters,
+    ParcelsParameters,
+    Places,
+)
 from .shared.opening import class_map
 
 
-def parcels(job: Job) -> dict[str, int]:
-    if not (job["OSM"] or job["ROADS"]):
+def parcels(job: Job[ParcelsParameters]) -> dict[str, int]:
+    if not (job.params.OSM or job.params.ROADS):
         raise LandweaveError("There is nothing to cut with: give an OSM file, or ROADS.")
-    city = read_city(job, None, job.feedback.stage(0, 0.5), places=not job["BUILT_UP"])
+    city = read_city(job, None, job.feedback.stage(0, 0.5), places=not job.params.BUILT_UP)
     blocks = cut_city(job, city, job.feedback.stage(0.5, 1))
     fields = {"parcel": np.arange(1, len(blocks) + 1), "area_ha": shapely.area(blocks) / 1e4}
     write_vectors(job.draft("OUTPUT"), blocks, "MultiPolygon", city.crs, fields)
     return {"COUNT": len(blocks)}
 
 
-def read_city(job: Job, given: Vectors | None, feedback: Feedback, *, places: bool = True) -> City:
-    """In the CRS of the `given` parcels, or else of the roads. A layer replaces that part of
-    OSM."""
-    widths = tags.read_widths(job["WIDTHS"])
-    rules = tags.read_rules(job["CATEGORIES"])
-    field = job["ROAD_FIELD"]
-    roads = _filled(job, "ROADS")
+def read_city(
+    job: Job[Cutting],
+    given: Vectors | None,
+    feedback: Feedback,
+    *,
+    places: bool = True,
+) -> City:
+    """Read the city in the CRS of the `given` parcels, or else of the roads.
+
+    A layer replaces that part of OSM.
+    """
+    widths = tags.read_widths(job.params.WIDTHS)
+    rules = tags.read_rules(job.params.CATEGORIES)
+    field = job.params.ROAD_FIELD
+    roads = _filled(job, job.params.ROADS)
     if field and roads and not any(one.find_field(field) for one in roads):
         roads[0].field(field)
-    parts = ["lines"] * (not roads) + ["multipolygons"] + ["points"] * (places and not job["POIS"])
-    osm = read_osm(job["OSM"], parts, job["EXTENT"], job.threads, feedback) if job["OSM"] else {}
+    wanted = {"lines": not roads, "multipolygons": True, "points": places and not job.params.POIS}
+    parts = [name for name, is_wanted in wanted.items() if is_wanted]
+    osm = (
+        read_osm(job.params.OSM, parts, job.params.EXTENT, job.threads, feedback)
+        if job.params.OSM
+        else {}
+    )
     first = given or (roads or [osm["lines"]])[0]
     if not (len(first.ids) and np.isfinite(shapely.total_bounds(first.geometries)).all()):
         raise _no_roads(job)
@@ -62,9 +82,9 @@ def read_city(job: Job, given: Vectors | None, feedback: Feedback, *, places: bo
             tags.line_widths(layer, classes, widths, own_field=own, feedback=feedback),
         )
         city.add_water(layer)
-    if job["WIDTHS"] and (idle := widths.keys() - tags.read_widths(None) - set(city.classes)):
+    if job.params.WIDTHS and (idle := widths.keys() - tags.read_widths(None) - set(city.classes)):
         job.feedback.warn(
-            f"No line has these classes of “{job['WIDTHS'].name}”: {', '.join(sorted(idle))}. "
+            f"No line has these classes of “{job.params.WIDTHS.name}”: {', '.join(sorted(idle))}. "
             "Check their spelling, and ROAD_FIELD."
         )
     if areas := osm.get("multipolygons"):
@@ -79,40 +99,51 @@ def read_city(job: Job, given: Vectors | None, feedback: Feedback, *, places: bo
     return city
 
 
-def _filled(job: Job, name: str) -> list[Vectors]:
+def _filled(job: Job[Parameters], given: Sequence[Layer]) -> list[Vectors]:
     """The layers of a list that have features, or the first if none has."""
-    given = job[name] or []
-    layers = [Vectors.read(layer, job["EXTENT"], empty=len(given) > 1) for layer in given]
+    layers = [Vectors.read(layer, job.params.EXTENT, empty=len(given) > 1) for layer in given]
     for layer in layers:
         if not len(layer.ids):
             job.feedback.warn(f"“{layer.name}” has no features here.")
     return [layer for layer in layers if len(layer.ids)] or layers[:1]
 
 
-def _add_places(job: Job, city: City, osm: dict[str, Vectors], rules: list[tags.Rule]) -> None:
+def _add_places(
+    job: Job[Cutting],
+    city: City,
+    osm: dict[str, Vectors],
+    rules: list[tags.Rule],
+) -> None:
     areas = osm.get("multipolygons")
     buildings = areas and areas.take(tags.is_set(areas, "building"))
-    if job["BUILDINGS"]:
-        buildings = Vectors.read(job["BUILDINGS"], job["EXTENT"])
+    if job.params.BUILDINGS:
+        buildings = Vectors.read(job.params.BUILDINGS, job.params.EXTENT)
     if buildings:
         city.add_buildings(buildings.take(~tags.gives_labels(buildings)))
-    for points in _filled(job, "POIS"):
+    for points in _filled(job, job.params.POIS):
         city.add_places(points, place_categories(job, points, rules))
-    tagged = [one for name, one in osm.items() if name != "lines" and not job["POIS"]]
-    for one in [*tagged, *([buildings] if buildings and (job["BUILDINGS"] or not tagged) else [])]:
+    tagged = [one for name, one in osm.items() if name != "lines" and not job.params.POIS]
+    for one in [
+        *tagged,
+        *([buildings] if buildings and (job.params.BUILDINGS or not tagged) else []),
+    ]:
         city.add_places(one, tags.categories(one, rules))
     job.feedback.info(
         f"There are {len(city.buildings):,} buildings and {len(city.places):,} points of interest."
     )
 
 
-def place_categories(job: Job, points: Vectors, rules: list[tags.Rule]) -> Array:
+def place_categories(
+    job: Job[Places],
+    points: Vectors,
+    rules: list[tags.Rule],
+) -> Array:
     """A layer without any known tag is one category."""
-    found = tags.categories(points, rules, job["CATEGORY_FIELD"])
-    known = job["CATEGORY_FIELD"] or any(
+    found = tags.categories(points, rules, job.params.CATEGORY_FIELD)
+    known = job.params.CATEGORY_FIELD or any(
         points.find_field(key) for key in ("fclass", "other_tags", *(r.key for r in rules))
     )
-    if not known and not job["CATEGORIES"]:
+    if not known and not job.params.CATEGORIES:
         job.feedback.info(
             f"“{points.name}” has no tags, so it is one category. CATEGORY_FIELD can split it."
         )
@@ -129,10 +160,10 @@ def place_categories(job: Job, points: Vectors, rules: list[tags.Rule]) -> Array
     return found
 
 
-def limits_of(job: Job, city: City) -> list[shapely.Geometry]:
+def limits_of(job: Job[Parameters], city: City) -> list[shapely.Geometry]:
     """The MASK and the EXTENT, where given."""
-    limits = [_polygons_on(job["MASK"], city)] if job["MASK"] else []
-    if extent := job["EXTENT"]:
+    limits = [_polygons_on(job.params.MASK, city)] if job.params.MASK else []
+    if extent := job.params.EXTENT:
         crs = parse_crs(extent.crs) if extent.crs else city.crs
         limits.append(city.place(np.array([shapely.box(*extent.bounds)]), crs))
     return [shapely.union_all(limit) for limit in limits]
@@ -144,19 +175,25 @@ def _polygons_on(layer: Layer, city: City) -> Array:
     return city.place(vectors.polygons(vectors.crs), vectors.crs)
 
 
-def cut_city(job: Job, city: City, feedback: Feedback) -> Array:
+def cut_city(
+    job: Job[Cutting],
+    city: City,
+    feedback: Feedback,
+) -> Array:
     streets = (city.widths > 0) & (city.classes != "coastline")
     if not streets.any():
         raise _no_roads(job)
-    land = _given_land(job, city) if job["BUILT_UP"] else derived_area(city)
+    land = (
+        _given_land(job, job.params.BUILT_UP, city) if job.params.BUILT_UP else derived_area(city)
+    )
     inside = land
     for limit in limits_of(job, city):
         inside = single_parts(common_ground(np.array([limit]), inside)[2])[0]
     inside = inside[shapely.area(inside) > 0]
     if not shapely.STRtree(city.lines[streets]).query(inside, "intersects").size:
         raise _no_roads(job, describe_extent(tuple(shapely.total_bounds(city.lines)), city.crs))
-    margins = None if job["BUILT_UP"] else land
-    blocks, fate = cut(city, inside, margins, job["MIN_PARCEL"], job.threads, feedback)
+    margins = None if job.params.BUILT_UP else land
+    blocks, fate = cut(city, inside, margins, job.params.MIN_PARCEL, job.threads, feedback)
     if not len(blocks):
         raise LandweaveError(
             "The roads enclose no block: give the BUILT_UP area, or more roads, or a smaller "
@@ -170,13 +207,12 @@ def cut_city(job: Job, city: City, feedback: Feedback) -> Array:
     return blocks
 
 
-def _given_land(job: Job, city: City) -> Array:
-    layer: Layer = job["BUILT_UP"]
+def _given_land(job: Job[Cutting], layer: Layer, city: City) -> Array:
     try:
         raster = job.open(layer)
     except NotRasterError:
         return single_parts(_polygons_on(layer, city))[0]
-    texts = items(job["BUILT_UP_CODES"])
+    texts = items(job.params.BUILT_UP_CODES)
     if not all(re.fullmatch(r"-?\d+", text) for text in texts):
         raise LandweaveError("BUILT_UP_CODES must be whole numbers: give them as in 50 or 111,112.")
     codes = list(map(int, texts)) or [
@@ -194,8 +230,10 @@ def _given_land(job: Job, city: City) -> Array:
     return single_parts(city.place(repaired(found), raster.grid.crs))[0]
 
 
-def _no_roads(job: Job, extent: str = "") -> LandweaveError:
-    names = ", ".join(f"“{layer.name}”" for layer in job["ROADS"] or [job["OSM"]] if layer)
+def _no_roads(job: Job[Cutting], extent: str = "") -> LandweaveError:
+    names = ", ".join(
+        f"“{layer.name}”" for layer in job.params.ROADS or filter(None, [job.params.OSM])
+    )
     return LandweaveError(
         f"{names}{f' ({extent})' if extent else ''} has no roads in the area to map: check the "
         "coordinate systems, EXTENT and BUILT_UP, and that the lines' classes have a width."

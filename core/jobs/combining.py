@@ -16,14 +16,15 @@ from ..raster.grid import Window
 from ..raster.probabilities import Probabilities
 from ..raster.source import Raster
 from .job import Job
+from .parameters import CombineParameters
 from .shared.labelling import write_map
 from .shared.opening import counted, open_map_or_probabilities, require_several
 from .shared.sources import agreement_output, require_common_classes, shared_region, write_vote
 
 
-def combine(job: Job) -> None:
-    require_several(job["MAPS"])
-    opened = [open_map_or_probabilities(job, layer) for layer in job["MAPS"]]
+def combine(job: Job[CombineParameters]) -> None:
+    require_several(job.params.MAPS)
+    opened = [open_map_or_probabilities(job, layer) for layer in job.params.MAPS]
     region = shared_region(job, opened)
     feedback = job.feedback.stage(0.2, 1)
     soft = [
@@ -61,11 +62,11 @@ def combine(job: Job) -> None:
 
     def support(window: Window) -> Support:
         given = list(members(window))
-        sums = combining.combine(given, job["RULE"])
+        sums = combining.combine(given, job.params.RULE)
         labels = [
             np.where(has, label(one, has), NONE)
             for one in given
-            if job["AGREEMENT"]
+            if job.wants("AGREEMENT")
             for has in [one.any(axis=0)]
         ]
         return Support(sums, sums.any(axis=0), agreement_output(job, np.array(labels)))

@@ -22,16 +22,17 @@ from ..raster.writer import Bands
 from ..tables.writing import write_tables
 from .assessing import against_map
 from .job import Job
+from .parameters import ChangeParameters, CompareParameters, Parameters
 from .shared.common import write_rasters
 from .shared.opening import distinct_names, open_together, require_several
 from .shared.publishing import publish
 from .shared.references import References, score_maps
 
 
-def compare(job: Job) -> dict[str, Any]:
-    require_several(job["MAPS"])
-    references = References.read(job) if job["SAMPLES"] else None
-    maps, legend, grid = open_together(job, job["MAPS"], job.feedback.stage(0, 0.3))
+def compare(job: Job[CompareParameters]) -> dict[str, Any]:
+    require_several(job.params.MAPS)
+    references = References.read(job)
+    maps, legend, grid = open_together(job, job.params.MAPS, job.feedback.stage(0, 0.3))
     names = distinct_names([one.source for one in maps])
     indices = list(combinations(range(len(maps)), 2))
     numbers: dict[str, Any] = {"BEST": None, "P_VALUE": None}
@@ -53,7 +54,7 @@ def compare(job: Job) -> dict[str, Any]:
             job, maps, legend, grid, dict(zip(indices, pairs, strict=True))
         )
     assessment["comparison"] = {"maps": each, "pairs": pairs}
-    if job["AGREEMENT"]:
+    if job.wants("AGREEMENT"):
         _write_agreement(job, maps, legend, grid)
     return publish(job, assessment, maps[0]) | numbers
 
@@ -66,7 +67,7 @@ def _test(pair: Pair, first: ScoredSamples, second: ScoredSamples) -> None:
     pair.update(mcnemar(first.mapped == truth, second.mapped == truth, first.units, strata))
 
 
-def _say_verdict(job: Job, assessment: Assessment, top: Pair, best: str) -> None:
+def _say_verdict(job: Job[Parameters], assessment: Assessment, top: Pair, best: str) -> None:
     """Log the test of the two best maps, and note a lead that it does not bear out."""
     job.feedback.info(
         f"“{top['first']}” less “{top['second']}”, in percentage points: {difference(top)}; p is "
@@ -77,7 +78,7 @@ def _say_verdict(job: Job, assessment: Assessment, top: Pair, best: str) -> None
 
 
 def _without_samples(
-    job: Job,
+    job: Job[Parameters],
     maps: Sequence[Map],
     legend: Legend,
     grid: Grid,
@@ -95,7 +96,7 @@ def _without_samples(
     return found[0] | {"measure": "agreement", "holds_for": SAMPLES}
 
 
-def _write_agreement(job: Job, maps: Sequence[Map], legend: Legend, grid: Grid) -> None:
+def _write_agreement(job: Job[Parameters], maps: Sequence[Map], legend: Legend, grid: Grid) -> None:
     def compute(window: Window) -> dict[str, Array]:
         labels, valid = (
             np.array(part)
@@ -108,9 +109,9 @@ def _write_agreement(job: Job, maps: Sequence[Map], legend: Legend, grid: Grid) 
     write_rasters(job, Region.select(grid), outputs, compute, 16 * len(maps), feedback)
 
 
-def change(job: Job) -> dict[str, float]:
+def change(job: Job[ChangeParameters]) -> dict[str, float]:
     (before, after), legend, grid = open_together(
-        job, [job["BEFORE"], job["AFTER"]], job.feedback.stage(0, 0.2)
+        job, [job.params.BEFORE, job.params.AFTER], job.feedback.stage(0, 0.2)
     )
     pixels, hectares, lone = cross_tabulate(
         before, after, grid, legend, job.threads, job.feedback.stage(0.2, 0.5)
@@ -130,11 +131,13 @@ def change(job: Job) -> dict[str, float]:
         (a, has_a), (b, has_b) = (one.labels(grid, window, legend) for one in (before, after))
         cells = pair_numbers(a, b, len(legend))
         cells[~(has_a & has_b)] = hectares.size
-        return {name: codes.take(cells) for name, (_, codes) in codings.items() if job[name]}
+        return {
+            name: codes.take(cells) for name, (_, codes) in codings.items() if name in job.targets
+        }
 
     outputs = {"OUTPUT": Bands(["from-to"], fine[0]), "STRATA": Bands(["stratum"], coarse[0])}
     write_rasters(job, Region.select(grid), outputs, compute, 40, job.feedback.stage(0.5, 1))
-    if job["TABLE"]:
+    if job.wants("TABLE"):
         header = ["code", "from", "from_name", "to", "to_name", "pixels", "area_ha"]
         named = legend.categories
         rows = [

@@ -26,6 +26,7 @@ from ..scenes.seasons import by_season, parse_seasons
 from ..scenes.view import View, unit_vectors
 from ..work.tiles import COUNTS, write_tiles
 from .job import Job
+from .parameters import CompositeParameters, Parameters
 from .shared.common import job_grid, job_region
 from .shared.scenes import composited_scenes, reading_of
 
@@ -35,13 +36,13 @@ type _Seen = dict[View, int]
 """What each scene was like in one box."""
 
 
-def composite(job: Job) -> None:
-    outputs = {name: job.draft(name) for name in ("OUTPUT", "CLEAR_VIEWS") if job[name]}
-    write_composite(job, job["SCENES"], reading_of(job), outputs, job.feedback, whole=False)
+def composite(job: Job[CompositeParameters]) -> None:
+    outputs = job.drafts(["OUTPUT", "CLEAR_VIEWS"])
+    write_composite(job, job.params.SCENES, reading_of(job), outputs, job.feedback, whole=False)
 
 
 def write_composite(
-    job: Job,
+    job: Job[Parameters],
     given: Sequence[Layer],
     reading: Reading,
     outputs: Mapping[str, Path],
@@ -51,12 +52,14 @@ def write_composite(
 ) -> list[Row]:
     """Write the composite, and say how its scenes were read. If `whole`, EXTENT and MASK are not
     applied."""
-    parse_seasons(job["SEASONS"] or "halves")  # a typing error shows before the files are opened
+    parse_seasons(
+        job.params.SEASONS or "halves"
+    )  # a typing error shows before the files are opened
     scenes, rows = composited_scenes(job, given, reading)
     fallback: list[Scene] = []
-    if job["FALLBACK"]:
+    if job.params.FALLBACK:
         fallback, more = composited_scenes(
-            job, job["FALLBACK"], replace(reading, masks=(), dates=())
+            job, job.params.FALLBACK, replace(reading, masks=(), dates=())
         )
         rows += more
     composite_scenes(job, scenes, fallback, outputs, feedback, whole=whole)
@@ -64,7 +67,7 @@ def write_composite(
 
 
 def composite_scenes(
-    job: Job,
+    job: Job[Parameters],
     scenes: list[Scene],
     fallback: list[Scene],
     outputs: Mapping[str, Path],
@@ -73,7 +76,7 @@ def composite_scenes(
     whole: bool,
 ) -> None:
     """Write the median of each season's clear views, wherever the scenes' files are."""
-    seasons = parse_seasons(job["SEASONS"] or "halves")
+    seasons = parse_seasons(job.params.SEASONS or "halves")
     main, spare = by_season(scenes, seasons), by_season(fallback, seasons)
     if not main:
         raise LandweaveError("No scene was taken in the months of SEASONS: widen them.")

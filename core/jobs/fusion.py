@@ -1,6 +1,7 @@
 """Map fusion: learnt from samples, or else a vote."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +40,7 @@ from ..raster.region import Region, require_overlap
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from .job import Job
+from .parameters import ClassifyParameters, FusemapsParameters, Learning, Parameters
 from .reports.fusion import Compared, compare_sources
 from .reports.vote import report_vote
 from .shared.common import log_dropped
@@ -59,13 +61,18 @@ from .shared.sources import (
 )
 
 
-def fusemaps(job: Job) -> dict[str, Any]:
-    if job["SAMPLES"] and not job["CLASS_FIELD"]:
+def fusemaps(job: Job[FusemapsParameters]) -> dict[str, Any]:
+    if job.params.SAMPLES and not job.params.CLASS_FIELD:
         raise LandweaveError("SAMPLES needs CLASS_FIELD: choose the field that holds the class.")
-    for name in (
-        () if job["SAMPLES"] else ("FACTORS", "DISTANCE_TO", "VALIDATION", "MODEL", "APPLICABILITY")
-    ):
-        if job[name]:
+    for_learning = {
+        "FACTORS": job.params.FACTORS,
+        "DISTANCE_TO": job.params.DISTANCE_TO,
+        "VALIDATION": job.params.VALIDATION,
+        "MODEL": job.wants("MODEL"),
+        "APPLICABILITY": job.wants("APPLICABILITY"),
+    }
+    for name, value in for_learning.items():
+        if value and not job.params.SAMPLES:
             raise LandweaveError(
                 f"{name} serves only to learn from samples: give SAMPLES, or leave it empty."
             )
@@ -74,10 +81,14 @@ def fusemaps(job: Job) -> dict[str, Any]:
     job.feedback.info(
         f"Fusing {len(sources)} maps in {region.window.width:,} by {region.window.height:,} pixels."
     )
-    return (_learn if job["SAMPLES"] else _vote)(job, sources, region, job.feedback.stage(0.1, 1))
+    return (_learn if job.params.SAMPLES else _vote)(
+        job, sources, region, job.feedback.stage(0.1, 1)
+    )
 
 
-def _vote(job: Job, sources: list[Source], region: Region, feedback: Feedback) -> dict[str, Any]:
+def _vote(
+    job: Job[Parameters], sources: list[Source], region: Region, feedback: Feedback
+) -> dict[str, Any]:
     maps, notes, taken = [], [], None
     for source in sources:
         mapped, lacking = (
@@ -100,18 +111,20 @@ def _vote(job: Job, sources: list[Source], region: Region, feedback: Feedback) -
     return report_vote(job, named, region, notes, feedback.stage(0.9, 1))
 
 
-def _learn(job: Job, sources: list[Source], region: Region, feedback: Feedback) -> dict[str, Any]:
-    grid, preset = region.grid, PRESETS[job["RECIPE"]]
-    preset = replace(preset, align=preset.align and job["ALIGN"])
+def _learn(
+    job: Job[FusemapsParameters], sources: list[Source], region: Region, feedback: Feedback
+) -> dict[str, Any]:
+    grid, preset = region.grid, PRESETS[job.params.RECIPE]
+    preset = replace(preset, align=preset.align and job.params.ALIGN)
     training, validation = read_samples(job, region, "the maps")
     plan = _plan(job, preset, training.samples)
-    factors = _factors(job, job["FACTORS"] or [], grid)
+    factors = _factors(job, job.params.FACTORS, grid)
     samples, mappings = _mappings(sources, training, grid, plan.seed)
     log_dropped(job, training.vectors, samples)
     given = mappings, factors, samples, plan.folds(grid, samples, *covered_pixels(mappings, grid))
     fit = fit_fusion(*given, preset, plan, job.threads, feedback.stage(0, 0.2))
     network = None
-    if job["RECIPE"] != PAPER and wants_details(job):
+    if job.params.RECIPE != PAPER and wants_details(job):
         paper = replace(PRESETS[PAPER], gaps=False)
         learner = Learner(paper.learner, {}, plan.seed, learner_defaults(samples)[paper.learner])
         network = fit_fusion(*given, paper, Plan(learner), job.threads, feedback.stage(0.2, 0.3))
@@ -121,7 +134,7 @@ def _learn(job: Job, sources: list[Source], region: Region, feedback: Feedback) 
     model = saved(job, model, fit.result)
 
     everyone = np.arange(len(samples))
-    voters = [own.voter(own.table(samples, everyone)) for own in mappings if job["AGREEMENT"]]
+    voters = [own.voter(own.table(samples, everyone)) for own in mappings if job.wants("AGREEMENT")]
     predict, size = predictions(job, model, fit.source)
 
     def support(window: Window) -> Support:
@@ -140,15 +153,15 @@ def _learn(job: Job, sources: list[Source], region: Region, feedback: Feedback) 
     return publish(job, assessment, delivered)
 
 
-def apply_fusion(job: Job, model: Model, setup: FusionSetup) -> None:
+def apply_fusion(job: Job[ClassifyParameters], model: Model, setup: FusionSetup) -> None:
     """Fuse other editions of the maps that a model was trained on."""
-    given, count = job["IMAGES"] or [], len(setup.maps)
+    given, count = job.params.IMAGES, len(setup.maps)
     names = [*(one.name for one in setup.maps), *setup.factors]
-    if len(given) != len(names) or len(job["DISTANCE_TO"] or ()) != len(setup.distances):
+    if len(given) != len(names) or len(job.params.DISTANCE_TO) != len(setup.distances):
         distances = f", and as DISTANCE_TO: {', '.join(setup.distances)}" if setup.distances else ""
         raise LandweaveError(
-            f"The model “{job['MODEL'].name}” fuses maps. Give as IMAGES, in this order, layers "
-            f"like these: {', '.join(names)}{distances}."
+            f"The model “{job.params.MODEL.name}” fuses maps. Give as IMAGES, in this order, "
+            f"layers like these: {', '.join(names)}{distances}."
         )
     if sorted(layer.name for layer in given) == sorted(set(names)):
         given = sorted(given, key=lambda layer: names.index(layer.name))
@@ -176,13 +189,15 @@ def apply_fusion(job: Job, model: Model, setup: FusionSetup) -> None:
     features = MapFeatures(maps, _factors(job, given[count:], region.grid))
     if len(features.names) != len(model.features.names):
         raise LandweaveError(
-            f"The factors have other bands than the model “{job['MODEL'].name}” was trained on: "
-            f"give layers like {', '.join(setup.factors)}."
+            f"The factors have other bands than the model “{job.params.MODEL.name}” was trained "
+            f"on: give layers like {', '.join(setup.factors)}."
         )
     write_prediction(job, model, region, *predictions(job, model, features), job.feedback)
 
 
-def _setup(job: Job, sources: list[Source], fit: FusionFit, preset: Preset) -> FusionSetup:
+def _setup(
+    job: Job[FusemapsParameters], sources: list[Source], fit: FusionFit, preset: Preset
+) -> FusionSetup:
     maps = [
         StoredMap(
             source.name,
@@ -195,7 +210,10 @@ def _setup(job: Job, sources: list[Source], fit: FusionFit, preset: Preset) -> F
         )
         for source, shares in zip(sources, fit.source.maps, strict=True)
     ]
-    factors, distances = ([one.name for one in job[n] or ()] for n in ("FACTORS", "DISTANCE_TO"))
+    factors, distances = (
+        [one.name for one in job.params.FACTORS],
+        [one.name for one in job.params.DISTANCE_TO],
+    )
     return FusionSetup(maps, preset.neighbourhoods, factors, distances, fit.model.features.names)
 
 
@@ -218,23 +236,25 @@ def _mappings(
     ]
 
 
-def _plan(job: Job, preset: Preset, samples: Samples) -> Plan:
+def _plan(job: Job[Learning], preset: Preset, samples: Samples) -> Plan:
     defaults = learner_defaults(samples)
     if not preset.challenger:
         return read_plan(job, name=preset.learner, defaults=defaults)
-    if job["LEARNER"] != AUTOMATIC:
+    if job.params.LEARNER != AUTOMATIC:
         return read_plan(job, defaults=defaults)
-    if job["LEARNER_OPTIONS"]:
+    if job.params.LEARNER_OPTIONS:
         raise LandweaveError("LEARNER_OPTIONS belong to one learner: choose it in LEARNER.")
-    challenger = Learner(preset.challenger, {}, job["SEED"], defaults[preset.challenger])
+    challenger = Learner(preset.challenger, {}, job.params.SEED, defaults[preset.challenger])
     return replace(read_plan(job, name=preset.learner, defaults=defaults), challenger=challenger)
 
 
-def _factors(job: Job, layers: list[Layer], grid: Grid) -> list[Factor]:
+def _factors(
+    job: Job[FusemapsParameters | ClassifyParameters], layers: Sequence[Layer], grid: Grid
+) -> list[Factor]:
     rasters = [job.open(layer) for layer in layers]
     for raster in rasters:
         require_overlap(raster.name, raster.grid, grid, "the maps")
-    distances = [Distance(Vectors.read(layer), grid) for layer in job["DISTANCE_TO"] or []]
+    distances = [Distance(Vectors.read(layer), grid) for layer in job.params.DISTANCE_TO]
     return [*(RasterFactor(raster, grid) for raster in rasters), *distances]
 
 

@@ -5,12 +5,13 @@ from ..scenes.describing import HEADER, describe, in_words, left_out_rows, log_l
 from ..scenes.finding import is_collection
 from ..tables.writing import write_tables
 from .job import Job
+from .parameters import InspectParameters
 from .shared.scenes import choose_scenes, reading_of, stacked_scenes
 
 
-def inspect(job: Job) -> dict[str, object]:
-    collections = [layer for layer in job["IMAGES"] if is_collection(layer)]
-    named = [layer for layer in job["IMAGES"] if layer not in collections]
+def inspect(job: Job[InspectParameters]) -> dict[str, object]:
+    collections = [layer for layer in job.params.IMAGES if is_collection(layer)]
+    named = [layer for layer in job.params.IMAGES if layer not in collections]
     of_collections, of_named = reading_of(job).split(bool(collections), bool(named))
     scenes, left_out = choose_scenes(job, collections, of_collections)
     rows = [describe(scene, "composited") for scene in scenes]
@@ -20,7 +21,7 @@ def inspect(job: Job) -> dict[str, object]:
         raise LandweaveError(f"“{collections[0].name}” holds no raster: choose another folder.")
     log_rows(rows, job.feedback, None)
     log_left_out(left_out, job.feedback)
-    if job["OUTPUT"]:
+    if job.target("OUTPUT"):
         write_tables(job.draft("OUTPUT"), {"Images": [HEADER, *rows, *left_out_rows(left_out)]})
     lines = [*map(in_words, rows), *(f"“{name}” is left out: {why}." for name, why in left_out)]
     return {"SCENE_COUNT": len(rows), "DESCRIPTION": "\n".join(lines)}

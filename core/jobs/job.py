@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import importlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,17 +21,20 @@ from ..outputs import Outputs
 from ..parallel import single_threaded
 from ..process import job_settings
 from ..raster.source import Raster, gdal_settings, make_room
-from ..work.identity import NOT_FOR_TILES, JobIdentity
+from ..work.identity import JobIdentity
 from ..work.workers import Workers
+from .parameters import CLASSES, Output, Parameters
 
 
 @dataclass(frozen=True)
-class Job:
-    """What a method gets: `job["NAME"]` is a checked value, or None if there is none."""
+class Job[P: Parameters]:
+    """One run of an algorithm: its checked parameters, its outputs and its workers."""
 
     algorithm: Algorithm
-    inputs: Mapping[str, Any]
-    outputs: Outputs
+    params: P
+    targets: Mapping[str, Path]
+    """Where the outputs that were asked for will go."""
+    _outputs: Outputs
     feedback: Feedback
     workers: Workers
     _resources: ExitStack
@@ -39,19 +42,15 @@ class Job:
     _rasters: list[Raster] = field(default_factory=list)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A tile function may ask for values, and for nothing else."""
-        inputs = {name: value for name, value in self.inputs.items() if name not in NOT_FOR_TILES}
-        return Job, (None, inputs, None, self.feedback, None, None, None)
-
-    def __getitem__(self, name: str) -> Any:
-        return self.inputs.get(name)
+        """Pack only the values, which are all that a tile function may ask for."""
+        return Job, (None, self.params, self.targets, None, self.feedback, None, None, None)
 
     @property
     def threads(self) -> int:
         return self.workers.threads
 
     def open(self, layer: Layer) -> Raster:
-        """A raster that stays open until the job ends."""
+        """Open a raster until the job ends."""
         raster = Raster(layer)
         self._resources.callback(raster.close)
         self.reads(layer.source, *raster.dataset.files)
@@ -65,12 +64,26 @@ class Job:
 
     def reads(self, *sources: str | Path) -> None:
         """Name inputs that the job found itself: none is replaced, and a change in one counts."""
-        self.outputs.protect(map(str, sources))
+        self._outputs.protect(map(str, sources))
         self._identity.add(map(str, sources))
 
-    def draft(self, name: str) -> Path:
-        """Where to write an output that was asked for."""
-        return self.outputs.draft(name)
+    def wants(self, name: Output) -> bool:
+        return name in self.targets
+
+    def target(self, name: Output) -> Path:
+        return self.targets[name]
+
+    def draft(self, name: Output) -> Path:
+        """Give the path to which an output that was asked for is written first."""
+        return self._outputs.draft(name)
+
+    def drafts(self, names: Iterable[str]) -> dict[str, Path]:
+        """Give the drafts of those of these outputs that were asked for."""
+        return {name: self._outputs.draft(name) for name in names if name in self.targets}
+
+    def scratch(self) -> Path:
+        """Make a folder that lasts until the job ends."""
+        return self._outputs.scratch()
 
 
 def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
@@ -91,7 +104,16 @@ def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> 
         with gdal_settings(), single_threaded(), ExitStack() as resources:
             workers = _workers(inputs, identity, resources, feedback)
             work = feedback.stage(0, 0.99)
-            job = Job(algorithm, inputs, outputs, work, workers, resources, identity)
+            job = Job(
+                algorithm,
+                _parameters(algorithm, inputs),
+                outputs.targets,
+                outputs,
+                work,
+                workers,
+                resources,
+                identity,
+            )
             numbers = getattr(module, algorithm.id)(job) or {}
         written = outputs.commit()
         workers.forget()
@@ -105,6 +127,11 @@ def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> 
     finally:
         outputs.discard()
     return {name: str(path) for name, path in written.items()} | numbers
+
+
+def _parameters(algorithm: Algorithm, inputs: Mapping[str, Any]) -> Parameters:
+    given = (p.name for p in algorithm.parameters if not p.is_output and inputs[p.name] is not None)
+    return CLASSES[algorithm.id](**{name: inputs[name] for name in given})
 
 
 def _sources(algorithm: Algorithm, inputs: Mapping[str, Any]) -> Iterator[str]:

@@ -9,6 +9,7 @@ import shapely
 from affine import Affine
 
 from ..arrays import Array, Floats, Mask
+from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..features.bands import in_standard_order
 from ..features.pixel_sample import PixelSample
@@ -34,6 +35,12 @@ from ..vector.overlay import common_ground
 from ..vector.writing import write_vectors
 from .city import cut_city, limits_of, read_city
 from .job import Job
+from .parameters import (
+    ClassifyparcelsParameters,
+    MapparcelsParameters,
+    Parameters,
+    ParceltablesParameters,
+)
 from .reports.parcels import LandUse, Reference, report_land_use
 from .shared.common import log_dropped
 from .shared.delivering import saved
@@ -44,14 +51,16 @@ from .shared.planning import read_plan
 _MOST_BANDS = 64
 
 
-def mapparcels(job: Job) -> dict[str, Any]:
-    preset, feedback = PRESETS[job["RECIPE"]], job.feedback
+def mapparcels(job: Job[MapparcelsParameters]) -> dict[str, Any]:
+    preset, feedback = PRESETS[job.params.RECIPE], job.feedback
     _require_parcels(job)
-    vectors = Vectors.read(job["SAMPLES"])
-    classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, job["NAME_FIELD"])
-    classes, levels = levelled(classes, job["LEGEND"], job.feedback)
+    vectors = Vectors.read(job.params.SAMPLES)
+    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback, job.params.NAME_FIELD)
+    classes, levels = levelled(classes, job.params.LEGEND, job.feedback)
     plan = read_plan(job, defaults=preset.learner_defaults)
-    other = _validation(job, vectors, classes) if job["VALIDATION"] else None
+    other = (
+        _validation(job, job.params.VALIDATION, vectors, classes) if job.params.VALIDATION else None
+    )
     blocks = _Blocks.read(job, feedback.stage(0, 0.25))
     training = _reference(job, vectors, classes, blocks.parcels, blocks.grid)
     samples = require_two_classes(training.labels.samples, vectors.name)
@@ -62,11 +71,11 @@ def mapparcels(job: Job) -> dict[str, Any]:
     log_dropped(job, vectors, samples)
 
     stack, ranges = (
-        _images(job, blocks.grid) if job["IMAGES"] else (None, np.empty((0, 2), np.float32))
+        _images(job, blocks.grid) if job.params.IMAGES else (None, np.empty((0, 2), np.float32))
     )
     source = blocks.features(preset, stack, ranges)
     setup = ParcelSetup(
-        job["RECIPE"], job["POINTS"], plan.seed, ranges, source.names, _wider(levels)
+        job.params.RECIPE, job.params.POINTS, plan.seed, ranges, source.names, _wider(levels)
     )
     feedback.info(
         f"Learning from {len(samples):,} labelled parcels, with {len(source.names)} features."
@@ -83,13 +92,13 @@ def mapparcels(job: Job) -> dict[str, Any]:
     return report_land_use(job, mapped, training, validation, feedback.stage(0.85, 1))
 
 
-def classifyparcels(job: Job) -> None:
-    model, name = load_model(job["MODEL"]), job["MODEL"].name
+def classifyparcels(job: Job[ClassifyparcelsParameters]) -> None:
+    model, name = load_model(job.params.MODEL), job.params.MODEL.name
     if not isinstance(setup := model.setup, ParcelSetup) or len(setup.grey_ranges) != len(
         model.bands
     ):
         raise LandweaveError(f"The model “{name}” is not for parcels: use “Classify with a model”.")
-    if model.bands and not job["IMAGES"]:
+    if model.bands and not job.params.IMAGES:
         raise LandweaveError(f"The model “{name}” was trained with images: give IMAGES.")
     _require_parcels(job)
     stack = open_stack_for(job, model, job.feedback.silent()) if model.bands else None
@@ -116,15 +125,17 @@ class _Blocks:
     grid: Grid
 
     @classmethod
-    def read(cls, job: Job, feedback: Feedback) -> Self:
+    def read(
+        cls, job: Job[MapparcelsParameters | ClassifyparcelsParameters], feedback: Feedback
+    ) -> Self:
         """Read the city, and cut it into parcels unless they are given."""
-        given = Vectors.read(job["PARCELS"]) if job["PARCELS"] else None
+        given = Vectors.read(job.params.PARCELS) if job.params.PARCELS else None
         city = read_city(job, given, feedback.stage(0, 0.6))
         if given:
             layer = _within(job, given, city)
         else:
             cut = cut_city(job, city, feedback.stage(0.6, 1))
-            layer = Vectors.numbered(job["OUTPUT"].name, city.crs, cut, "parcel")
+            layer = Vectors.numbered(job.target("OUTPUT").name, city.crs, cut, "parcel")
         shapes = usable_polygons(layer, city.crs, feedback)
         usable = ~shapely.is_missing(shapes)
         return cls(city, layer, usable, shapes[usable], _metre_grid(city, shapes[usable]))
@@ -149,8 +160,8 @@ class _Blocks:
         return CityFeatures(self.grid, self.parcels, families, images, names)
 
 
-def _require_parcels(job: Job) -> None:
-    if not (job["OSM"] or job["ROADS"] or job["PARCELS"]):
+def _require_parcels(job: Job[MapparcelsParameters | ClassifyparcelsParameters]) -> None:
+    if not (job.params.OSM or job.params.ROADS or job.params.PARCELS):
         raise LandweaveError("There are no parcels to map: give an OSM file, ROADS or PARCELS.")
 
 
@@ -165,7 +176,7 @@ def _wider(levels: Levels) -> list[tuple[int, int, str]]:
 
 
 def _write(
-    job: Job,
+    job: Job[MapparcelsParameters | ClassifyparcelsParameters],
     model: Model,
     setup: ParcelSetup,
     blocks: _Blocks,
@@ -173,7 +184,7 @@ def _write(
     feedback: Feedback,
 ) -> Floats:
     """Let each parcel's points vote, and write the parcels. Gives the shares of the votes."""
-    voter = model if job["APPLICABILITY"] else replace(model, applicability=None)
+    voter = model if job.wants("APPLICABILITY") else replace(model, applicability=None)
     shares, unlike = predict_parcels(voter, source, setup, job.threads, feedback)
     every, confidence = np.zeros((len(shares), len(blocks.usable))), np.zeros(len(blocks.usable))
     every[:, blocks.usable] = shares
@@ -187,7 +198,7 @@ def _write(
             "l1_name": np.array(names, object)[labels],
         }
     write_classed(job.draft("OUTPUT"), blocks.layer, model.legend, every, more, feedback)
-    if job["APPLICABILITY"]:
+    if job.wants("APPLICABILITY"):
         fields = {"parcel": blocks.layer.ids[blocks.usable], "unlikeness": unlike}
         write_vectors(
             job.draft("APPLICABILITY"), blocks.parcels, "MultiPolygon", blocks.grid.crs, fields
@@ -195,16 +206,15 @@ def _write(
     return shares
 
 
-def parceltables(job: Job) -> None:
+def parceltables(job: Job[ParceltablesParameters]) -> None:
     tables = {"WIDTHS": "widths", "CATEGORIES": "categories", "LEGEND": "euluc"}
-    if not any(job[name] for name in tables):
+    if not job.targets:
         raise LandweaveError(f"There is nothing to write: give {' or '.join(tables)}.")
-    for name, table in tables.items():
-        if job[name]:
-            write_tables(job.draft(name), {table: tags.shipped_rows(table)})
+    for name, path in job.drafts(tables).items():
+        write_tables(path, {tables[name]: tags.shipped_rows(tables[name])})
 
 
-def _within(job: Job, given: Vectors, city: City) -> Vectors:
+def _within(job: Job[Parameters], given: Vectors, city: City) -> Vectors:
     """The user's parcels that reach into the MASK and the EXTENT, each whole."""
     if not (limits := limits_of(job, city)):
         return given
@@ -227,11 +237,13 @@ def _within(job: Job, given: Vectors, city: City) -> Vectors:
     return given.take(kept)
 
 
-def _validation(job: Job, like: Vectors, training: Classes) -> tuple[Vectors, Classes]:
-    vectors = Vectors.read(job["VALIDATION"])
-    classes = read_classes(vectors, job["CLASS_FIELD"], job.feedback, like=like)
-    if job["LEGEND"]:
-        classes, _ = levelled(classes, job["LEGEND"], job.feedback)
+def _validation(
+    job: Job[MapparcelsParameters], layer: Layer, like: Vectors, training: Classes
+) -> tuple[Vectors, Classes]:
+    vectors = Vectors.read(layer)
+    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback, like=like)
+    if job.params.LEGEND:
+        classes, _ = levelled(classes, job.params.LEGEND, job.feedback)
     return vectors, link(
         classes, training.legend, vectors.name, "the training samples", job.feedback
     )
@@ -245,7 +257,7 @@ def _metre_grid(city: City, parcels: Array) -> Grid:
 
 
 def _reference(
-    job: Job, vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
+    job: Job[Parameters], vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
 ) -> Reference:
     labels = label_parcels(vectors, classes, parcels, grid)
     if not len(labels.parcels):
@@ -271,9 +283,9 @@ def _independent(validation: Reference, training: ParcelLabels) -> Reference:
     )
 
 
-def _images(job: Job, grid: Grid) -> tuple[Stack, Floats]:
+def _images(job: Job[Parameters], grid: Grid) -> tuple[Stack, Floats]:
     """Stack the images, and find the grey range of each band's texture."""
-    images = read_images(job, job["IMAGES"], job.feedback.silent())
+    images = read_images(job, job.params.IMAGES, job.feedback.silent())
     for source in images.sources:
         require_overlap(source.name, source.grid, grid, "the parcels")
     entries = in_standard_order(images.entries)

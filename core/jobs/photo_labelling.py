@@ -25,10 +25,11 @@ from ..methods.photos.table import SURVEYED, apply_rows, layer_rows, table_rows
 from ..tables.reading import Row
 from ..tables.writing import write_tables
 from .job import Job
+from .parameters import LabelphotosParameters, TrainphotosParameters, VerifymapParameters
 from .shared.common import log_left_out
 
 
-def labelphotos(job: Job) -> dict[str, Any]:
+def labelphotos(job: Job[LabelphotosParameters]) -> dict[str, Any]:
     labeller = Labeller.of(job)
     photos = located_photos(job)
     labeller.label(photos, job.feedback.stage(0.05, 0.98))
@@ -44,7 +45,7 @@ def labelphotos(job: Job) -> dict[str, Any]:
     reasons = left_out(photos)
     if unplaced := reasons.pop(NO_POSITION, 0):
         job.feedback.warn(f"{unplaced:,} of them have no position, and so no point on the map.")
-    log_left_out(job, job["PHOTOS"].name, reasons)
+    log_left_out(job, job.params.PHOTOS.name, reasons)
     return {"LABELLED": labelled.total()}
 
 
@@ -52,18 +53,20 @@ def left_out(photos: Sequence[Photo]) -> Counter[str]:
     return Counter(photo.status for photo in photos if not photo.used)
 
 
-def located_photos(job: Job) -> list[Photo]:
+def located_photos(job: Job[LabelphotosParameters | VerifymapParameters]) -> list[Photo]:
     """Every file of PHOTOS, with what its EXIF and the table say."""
     rows = table_of(job)
-    photos = find_photos(job["PHOTOS"], job.threads, job.feedback.stage(0, 0.05))
+    photos = find_photos(job.params.PHOTOS, job.threads, job.feedback.stage(0, 0.05))
     if rows:
         photos += apply_rows(rows, photos, job.feedback)
     return photos
 
 
-def table_of(job: Job) -> list[Row]:
+def table_of(
+    job: Job[TrainphotosParameters | LabelphotosParameters | VerifymapParameters],
+) -> list[Row]:
     """Read the rows of PHOTO_TABLE or PHOTO_LAYER, if either is given."""
-    table, layer, field = job["PHOTO_TABLE"], job["PHOTO_LAYER"], job["CLASS_FIELD"]
+    table, layer, field = job.params.PHOTO_TABLE, job.params.PHOTO_LAYER, job.params.CLASS_FIELD
     if table and layer:
         raise LandweaveError("Give the positions as PHOTO_TABLE or as PHOTO_LAYER, not both.")
     rows = table_rows(table, field) if table else layer_rows(layer, field) if layer else []
@@ -79,23 +82,38 @@ def table_of(job: Job) -> list[Row]:
 class Labeller:
     """Descriptions of the classes, or a trained model."""
 
-    job: Job
+    job: Job[LabelphotosParameters | VerifymapParameters]
     described: Descriptions
     model: Classifier | None
     name: str = ""
     """What gave the labels, in words, once it has."""
 
     @classmethod
-    def of(cls, job: Job, usual: Callable[[], Descriptions] = Descriptions.built_in) -> Labeller:
-        if len(given := [name for name in ("MODEL", "CLASSES", "CLASS_TABLE") if job[name]]) > 1:
+    def of(
+        cls,
+        job: Job[LabelphotosParameters | VerifymapParameters],
+        usual: Callable[[], Descriptions] = Descriptions.built_in,
+    ) -> Labeller:
+        ways = {
+            "MODEL": job.params.MODEL,
+            "CLASSES": job.params.CLASSES,
+            "CLASS_TABLE": job.params.CLASS_TABLE,
+        }
+        if len(given := [name for name, value in ways.items() if value]) > 1:
             raise LandweaveError(f"{' and '.join(given)} each say what the classes are: give one.")
-        if job["MODEL"] and job["DESCRIPTIONS"]:
+        if job.params.MODEL and job.wants("DESCRIPTIONS"):
             raise LandweaveError("A trained MODEL has no descriptions: leave DESCRIPTIONS empty.")
-        if job["MODEL"]:
-            return cls(job, Descriptions.built_in(), Classifier.load(job["MODEL"]))
-        if job["CLASS_TABLE"]:
-            return cls(job, Descriptions.from_table(job["CLASS_TABLE"]), None)
-        return cls(job, Descriptions.from_text(job["CLASSES"]) if job["CLASSES"] else usual(), None)
+        if job.params.MODEL:
+            return cls(job, Descriptions.built_in(), Classifier.load(job.params.MODEL))
+        if job.params.CLASS_TABLE:
+            return cls(job, Descriptions.from_table(job.params.CLASS_TABLE), None)
+        return cls(
+            job, Descriptions.from_text(job.params.CLASSES) if job.params.CLASSES else usual(), None
+        )
+
+    @property
+    def model_name(self) -> str:
+        return self.job.params.MODEL.name if self.job.params.MODEL else ""
 
     @property
     def legend(self) -> Legend:
@@ -106,7 +124,7 @@ class Labeller:
         job, model = self.job, self.model
         own = self._probed(model, feedback) if model and not model.tuned else None
         reader = None
-        if job["SET_ASIDE"] or not model:
+        if job.params.SET_ASIDE or not model:
             reader = own if own and own.reads_text else self._reader(own, feedback)
             split = 0.4 if model and reader is not own else 1
             vectors = self._read(photos, reader, feedback.stage(0, split))
@@ -115,22 +133,24 @@ class Labeller:
             vectors = self._tuned_vectors(model.tuned, photos, feedback)
         elif own and own is not reader:
             vectors = backbone_vectors(photos, own, job.threads, feedback)
-        if job["DESCRIPTIONS"]:
+        if job.wants("DESCRIPTIONS"):
             write_tables(job.draft("DESCRIPTIONS"), {"Descriptions": self.described.rows()})
         if model:
-            self.name = f"the model “{job['MODEL'].name}”"
+            self.name = f"the model “{self.model_name}”"
             if len(vectors):
                 self._classify(photos, model, vectors)
         elif reader:
             self.name = f"the model {reader.name}"
             if len(vectors):
-                found = probabilities(vectors, self.described, reader, job["NEIGHBOURS"], feedback)
+                found = probabilities(
+                    vectors, self.described, reader, job.params.NEIGHBOURS, feedback
+                )
                 _assign(photos, found.argmax(axis=1), found.max(axis=1))
 
     def _read(self, photos: Sequence[Photo], reader: Backbone, feedback: Feedback) -> Floats:
         """The vectors of the photos that are not set aside."""
         vectors = backbone_vectors(photos, reader, self.job.threads, feedback)
-        if not (self.job["SET_ASIDE"] and len(vectors)):
+        if not (self.job.params.SET_ASIDE and len(vectors)):
             return vectors
         cover = shows_cover(vectors, self.described, reader, feedback)
         for photo, shown in zip([p for p in photos if p.used], cover, strict=True):
@@ -139,7 +159,7 @@ class Labeller:
 
     def _classify(self, photos: Sequence[Photo], model: Classifier, vectors: Floats) -> None:
         if vectors.shape[1] != model.layers[0][0].shape[1]:
-            raise LandweaveError(f"“{self.job['MODEL'].name}” is damaged: copy it again.")
+            raise LandweaveError(f"“{self.model_name}” is damaged: copy it again.")
         _assign(photos, *model.label(vectors))
         if model.prototypes:
             used = [photo for photo in photos if photo.used]
@@ -148,7 +168,7 @@ class Labeller:
 
     def _reader(self, probed: Backbone | None, feedback: Feedback) -> Backbone:
         """The vision-language model. Beside a probe, BACKBONE means the probe's own."""
-        found = find_backbone((not probed and self.job["BACKBONE"]) or FOR_LABELLING, feedback)
+        found = find_backbone((not probed and self.job.params.BACKBONE) or FOR_LABELLING, feedback)
         if not found.reads_text:
             raise LandweaveError(
                 f"“{found.name}” cannot read descriptions: leave BACKBONE empty, or train a model "
@@ -157,10 +177,10 @@ class Labeller:
         return found
 
     def _probed(self, model: Classifier, feedback: Feedback) -> Backbone:
-        found = find_backbone(self.job["BACKBONE"] or model.backbone, feedback)
+        found = find_backbone(self.job.params.BACKBONE or model.backbone, feedback)
         if found.fingerprint != model.fingerprint:
             raise LandweaveError(
-                f"“{self.job['MODEL'].name}” was trained on other weights ({model.backbone}) than "
+                f"“{self.model_name}” was trained on other weights ({model.backbone}) than "
                 f"those of “{found.name}”: give those as BACKBONE, or train it again."
             )
         return found
@@ -169,7 +189,7 @@ class Labeller:
         def load() -> Any:
             from ..methods.photos.networks import tuned_encoder
 
-            return tuned_encoder(tuned, self.job["MODEL"].name)
+            return tuned_encoder(tuned, self.model_name)
 
         return cached_vectors(photos, tuned.fingerprint, load, self.job.threads, feedback)
 

@@ -18,14 +18,15 @@ from ..methods.photos.hub import Backbone, find_backbone
 from ..methods.photos.table import apply_rows
 from ..methods.photos.training import FitResult, fine_tune, train_probe
 from .job import Job
+from .parameters import Parameters, TrainphotosParameters
 from .photo_labelling import left_out, table_of
 from .shared.common import log_left_out
 from .shared.publishing import publish
 
 
-def trainphotos(job: Job) -> dict[str, Any]:
+def trainphotos(job: Job[TrainphotosParameters]) -> dict[str, Any]:
     examples = _read_examples(job)
-    names = [job["BACKBONE"] or FOR_TRAINING[job["METHOD"]], *(job["COMPARE"] or ())]
+    names = [job.params.BACKBONE or FOR_TRAINING[job.params.METHOD], *(job.params.COMPARE)]
     backbones = {one.name: one for one in (find_backbone(name, job.feedback) for name in names)}
     train, results, share = _trainer(job, backbones), {}, 0.92 / len(backbones)
     for turn, (name, backbone) in enumerate(backbones.items()):
@@ -37,45 +38,53 @@ def trainphotos(job: Job) -> dict[str, Any]:
     return publish(job, _assessment(job, examples, results, chosen))
 
 
-def _read_examples(job: Job) -> Examples:
-    rows, other = table_of(job), job["VALIDATION"]
-    training = find_photos(job["PHOTOS"], job.threads, job.feedback.stage(0, 0.02))
+def _read_examples(job: Job[TrainphotosParameters]) -> Examples:
+    rows, other = table_of(job), job.params.VALIDATION
+    training = find_photos(job.params.PHOTOS, job.threads, job.feedback.stage(0, 0.02))
     testing = find_photos(other, job.threads, job.feedback.stage(0.02, 0.03)) if other else []
     if rows:
         training += apply_rows(rows, [*training, *testing], job.feedback)
-    folders = [folder.name for folder in (job["PHOTOS"], other) if folder]
+    folders = [folder.name for folder in (job.params.PHOTOS, other) if folder]
     legend = assign_labels(
-        [*training, *testing], folders[0], job["CLASS_FIELD"], job["LEGEND"], job.feedback
+        [*training, *testing], folders[0], job.params.CLASS_FIELD, job.params.LEGEND, job.feedback
     )
-    examples = Examples(training, testing, folders, legend, job["SPOT"])
+    examples = Examples(training, testing, folders, legend, job.params.SPOT)
     examples.drop_repeats()
     examples.usable()  # refuses too few before any download
     return examples
 
 
-def _trainer(job: Job, backbones: Mapping[str, Backbone]) -> Callable[..., FitResult]:
-    common = {"seed": job["SEED"], "threads": job.threads}
-    if job["METHOD"] == PROBE:
-        return partial(train_probe, trials=job["TUNE"], **common)
+def _trainer(
+    job: Job[TrainphotosParameters], backbones: Mapping[str, Backbone]
+) -> Callable[..., FitResult]:
+    seed, threads = job.params.SEED, job.threads
+    if job.params.METHOD == PROBE:
+        return partial(train_probe, trials=job.params.TUNE, seed=seed, threads=threads)
     if unfit := [name for name, backbone in backbones.items() if backbone.reads_text]:
         raise LandweaveError(
             f"“{unfit[0]}” is a vision-language model, and only timm models are fine-tuned: "
             f"choose another, or the METHOD “{PROBE}”."
         )
-    if job["TUNE"]:
+    if job.params.TUNE:
         raise LandweaveError(f"TUNE is for the METHOD “{PROBE}”: choose that, or set TUNE to 0.")
-    return partial(fine_tune, epochs=job["EPOCHS"], rate=job["LEARNING_RATE"], **common)
+    return partial(
+        fine_tune,
+        epochs=job.params.EPOCHS,
+        rate=job.params.LEARNING_RATE,
+        seed=seed,
+        threads=threads,
+    )
 
 
 def _assessment(
-    job: Job, examples: Examples, results: Mapping[str, FitResult], chosen: str
+    job: Job[Parameters], examples: Examples, results: Mapping[str, FitResult], chosen: str
 ) -> Assessment:
     result, legend = results[chosen], examples.legend
     predicted, confidence, tested = result.predicted, result.confidence, result.tested
     right, names = predicted == tested.labels, legend.names
     basis = f"{result.basis} Here “map” is the model's class, and “reference” the photo's label."
     matrix = confusion(predicted, tested.labels, len(legend))
-    found = from_matrix(matrix, legend, job["MODEL"].name, basis, left_out(examples.files))
+    found = from_matrix(matrix, legend, job.target("MODEL").name, basis, left_out(examples.files))
     found |= accuracy_intervals(predicted, tested.labels, tested.spots, len(legend))
     found["measure"] = "model"
     found["calibration"] = reliability(confidence, right)
@@ -95,5 +104,5 @@ def _assessment(
         )
         if seen != label
     ]
-    found["photos"] = {"gallery": findings.gallery(wrong) if job["REPORT"] else []}
+    found["photos"] = {"gallery": findings.gallery(wrong) if job.wants("REPORT") else []}
     return found

@@ -28,24 +28,34 @@ from ..methods.photos.table import WGS84
 from ..raster.grid import describe_extent
 from ..vector.layer import Vectors
 from .job import Job
+from .parameters import Parameters, VerifymapParameters
 from .photo_labelling import Labeller, left_out, located_photos
 from .reports.photos import Verification
 from .shared.common import log_left_out
 from .shared.opening import distinct_names, open_source
 from .shared.publishing import publish
 
-_OF_EACH_MAP = (("MAP", "LEGEND", "MAP_YEAR"), ("SECOND_MAP", "SECOND_LEGEND", "SECOND_YEAR"))
 
-
-def verifymap(job: Job) -> dict[str, Any]:
-    period = filters.period(job["FROM"], job["TO"])
-    given = [names for names in _OF_EACH_MAP if job[names[0]]]
-    crosswalks = [read_crosswalk(job[legend] or job["LEGEND"]) for _, legend, _ in given]
+def verifymap(job: Job[VerifymapParameters]) -> dict[str, Any]:
+    period = filters.period(job.params.FROM, job.params.TO)
+    given = [(job.params.MAP, job.params.LEGEND, job.params.MAP_YEAR)]
+    if job.params.SECOND_MAP:
+        given.append(
+            (
+                job.params.SECOND_MAP,
+                job.params.SECOND_LEGEND or job.params.LEGEND,
+                job.params.SECOND_YEAR,
+            )
+        )
+    crosswalks = [read_crosswalk(legend) for _, legend, _ in given]
     labeller = Labeller.of(job, lambda: _usual_classes(job, crosswalks))
     legend = labeller.legend
-    sources = [open_source(job, job[n[0]], None, c) for n, c in zip(given, crosswalks, strict=True)]
+    sources = [
+        open_source(job, layer, None, own)
+        for (layer, _, _), own in zip(given, crosswalks, strict=True)
+    ]
     maps = [
-        PhotoMap(source, name, crosswalk, photo_classes(crosswalk, legend), job[year])
+        PhotoMap(source, name, crosswalk, photo_classes(crosswalk, legend), year)
         for source, name, crosswalk, (*_, year) in zip(
             sources, distinct_names(sources), crosswalks, given, strict=True
         )
@@ -53,15 +63,15 @@ def verifymap(job: Job) -> dict[str, Any]:
     photos = located_photos(job)
     _take_checks(job, photos, legend)
     filters.keep_period(photos, *period)
-    filters.keep_area(photos, job["EXTENT"], job["MASK"], sources[0].grid.crs)
+    filters.keep_area(photos, job.params.EXTENT, job.params.MASK, sources[0].grid.crs)
     _require_overlap(job, photos, maps)
 
     labeller.label(photos, job.feedback.stage(0.05, 0.9))
     sightings = _sightings(job, photos, maps, legend)
-    _leave_out_unsure(sightings, job["MIN_CONFIDENCE"], job["SPOT"])
+    _leave_out_unsure(sightings, job.params.MIN_CONFIDENCE, job.params.SPOT)
     _require_some(job, photos)
     sure = [one for one in sightings if one.photo.used]
-    number_spots(sure, job["SPOT"])
+    number_spots(sure, job.params.SPOT)
     counted = one_per_spot(sure)
     standing = {id(one) for one in counted}
     for one in sure:
@@ -71,14 +81,14 @@ def verifymap(job: Job) -> dict[str, Any]:
     write_points(job.draft("OUTPUT"), photos, legend, _fields(photos, sightings, legend))
     ids = Vectors.read(Layer.at(str(job.draft("OUTPUT")))).ids.tolist()
     id_of = {id(photo): feature for photo, feature in zip(photos, ids, strict=True)}
-    log_left_out(job, job["PHOTOS"].name, left_out(photos))
+    log_left_out(job, job.params.PHOTOS.name, left_out(photos))
     found = Verification(job, labeller.name, legend, maps, photos, sightings, counted)
-    if job["CELLS"]:
+    if job.wants("CELLS"):
         found.cells.write(job.draft("CELLS"))
     return publish(job, found.assessment([id_of[id(one.photo)] for one in counted]))
 
 
-def _usual_classes(job: Job, crosswalks: Sequence[Crosswalk]) -> Descriptions:
+def _usual_classes(job: Job[Parameters], crosswalks: Sequence[Crosswalk]) -> Descriptions:
     """The four broad ones, if the legend's all belong to them. Else the legend's own."""
     names = crosswalks[0].legend.names
     if all(map(broad_class, names)):
@@ -94,11 +104,11 @@ def _usual_classes(job: Job, crosswalks: Sequence[Crosswalk]) -> Descriptions:
     return Descriptions.built_in(names)
 
 
-def _take_checks(job: Job, photos: Sequence[Photo], legend: Legend) -> None:
-    if not job["CHECKED"]:
+def _take_checks(job: Job[VerifymapParameters], photos: Sequence[Photo], legend: Legend) -> None:
+    if not job.params.CHECKED:
         return
-    checks = read_checked(job["CHECKED"])
-    layer = job["CHECKED"].name
+    checks = read_checked(job.params.CHECKED)
+    layer = job.params.CHECKED.name
     known = {name_key(name): name for name in (*legend.names, NO_COVER)}
     if strange := [label for label in checks.values() if name_key(label) not in known]:
         raise LandweaveError(
@@ -111,34 +121,38 @@ def _take_checks(job: Job, photos: Sequence[Photo], legend: Legend) -> None:
         job.feedback.warn(f"{len(checks):,} checked photos of “{layer}” are not in the folder.")
 
 
-def _require_overlap(job: Job, photos: Sequence[Photo], maps: Sequence[PhotoMap]) -> None:
+def _require_overlap(
+    job: Job[VerifymapParameters], photos: Sequence[Photo], maps: Sequence[PhotoMap]
+) -> None:
     """Before any model is loaded."""
     _require_some(
         job, [p if p.place or not p.used else replace(p, status=NO_POSITION) for p in photos]
     )
-    places = viewed_places([p for p in photos if p.used and p.place], job["VIEW_DISTANCE"])
+    places = viewed_places([p for p in photos if p.used and p.place], job.params.VIEW_DISTANCE)
     for one in maps:
         labels, reasons = one.at(places)
         if (labels == NONE).all():
             where = describe_extent((*places.min(axis=0), *places.max(axis=0)), WGS84)
             raise LandweaveError(
-                f"Every photo of “{job['PHOTOS'].name}” is {' or '.join(sorted(set(reasons))[:3])}"
+                f"Every photo of “{job.params.PHOTOS.name}” is "
+                f"{' or '.join(sorted(set(reasons))[:3])}"
                 f". They lie at {where}, and the map at {one.source.grid.describe()}: check the "
                 "positions and the legend."
             )
 
 
-def _require_some(job: Job, photos: Sequence[Photo]) -> None:
+def _require_some(job: Job[VerifymapParameters], photos: Sequence[Photo]) -> None:
     if not any(photo.used for photo in photos):
         reasons = "; ".join(f"{count:,} {why}" for why, count in left_out(photos).most_common())
         raise LandweaveError(
-            f"No photo of “{job['PHOTOS'].name}” is left to compare ({reasons}): give positions in "
+            f"No photo of “{job.params.PHOTOS.name}” is left to compare ({reasons}): give "
+            "positions in "
             "PHOTO_TABLE, widen the period or area, or lower MIN_CONFIDENCE."
         )
 
 
 def _sightings(
-    job: Job, photos: Sequence[Photo], maps: Sequence[PhotoMap], legend: Legend
+    job: Job[VerifymapParameters], photos: Sequence[Photo], maps: Sequence[PhotoMap], legend: Legend
 ) -> list[Sighting]:
     """Read the maps at the labelled photos, and leave out those that some map lacks."""
     for photo in photos:
@@ -147,8 +161,10 @@ def _sightings(
         if not photo.place:
             photo.leave_out(NO_POSITION)
     kept, found = [photo for photo in photos if photo.used], []
-    places = viewed_places(kept, job["VIEW_DISTANCE"])
-    read = [(*one.at(places), one.near(places, job["TOLERANCE"])) for one in maps] if kept else []
+    places = viewed_places(kept, job.params.VIEW_DISTANCE)
+    read = (
+        [(*one.at(places), one.near(places, job.params.TOLERANCE)) for one in maps] if kept else []
+    )
     for at, photo in enumerate(kept):
         if gaps := [reasons[at] for labels, reasons, _ in read if labels[at] == NONE]:
             photo.leave_out(gaps[0])

@@ -23,6 +23,7 @@ from ..vector.layer import Vectors, is_osm
 from ..vector.osm import read_osm
 from .city import place_categories
 from .job import Job
+from .parameters import DensityParameters, DistanceParameters, Parameters
 from .shared.common import job_grid, job_region, write_rasters
 
 _PIXELS = 2000  # along the longer side, at most, where the pixel size is left to us
@@ -34,8 +35,8 @@ class _Frame:
     grid: Grid
 
 
-def distance(job: Job) -> None:
-    vectors = Vectors.read(job["INPUT"])
+def distance(job: Job[DistanceParameters]) -> None:
+    vectors = Vectors.read(job.params.INPUT)
     region = _region(job, vectors)
     metres = Distance(vectors, region.grid)
     outputs = {"OUTPUT": Bands(metres.names)}
@@ -44,8 +45,8 @@ def distance(job: Job) -> None:
     )
 
 
-def density(job: Job) -> None:
-    layer, rules = job["INPUT"], read_rules(job["CATEGORIES"])
+def density(job: Job[DensityParameters]) -> None:
+    layer, rules = job.params.INPUT, read_rules(job.params.CATEGORIES)
     if is_osm(layer.source):
         layers = list(
             read_osm(
@@ -54,8 +55,8 @@ def density(job: Job) -> None:
         )
     else:
         layers = [Vectors.read(layer)]
-    region = _region(job, layers[0], job["RADIUS"])
-    radius = job["RADIUS"]
+    region = _region(job, layers[0], job.params.RADIUS)
+    radius = job.params.RADIUS
     grid, places = region.grid, City(layers[0].crs)
     require_linked(f"“{layer.name}”", places.crs, "the map", grid.crs)
     for one in layers:
@@ -71,12 +72,14 @@ def density(job: Job) -> None:
     members = places.categories[:, None] == np.array(names, object)
     kernel = Density(points, members, radius)
     scale = np.ones(len(names), np.float32)
-    if job["NORMALISE"]:
+    if job.params.NORMALISE:
         scale = 1 / (kernel.at(points) * members.T).max(axis=1)
 
     def compute(window: Window) -> dict[str, Array]:
         out = kernel.near(pixels_in_space(grid, window))
-        return {"OUTPUT": np.minimum(out * scale[:, None, None], 1) if job["NORMALISE"] else out}
+        return {
+            "OUTPUT": np.minimum(out * scale[:, None, None], 1) if job.params.NORMALISE else out
+        }
 
     write_rasters(
         job,
@@ -88,13 +91,13 @@ def density(job: Job) -> None:
     )
 
 
-def _region(job: Job, vectors: Vectors, reach: float = 0) -> Region:
+def _region(job: Job[Parameters], vectors: Vectors, reach: float = 0) -> Region:
     """That of SNAP_TO; else round pixels over EXTENT, or over the layer with a margin."""
-    if job["SNAP_TO"]:
-        return job_region(job, job_grid(job, [job.open(job["SNAP_TO"])]))
-    crs = parse_crs(job["CRS"]) if job["CRS"] else vectors.crs
+    if job.params.SNAP_TO:
+        return job_region(job, job_grid(job, [job.open(job.params.SNAP_TO)]))
+    crs = parse_crs(job.params.CRS) if job.params.CRS else vectors.crs
     require_linked(f"“{vectors.name}”", vectors.crs, "the output", crs)
-    extent = job["EXTENT"]
+    extent = job.params.EXTENT
     if extent:
         own = parse_crs(extent.crs) if extent.crs else crs
         west, south, east, north = bounds_in(extent.bounds, own, crs)
@@ -107,7 +110,7 @@ def _region(job: Job, vectors: Vectors, reach: float = 0) -> Region:
             f"“{vectors.name}” covers no area to go by: give a raster as SNAP_TO, or an EXTENT."
         )
     power = 10 ** math.floor(math.log10(span / _PIXELS))
-    size = job["RESOLUTION"] or next(
+    size = job.params.RESOLUTION or next(
         n * power for n in (1, 2, 5, 10) if n * power >= span / _PIXELS
     )
     margin = 0 if extent else span / 20

@@ -12,6 +12,7 @@ from ..raster.probabilities import Probabilities
 from ..raster.region import Region
 from ..raster.source import Raster
 from .job import Job
+from .parameters import SmoothParameters
 from .shared.common import job_region
 from .shared.labelling import write_map
 from .shared.opening import class_map, counted
@@ -19,8 +20,8 @@ from .shared.opening import class_map, counted
 type _Shares = Callable[[Window], tuple[Floats, Mask]]
 
 
-def smooth(job: Job) -> None:
-    raster, radius = job.open(job["INPUT"]), job["RADIUS"]
+def smooth(job: Job[SmoothParameters]) -> None:
+    raster, radius = job.open(job.params.INPUT), job.params.RADIUS
     region = job_region(job, raster.grid, raster.name)
     if len(raster.bands) == 1:
         legend, shares = _votes(job, raster, region)
@@ -36,11 +37,11 @@ def smooth(job: Job) -> None:
     write_map(job, region, legend, support, 16 * len(legend) + 16, job.feedback.stage(0.1, 1))
 
 
-def _votes(job: Job, raster: Raster, region: Region) -> tuple[Legend, _Shares]:
+def _votes(job: Job[SmoothParameters], raster: Raster, region: Region) -> tuple[Legend, _Shares]:
     """The classes of the whole map, so that its parts fit together, unless it is too large."""
     classes, part = class_map(job, raster), None
     if raster.grid.window.size >= MAX_PIXELS:
-        part = Region(raster.grid, region.window.pad(job["RADIUS"]).clip(raster.grid.window))
+        part = Region(raster.grid, region.window.pad(job.params.RADIUS).clip(raster.grid.window))
     legend = counted(job, classes, job.feedback.stage(0, 0.1), part).legend
 
     def shares(window: Window) -> tuple[Floats, Mask]:

@@ -20,6 +20,7 @@ from ..vector.classes import read_classes
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
 from .job import Job
+from .parameters import MapregionParameters, Parameters, TrainParameters
 from .shared.common import job_region, log_dropped
 from .shared.delivering import assess_map, predictions, saved, write_prediction
 from .shared.designs import check_design
@@ -33,15 +34,15 @@ from .shared.scoring import score_model
 _NEAR = 64
 
 
-def mapregion(job: Job) -> dict[str, Any]:
+def mapregion(job: Job[MapregionParameters]) -> dict[str, Any]:
     return _learn(job, mapping=True)
 
 
-def train(job: Job) -> dict[str, Any]:
+def train(job: Job[TrainParameters]) -> dict[str, Any]:
     return _learn(job, mapping=False)
 
 
-def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
+def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) -> dict[str, Any]:
     check_design(job)
     preset = _preset(job)
     plan = read_plan(job, rivals=preset.rivals)
@@ -49,11 +50,11 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     if start:  # compositing is long, so a mistake in the samples must show first
         quiet = Feedback(info=lambda _: None, warn=lambda _: None)
         read_classes(
-            Vectors.read(job["SAMPLES"]),
-            job["CLASS_FIELD"],
+            Vectors.read(job.params.SAMPLES),
+            job.params.CLASS_FIELD,
             quiet,
-            job["NAME_FIELD"],
-            job["LEGEND"],
+            job.params.NAME_FIELD,
+            job.params.LEGEND,
         )
     stack = open_stack(job, job.feedback.stage(0, start))
     grid, feedback = stack.grid, job.feedback.stage(start, 1)
@@ -68,8 +69,9 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
         estimate_seconds(plan, preset, *sizes, n) for n in (region.window.size * mapping, 0)
     )
     feedback.info(
-        f"The job has {region.window.width:,} by {region.window.height:,} pixels, {len(stack.bands)} "
-        f"bands and {len(samples):,} sample pixels. Expect roughly {duration(whole)}."
+        f"The job has {region.window.width:,} by {region.window.height:,} pixels, "
+        f"{len(stack.bands)} bands and {len(samples):,} sample pixels. Expect roughly "
+        f"{duration(whole)}."
     )
     step = feedback.stage(0, 0.95 * learning / whole)
     model, result = fit_region(
@@ -101,19 +103,19 @@ def _learn(job: Job, *, mapping: bool) -> dict[str, Any]:
     return publish(job, assessment, delivered)
 
 
-def _preset(job: Job) -> Preset:
-    preset, features = PRESETS[job["RECIPE"]], tuple(job["FEATURES"] or ())
-    if TERRAIN in features and not job["DEM"]:
+def _preset(job: Job[MapregionParameters | TrainParameters]) -> Preset:
+    preset, features = PRESETS[job.params.RECIPE], tuple(job.params.FEATURES)
+    if TERRAIN in features and not job.params.DEM:
         raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
     return replace(
         preset,
         feature_sets=(features,) if features else preset.feature_sets,
-        radii=preset.radii if job["SMOOTHING"] is None else (job["SMOOTHING"],),
+        radii=preset.radii if job.params.SMOOTHING is None else (job.params.SMOOTHING,),
     )
 
 
 def _predict_at(
-    job: Job, model: Model, source: ImageFeatures, samples: Samples
+    job: Job[Parameters], model: Model, source: ImageFeatures, samples: Samples
 ) -> tuple[Labels, Mask]:
     """Predict what the map would show, from small windows around the samples."""
     rows, cols = samples.rows, samples.cols

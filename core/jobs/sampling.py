@@ -19,13 +19,14 @@ from ..raster.classmap import ClassMap
 from ..vector.layer import Vectors, texts_of
 from ..vector.writing import write_vectors
 from .job import Job
+from .parameters import SampleParameters
 from .shared.opening import counted, open_source
 
 
-def sample(job: Job) -> dict[str, int]:
-    _refuse_labelled(job["OUTPUT"])
-    source = open_source(job, job["MAP"], job["BAND"])
-    stratified = job["DESIGN"] == STRATIFIED
+def sample(job: Job[SampleParameters]) -> dict[str, int]:
+    _refuse_labelled(job.target("OUTPUT"))
+    source = open_source(job, job.params.MAP, job.params.BAND)
+    stratified = job.params.DESIGN == STRATIFIED
     if not isinstance(source, ClassMap):
         raise LandweaveError(f"“{source.name}” is a vector layer: rasterise it first.")
     mapped = counted(job, source, job.feedback.stage(0, 0.3))
@@ -33,18 +34,18 @@ def sample(job: Job) -> dict[str, int]:
     hectares = mapped.own.hectares
     total = sum(hectares.values())
     shares = np.array([hectares[code] / total for code in codes])
-    size = job["SIZE"] or size_for(
-        job["TARGET_ERROR"], shares, _expected(job, len(codes)), stratified=stratified
+    size = job.params.SIZE or size_for(
+        job.params.TARGET_ERROR, shares, _expected(job, len(codes)), stratified=stratified
     )
     stratum_of = {code: code if stratified else 0 for code in codes}
     strata = mapped.own.recoded(stratum_of)
-    if stratified and size < 2 * len(codes) and job["SIZE"]:
+    if stratified and size < 2 * len(codes) and job.params.SIZE:
         raise LandweaveError(f"{size} points are too few for {len(codes)} classes: give two each.")
     keys = sorted(strata.pixels)
     pixels = np.array([strata.pixels[key] for key in keys])
-    floor = job["MIN_PER_CLASS"] if stratified else 0
+    floor = job.params.MIN_PER_CLASS if stratified else 0
     counts = allocate(
-        size, shares if stratified else np.ones(1), floor, pixels, fixed=bool(job["SIZE"])
+        size, shares if stratified else np.ones(1), floor, pixels, fixed=bool(job.params.SIZE)
     )
     if counts.sum() > MAX_SAMPLE:
         raise LandweaveError(f"The sample would exceed {MAX_SAMPLE:,} points: ask for fewer.")
@@ -52,7 +53,14 @@ def sample(job: Job) -> dict[str, int]:
 
     step = job.feedback.stage(0.3, 1)
     found = draw(
-        source, stratum_of, strata, wanted, job["MIN_DISTANCE"], job["SEED"], job.threads, step
+        source,
+        stratum_of,
+        strata,
+        wanted,
+        job.params.MIN_DISTANCE,
+        job.params.SEED,
+        job.threads,
+        step,
     )
     of = [stratum_of[code] for code in found[:, 2].tolist()]
     drawn = Counter(of)
@@ -62,7 +70,7 @@ def sample(job: Job) -> dict[str, int]:
         job.feedback.warn(
             f"The minimum distance left room for fewer points in: {', '.join(short)}."
         )
-    fields = _fields(of, strata, names, job["DESIGN"], source.name)
+    fields = _fields(of, strata, names, job.params.DESIGN, source.name)
     points = shapely.points(*source.grid.xy(found[:, 0] + 0.5, found[:, 1] + 0.5))
     write_vectors(job.draft("OUTPUT"), points, "Point", source.grid.crs, fields)
     return {"COUNT": len(of)}
@@ -96,8 +104,8 @@ def _refuse_labelled(target: Path) -> None:
         raise LandweaveError(f"“{target.name}” holds a sample with labels: choose a new file.")
 
 
-def _expected(job: Job, classes: int) -> Array:
-    text = job["EXPECTED_ACCURACY"]
+def _expected(job: Job[SampleParameters], classes: int) -> Array:
+    text = job.params.EXPECTED_ACCURACY
     try:
         values = [float(value) for value in as_list(text)]
     except ValueError:

@@ -1,28 +1,26 @@
 """The steps that describe what a pixel is part of: profiles and wavelets."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Floats
 from ..catalogue.objects import ATTRIBUTE, DIFFERENTIAL, EXTENDED, KINDS, MAX_DISK
 from ..errors import LandweaveError
 from ..features.pixel_sample import PixelSample
+from ..features.pixels import feature_tiles
 from ..features.profiles import Attributes, Morphology
 from ..features.recipe import Features, Recipe
 from ..features.spatial import grey_range
 from ..features.spectral import Components, component_names
 from ..features.wavelets import Wavelets
-from ..feedback import Feedback
-from ..objects.voting import segment_tally
+from ..objects.voting import object_means
 from ..raster.classmap import ClassMap
-from ..raster.grid import Window
 from ..raster.region import Region, require_overlap
 from ..raster.writer import Bands
 from ..text import items
-from .features import feature_tiles, require_odd_window
+from .features import require_odd_window
 from .job import Job
+from .parameters import ProfilesParameters, WaveletsParameters
 from .shared.common import job_region, write_rasters
 from .shared.images import open_image
 
@@ -30,14 +28,18 @@ _WHOLE, _BLOCK, _REACH = 2048, 1536, 192
 _MOST_SIZES, _MOST_BANDS = 12, 100
 
 
-def profiles(job: Job) -> None:
-    disks, areas, deviations = (_sizes(job, name) for name in ("DISKS", "AREAS", "DEVIATIONS"))
+def profiles(job: Job[ProfilesParameters]) -> None:
+    disks, areas, deviations = (
+        _sizes("DISKS", job.params.DISKS),
+        _sizes("AREAS", job.params.AREAS),
+        _sizes("DEVIATIONS", job.params.DEVIATIONS),
+    )
     if not set(disks) <= set(range(1, MAX_DISK + 1)):
         raise LandweaveError(
-            f"DISKS cannot be “{job['DISKS']}”: give whole numbers up to {MAX_DISK}."
+            f"DISKS cannot be “{job.params.DISKS}”: give whole numbers up to {MAX_DISK}."
         )
-    kinds = job["PROFILES"] or KINDS
-    stack = open_image(job, job["BAND"])
+    kinds = job.params.PROFILES or KINDS
+    stack = open_image(job, job.params.BAND)
     region = job_region(job, stack.grid)
     layers = tuple(band.label for band in stack.bands)
     values = PixelSample.take(stack, job.threads, job.feedback.stage(0, 0.05)).values(layers)
@@ -45,7 +47,7 @@ def profiles(job: Job) -> None:
     names = list[str]()
     whole = max(stack.grid.window.shape) <= _WHOLE
     if len(layers) > 1:
-        components = component_names(min(job["COMPONENTS"], len(layers)))
+        components = component_names(min(job.params.COMPONENTS, len(layers)))
         recipes.append(Components.fit(layers, components, values, standardise=False)[0])
         layers = components
         values = np.array(list(recipes[0].compute(list(values), values[:0])))
@@ -79,27 +81,27 @@ def profiles(job: Job) -> None:
     )
 
 
-def wavelets(job: Job) -> None:
+def wavelets(job: Job[WaveletsParameters]) -> None:
     require_odd_window(job)
-    image, stack = job["INPUT"], open_image(job)
+    image, stack = job.params.INPUT, open_image(job)
     region, feedback = job_region(job, stack.grid), job.feedback
     recipe = Wavelets.of(
-        [band.label for band in stack.bands], "", 1 if job["SEGMENTS"] else job["WINDOW"]
+        [band.label for band in stack.bands], "", 1 if job.params.SEGMENTS else job.params.WINDOW
     )
     energies, size = feature_tiles(stack, Features(recipe.outputs, (recipe,)))
     outputs = {"OUTPUT": Bands(recipe.outputs)}
-    if not job["SEGMENTS"]:
+    if not job.params.SEGMENTS:
         write_rasters(job, region, outputs, energies, size, feedback)
         return
-    segments = ClassMap(job.open(job["SEGMENTS"]))
+    segments = ClassMap(job.open(job.params.SEGMENTS))
     require_overlap(segments.name, segments.grid, stack.grid, f"“{image.name}”")
     whole, count = Region.select(stack.grid), len(recipe.outputs)
     means = object_means(
-        job,
         whole,
         segments,
         lambda window: energies(window)["OUTPUT"],
         count,
+        job.threads,
         feedback.stage(0, 0.6),
     )
     write_rasters(
@@ -107,44 +109,13 @@ def wavelets(job: Job) -> None:
     )
 
 
-def object_means(
-    job: Job,
-    region: Region,
-    segments: ClassMap,
-    read: Callable[[Window], Floats],
-    planes: int,
-    feedback: Feedback,
-) -> Callable[[Window], Floats]:
-    """What gives each pixel the mean of its object, in each of the planes that are `read`."""
-
-    def counted(window: Window) -> Floats:
-        values = read(window)
-        return np.concatenate([np.nan_to_num(values), np.isfinite(values)])
-
-    tally = segment_tally(
-        region,
-        lambda window: segments.read_on(region.grid, window),
-        counted,
-        2 * planes,
-        job.threads,
-        feedback,
-    )
-
-    def means(window: Window) -> Floats:
-        ids, valid = segments.read_on(region.grid, window)
-        sums, counts = np.split(tally.of(ids), 2)
-        return sums / np.where(valid & (counts > 0), counts, np.float32(np.nan))
-
-    return means
-
-
-def _sizes(job: Job, name: str) -> list[float]:
-    texts = items(job[name])
+def _sizes(name: str, text: str) -> list[float]:
+    texts = items(text)
     if not 0 < len(texts) <= _MOST_SIZES or not all(
-        re.fullmatch(r"\d+(\.\d+)?", text) and float(text) for text in texts
+        re.fullmatch(r"\d+(\.\d+)?", one) and float(one) for one in texts
     ):
         raise LandweaveError(
-            f"{name} cannot be “{job[name]}”: give up to {_MOST_SIZES} numbers above 0, with "
+            f"{name} cannot be “{text}”: give up to {_MOST_SIZES} numbers above 0, with "
             "commas between them."
         )
     return sorted(set(map(float, texts)))

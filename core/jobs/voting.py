@@ -25,21 +25,22 @@ from ..vector.polygonmap import PolygonMap
 from ..vector.zones import Zones
 from ..work.tiles import write_tiles
 from .job import Job
+from .parameters import Parameters, VoteParameters
 from .shared.opening import counted, open_map_or_probabilities
 
 type _Map = ClassMap | PolygonMap | Raster
 type _Labels = Callable[[Window], Array]
 
 
-def vote(job: Job) -> None:
-    source = open_map_or_probabilities(job, job["MAP"])
-    as_raster = job["OUTPUT"].suffix.lower() in (".tif", ".tiff")
-    rasters = [name for name in ("OUTPUT", "RASTER")[not as_raster :] if job[name]]
+def vote(job: Job[VoteParameters]) -> None:
+    source = open_map_or_probabilities(job, job.params.MAP)
+    as_raster = job.target("OUTPUT").suffix.lower() in (".tif", ".tiff")
+    rasters = job.drafts(["OUTPUT", "RASTER"] if as_raster else ["RASTER"])
     feedback = job.feedback.stage(0, 0.6 if rasters else 0.9)
     try:
-        segments = ClassMap(job.open(job["ZONES"]))
+        segments = ClassMap(job.open(job.params.ZONES))
     except NotRasterError:
-        layer, grid = Vectors.read(job["ZONES"]), source.grid
+        layer, grid = Vectors.read(job.params.ZONES), source.grid
         legend, sums, labels = _in_polygons(job, source, layer, feedback)
     else:
         legend, tally = _in_segments(job, source, segments, feedback)
@@ -57,7 +58,7 @@ def vote(job: Job) -> None:
     totals = sums.sum(axis=0)
     if not totals.any():
         raise LandweaveError(
-            f"No zone of “{job['ZONES'].name}” covers any data of “{source.name}” "
+            f"No zone of “{job.params.ZONES.name}” covers any data of “{source.name}” "
             f"({source.grid.describe()}): check their coordinate systems."
         )
     if empty := int((totals == 0).sum()):
@@ -67,7 +68,7 @@ def vote(job: Job) -> None:
         more = {"confidence": shares.max(axis=0).round(4), "voted_ha": totals / 1e4}
         write_classed(job.draft("OUTPUT"), layer, legend, shares, more, job.feedback)
     if rasters:
-        outputs = {name: (job.draft(name), Bands(["class"], legend)) for name in rasters}
+        outputs = {name: (path, Bands(["class"], legend)) for name, path in rasters.items()}
         write_tiles(
             Region.select(grid),
             outputs,
@@ -79,7 +80,7 @@ def vote(job: Job) -> None:
 
 
 def _in_polygons(
-    job: Job, source: _Map, layer: Vectors, feedback: Feedback
+    job: Job[Parameters], source: _Map, layer: Vectors, feedback: Feedback
 ) -> tuple[Legend, Array, _Labels]:
     grid = source.grid
     require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", grid.crs)
@@ -97,7 +98,7 @@ def _in_polygons(
 
 
 def _in_segments(
-    job: Job, source: _Map, segments: ClassMap, feedback: Feedback
+    job: Job[Parameters], source: _Map, segments: ClassMap, feedback: Feedback
 ) -> tuple[Legend, Tally]:
     """On the finer of the two grids, so that each pixel of both counts."""
     require_overlap(source.name, source.grid, segments.grid, f"“{segments.name}”")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Array, Labels, Mask
+from ..arrays import Floats, Indices, Labels, Mask
 from .crossval import ALL, Split, leave_out
 
 FOLDS = 5
@@ -18,11 +18,11 @@ _MOST = 5000  # places whose distances are measured
 
 @dataclass(frozen=True)
 class Folds:
-    of: Array
+    of: Indices
     """Each sample's fold."""
     scored: list[int]
     """The folds that take a turn as the test set."""
-    units: Array
+    units: Indices
     """What was dealt out whole: each sample's polygon, point or block."""
     block_metres: float = 0.0
 
@@ -40,14 +40,19 @@ class Folds:
 
 
 def random_split(count: int, seed: int) -> Folds:
-    """Fold 0 is 30% of the pixels, and the others serve only as inner folds."""
+    """Deal 30% of the pixels into fold 0. The other folds serve only as inner ones."""
     rank = np.random.default_rng(seed).permutation(count)
     folds = np.where(rank < 0.3 * count, 0, 1 + rank % (FOLDS - 1))
     return Folds(np.unique(folds, return_inverse=True)[1], [0], np.arange(count))
 
 
-def spatial_folds(places: Array, groups: Array, labels: Array, area: Array, seed: int) -> Folds:
-    """`places` are the samples and `area` the map's pixels, as rows of coordinates in metres."""
+def spatial_folds(
+    places: Floats, groups: Indices, labels: Labels, area: Floats, seed: int
+) -> Folds:
+    """Deal whole groups, or blocks of them, into folds.
+
+    `places` are the samples and `area` the map's pixels, as rows of coordinates in metres.
+    """
     rng = np.random.default_rng(seed)
     groups = np.unique(groups, return_inverse=True)[1]
     centres = np.c_[*(np.bincount(groups, axis) / np.bincount(groups) for axis in places.T)]
@@ -78,14 +83,14 @@ def spatial_folds(places: Array, groups: Array, labels: Array, area: Array, seed
     return best
 
 
-def stranded_classes(folds: Folds, labels: Array) -> Array:
-    """The classes whose samples all lie in one fold."""
+def stranded_classes(folds: Folds, labels: Labels) -> Indices:
+    """Find the classes whose samples all lie in one fold."""
     spread = np.bincount(np.unique(labels * FOLDS + folds.of) // FOLDS)
     return np.flatnonzero(spread == 1)
 
 
 def group_folds(
-    units: Array, labels: Array, rng: np.random.Generator, side: float = 0, count: int = FOLDS
+    units: Indices, labels: Labels, rng: np.random.Generator, side: float = 0, count: int = FOLDS
 ) -> Folds:
     """Deal units round the folds, by their rarest class, so that each class is spread out."""
     pairs = np.unique(np.c_[units, labels], axis=0)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats
+from ..arrays import Array, Bytes, Floats, Indices, Labels
 from .kernel import BINS
 
 
@@ -42,8 +42,8 @@ class Metric(NamedTuple):
 class TrainingSet:
     bins: Bytes
     """Of shape (features, samples), followed by a patch's rows and columns if there is a reach."""
-    labels: Array
-    groups: Array
+    labels: Labels
+    groups: Indices
     classes: int
     seed: int
     metric: Metric | None = None

@@ -171,22 +171,22 @@ class Segmentation:
             - np.searchsorted(self._absorbed, ids)
         )
 
-    def _ids(self, box: Window) -> Array:
+    def _ids(self, wanted: Window) -> Array:
         """Of the windows that are done."""
-        ids = np.zeros(box.shape, np.int64)
-        near = box.pad(self.margin)
+        ids = np.zeros(wanted.shape, np.int64)
+        near = wanted.pad(self.margin)
         for key in (
             [(c.row // CELL, c.col // CELL) for c in near.split(CELL)]
             if len(self.cells) > 1
             else self.cells
         ):
-            if key in self._done and (part := self._window(key).clip(box)).size:
+            if key in self._done and (part := self._window(key).clip(wanted)).size:
                 window = self._window(key)
                 own, lengths = np.load(self.folder / f"{self._done[key]}.npy")
                 rows, cols = part.within(window)
                 ends = np.cumsum(lengths).clip(rows.start * window.width, rows.stop * window.width)
                 own = np.where(own > 0, own + np.int64(self._done[key] * _PER_WINDOW), 0)
-                ids[part.within(box)] += own.repeat(
+                ids[part.within(wanted)] += own.repeat(
                     np.diff(ends, prepend=rows.start * window.width)
                 ).reshape(-1, window.width)[:, cols]
         return ids

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Mask, runs
+from ..arrays import Array, Floats, Mask, runs
 from ..feedback import Feedback
 from ..parallel import thread_map
+from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Window
 from ..raster.ground import pixel_areas, uniform_area
 from ..raster.region import Region
@@ -86,3 +87,34 @@ def segment_tally(
     for found, own in parts:
         sums[:, np.searchsorted(ids, found)] += own
     return Tally(ids if len(ids) else np.zeros(1, int), sums)
+
+
+def object_means(
+    region: Region,
+    segments: ClassMap,
+    read: Callable[[Window], Floats],
+    planes: int,
+    threads: int,
+    feedback: Feedback,
+) -> Callable[[Window], Floats]:
+    """Give what reads the mean of each pixel's object, in each of the planes that are `read`."""
+
+    def counted(window: Window) -> Floats:
+        values = read(window)
+        return np.concatenate([np.nan_to_num(values), np.isfinite(values)])
+
+    tally = segment_tally(
+        region,
+        lambda window: segments.read_on(region.grid, window),
+        counted,
+        2 * planes,
+        threads,
+        feedback,
+    )
+
+    def means(window: Window) -> Floats:
+        ids, valid = segments.read_on(region.grid, window)
+        sums, counts = np.split(tally.of(ids), 2)
+        return sums / np.where(valid & (counts > 0), counts, np.float32(np.nan))
+
+    return means

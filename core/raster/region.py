@@ -140,7 +140,7 @@ class Region:
 
     grid: Grid
     window: Window
-    polygons: shapely.STRtree = None
+    polygons: shapely.STRtree | None = None
 
     @classmethod
     def select(
@@ -215,5 +215,7 @@ class Region:
         return inside
 
     def _polygons_in(self, window: Window) -> Array:
+        if self.polygons is None:
+            return np.empty(0, object)
         outline = self.grid.crop(window).frame
         return self.polygons.geometries[self.polygons.query(outline, predicate="intersects")]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from ..arrays import Array, Mask
+from ..arrays import Array, Floats, Indices, Labels, Mask
 from ..errors import LandweaveError
 from ..legends.legend import Legend
 from ..raster.grid import Grid, Window
@@ -25,14 +25,14 @@ _BUDGET = 50_000  # pixels from all polygons together, when the cap is left to u
 class Samples:
     """One entry for each labelled pixel. A group is a polygon, a cluster or a single point."""
 
-    rows: Array
-    cols: Array
-    x: Array
-    y: Array
+    rows: Indices
+    cols: Indices
+    x: Floats
+    y: Floats
     """A point's own place, or the centre of a polygon's pixel."""
-    codes: Array
-    groups: Array
-    features: Array
+    codes: Labels
+    groups: Indices
+    features: Indices
     """The position in the layer of the feature that gave the pixel."""
     in_polygon: Mask
     legend: Legend
@@ -40,28 +40,11 @@ class Samples:
     reasons: Mapping[int, str] = field(default_factory=dict)
     """Why a feature, by its position in the layer, last lost a sample."""
 
-    @classmethod
-    def unlabelled(cls, rows: Array, cols: Array, grid: Grid, legend: Legend) -> Samples:
-        """Pixels to predict. They all stand in as the first class."""
-        each = np.arange(len(rows))
-        codes = np.full(len(rows), legend.codes[0])
-        return cls(
-            rows,
-            cols,
-            *grid.xy(rows + 0.5, cols + 0.5),
-            codes,
-            each,
-            each,
-            each < 0,
-            legend,
-            Counter(),
-        )
-
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
-    def labels(self) -> Array:
+    def labels(self) -> Labels:
         return self.legend.positions(self.codes)
 
     def take(self, chosen: Array) -> Samples:

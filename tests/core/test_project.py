@@ -33,7 +33,15 @@ def imports(path):
 def test_the_qgis_side_needs_only_the_standard_library_and_qgis():
     plain = [
         ROOT / "core" / name
-        for name in ("errors.py", "feedback.py", "text.py", "assess/views.py", "assess/stored.py")
+        for name in (
+            "errors.py",
+            "feedback.py",
+            "text.py",
+            "assess/views.py",
+            "assess/stored.py",
+            "assess/schema.py",
+            "legends/colours.py",
+        )
     ]
     folders = [
         path
@@ -73,6 +81,33 @@ def test_imports_between_the_cores_packages_point_one_way():
     assert len(list(graphlib.TopologicalSorter(uses).static_order())) >= len(uses) > 10
 
 
+def test_only_the_job_layer_knows_a_job_and_no_method_knows_another():
+    for path in (ROOT / "core").rglob("*.py"):
+        parts = path.relative_to(ROOT / "core").parts
+        ours = [name.split(".")[2:] for name in imports(path) if name.startswith("landweave.core.")]
+        if parts[0] not in ("jobs", "live", "server.py", "selfcheck.py"):
+            assert "jobs" not in [name[0] for name in ours], path
+        if parts[0] == "methods":
+            assert {name[1] for name in ours if name[0] == "methods"} <= {parts[1]}, path
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    paths = {
+        ".".join(["landweave", *p.relative_to(ROOT).with_suffix("").parts]): p
+        for p in (ROOT / "core").rglob("*.py")
+    }
+    uses = {
+        module: {
+            one
+            for name in imports(path)
+            for one in (name, name.rpartition(".")[0])
+            if one in paths and one != module
+        }
+        for module, path in paths.items()
+    }
+    assert len(list(graphlib.TopologicalSorter(uses).static_order())) == len(paths)
+
+
 def test_the_qgis_side_names_no_version_of_qt():
     for path in (*(ROOT / "ui").glob("*.py"), *(ROOT / "algorithms").glob("*.py")):
         assert not re.search(
@@ -81,8 +116,9 @@ def test_the_qgis_side_names_no_version_of_qt():
         ), path
 
 
-@pytest.mark.parametrize("name", ["api.pyi", "docs/reference.md"])
-def test_what_derives_from_the_catalogue_is_current(name):
+@pytest.mark.parametrize("name", ["api.pyi", "core/jobs/parameters.py", "docs/reference.md"])
+def test_what_derives_from_the_catalogue_is_current(name, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
     derived = runpy.run_path(str(ROOT / "tools/derive.py"))["derived"]()
     assert (ROOT / name).read_text() == derived[name], "run `make docs`"
 

@@ -24,7 +24,7 @@ from ...objects.combining import majority
 from ...raster.grid import Grid
 from ...vector.samples import Samples
 from ..job import Job
-from ..shared.common import in_words
+from ..parameters import Parameters
 from ..shared.sources import Source
 
 _FUSED, _VOTE, _PAPER = "Fused map", "Plain vote", "The paper's recipe"
@@ -41,18 +41,24 @@ class Compared:
 
 
 def compare_sources(
-    job: Job, compared: Compared, scored: ScoredSamples, assessment: Assessment, delivered: Map
+    job: Job[Parameters],
+    compared: Compared,
+    scored: ScoredSamples,
+    assessment: Assessment,
+    delivered: Map,
 ) -> None:
     """Add the fused map beside its sources, their vote and the paper's recipe."""
     result, grid = compared.fused.result, scored.grid
     names = [source.name for source in compared.sources]
     if not len(scored.samples):
         return
-    folds = np.full(len(scored.samples), ALL) if job["VALIDATION"] else result.folds.of[result.held]
+    folds = (
+        np.full(len(scored.samples), ALL) if job.params.VALIDATION else result.folds.of[result.held]
+    )
     mapped, covered = _alone(compared, scored.samples, folds, grid)
     if network := compared.network:
         shares = network.result.probabilities
-        if job["VALIDATION"]:
+        if job.params.VALIDATION:
             places = centres_of(grid, scored.samples.rows, scored.samples.cols)
             table = network.result.table.at(
                 network.candidates, places, job.threads, job.feedback.silent()
@@ -118,7 +124,9 @@ def _alone(
     return mapped | {_VOTE: codes[voted]}, covered
 
 
-def _verdict(job: Job, rows: Sequence[Mapping[str, Any]], names: list[str]) -> list[str]:
+def _verdict(
+    job: Job[Parameters], rows: Sequence[Mapping[str, Any]], names: list[str]
+) -> list[str]:
     best = max(
         (row for row in rows if row["name"] in names), key=lambda row: row["overall_accuracy"]
     )
@@ -159,7 +167,11 @@ def _unseen(source: Source, shares: Shares) -> dict[int, float]:
 
 
 def _sources(
-    job: Job, compared: Compared, scored: ScoredSamples, mapped: Mapping[str, Array], covered: Array
+    job: Job[Parameters],
+    compared: Compared,
+    scored: ScoredSamples,
+    mapped: Mapping[str, Array],
+    covered: Array,
 ) -> Section:
     rows, truth = [], scored.samples.codes
     for source, shares, has in zip(
@@ -169,7 +181,7 @@ def _sources(
         (down, across), steps = shares.placed.shift, own.steps[:, own.height // 2]
         east = -across * steps[0] * np.sign(own.transform.a)
         north = -down * steps[1] * np.sign(own.transform.e)
-        if moved := in_words(east, north):
+        if moved := forms.move_in_words(east, north):
             job.feedback.info(f"“{source.name}” is out of register, and was moved {moved}.")
         rows.append(
             {

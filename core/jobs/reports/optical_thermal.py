@@ -10,9 +10,10 @@ from ...catalogue.objects import JOINT, OPTICAL, THERMAL
 from ...methods.optical_thermal.method import FUSED, OBJECTS, WITHOUT, TwoLevelFit, on_thermal
 from ...methods.optical_thermal.verdict import Step, Verdict
 from ..job import Job
+from ..parameters import Parameters
 
 
-def verdict_notes(job: Job, verdict: Verdict | None) -> list[str]:
+def verdict_notes(job: Job[Parameters], verdict: Verdict | None) -> list[str]:
     if not verdict:
         return ["No tested sample lies on the thermal image, so nothing is known of what it added."]
     figures = (
@@ -26,7 +27,7 @@ def verdict_notes(job: Job, verdict: Verdict | None) -> list[str]:
 
 
 def step_tables(
-    job: Job, fit: TwoLevelFit, scored: ScoredSamples
+    job: Job[Parameters], fit: TwoLevelFit, scored: ScoredSamples
 ) -> tuple[list[Section], list[str]]:
     """Tabulate the paper's ladder and each classifier, with a note if the objects did harm."""
     covered = on_thermal(fit.result, fit.validation)[0]

@@ -30,6 +30,7 @@ from ...vector.layer import Vectors, repaired
 from ...vector.placing import shapes_on
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
+from ..parameters import Learning, Parameters
 from ..shared.findings import findings, how_read, importance
 from ..shared.publishing import publish, wants_details
 from ..shared.samples import SampleLayer
@@ -67,7 +68,11 @@ class LandUse:
 
 
 def report_land_use(
-    job: Job, mapped: LandUse, training: Reference, validation: Reference | None, feedback: Feedback
+    job: Job[Learning],
+    mapped: LandUse,
+    training: Reference,
+    validation: Reference | None,
+    feedback: Feedback,
 ) -> dict[str, Any]:
     result, source, tested = mapped.result, mapped.source, validation or training
     scored, assessment = score_model(
@@ -81,7 +86,11 @@ def report_land_use(
         "parcels",
     )
     polygons = PolygonMap(
-        job["OUTPUT"].name, source.grid.crs, source.parcels, mapped.codes, mapped.model.legend
+        job.target("OUTPUT").name,
+        source.grid.crs,
+        source.parcels,
+        mapped.codes,
+        mapped.model.legend,
     )
     shown = Map.count(polygons, job.threads, feedback.silent())
     assessment |= mapped_areas(shown.census, scored.legend)
@@ -99,7 +108,7 @@ def report_land_use(
 
 
 def _tables(
-    job: Job,
+    job: Job[Parameters],
     mapped: LandUse,
     training: Reference,
     validation: Reference | None,

@@ -28,6 +28,7 @@ from ...methods.photos.sightings import Sighting, one_per_spot
 from ...methods.photos.spots import spots
 from ...methods.photos.table import WGS84
 from ..job import Job
+from ..parameters import VerifymapParameters
 from ..photo_labelling import left_out
 
 _FAR_YEARS = 2
@@ -37,7 +38,7 @@ _SHARE = {"count": ("Spots", "count"), "right": ("Agreement", "bar")}
 
 @dataclass(frozen=True)
 class Verification:
-    job: Job
+    job: Job[VerifymapParameters]
     labeller: str
     legend: Legend
     maps: Sequence[PhotoMap]
@@ -55,7 +56,9 @@ class Verification:
     @cached_property
     def cells(self) -> Cells:
         photos = np.bincount([one.spot - 1 for one in self.sure])
-        return Cells.around(self._places, photos, self._agrees(0), self.maps[0], self.job["GRID"])
+        return Cells.around(
+            self._places, photos, self._agrees(0), self.maps[0], self.job.params.GRID
+        )
 
     def assessment(self, ids: Sequence[int]) -> Assessment:
         """`ids` are those of the counted photos in the layer."""
@@ -73,7 +76,7 @@ class Verification:
             pair |= mcnemar(self._agrees(0), self._agrees(1), self._units)
             found["comparison"] = {"maps": each, "pairs": [pair]}
             found["photos"]["difference"] = np.subtract(each[1]["matrix"], each[0]["matrix"])
-        if self.job["REPORT"]:
+        if self.job.wants("REPORT"):
             found["photos"]["gallery"] = self._gallery()
             found["photos"]["overview"] = overview(
                 self.maps[0], self.legend, self._places, self._agrees(0)
@@ -87,9 +90,9 @@ class Verification:
     @cached_property
     def _units(self) -> Array:
         """Views from one place in several directions are not independent."""
-        if not self.job["VIEW_DISTANCE"]:
+        if not self.job.params.VIEW_DISTANCE:
             return np.arange(len(self.counted))
-        return spots(np.array([one.photo.place for one in self.counted]), self.job["SPOT"])
+        return spots(np.array([one.photo.place for one in self.counted]), self.job.params.SPOT)
 
     def _sides(self, which: int, counted: Sequence[Sighting]) -> Array:
         """The map's labels, and the photos'."""
@@ -99,11 +102,11 @@ class Verification:
         return np.equal(*self._sides(which, self.counted))
 
     def _of_map(self, which: int, ids: Sequence[int]) -> Assessment:
-        legend, codes, output = self.legend, self.legend.codes, self.job["OUTPUT"]
+        legend, codes, output = self.legend, self.legend.codes, self.job.target("OUTPUT")
         mapped, seen = self._sides(which, self.counted)
         basis = (
             f"Measured at {len(seen):,} spots, from {len(self.sure):,} of the "
-            f"{len(self.files):,} files of “{self.job['PHOTOS'].name}”."
+            f"{len(self.files):,} files of “{self.job.params.PHOTOS.name}”."
         )
         matrix = confusion(mapped, seen, len(legend))
         found = from_matrix(matrix, legend, self.maps[which].name, basis, left_out(self.files))
@@ -142,12 +145,12 @@ class Verification:
                 "enough to count. The others may show mixed land, which the figures then miss."
             )
         lost = [row["name"] for row in self._kept_by_class() if not row["kept"]]
-        if lost and self.job["MIN_CONFIDENCE"]:
+        if lost and self.job.params.MIN_CONFIDENCE:
             notes.append(
                 f"MIN_CONFIDENCE has dropped every photo of {', '.join(lost)}, and with them the "
                 "map's errors there: leave it empty."
             )
-        if metres := self.job["TOLERANCE"]:
+        if metres := self.job.params.TOLERANCE:
             strict = np.mean([one.mapped[which] == one.label for one in self.counted])
             notes.append(
                 f"A photo agrees if “{self.maps[which].name}” has its class within {metres:g} m. "
@@ -230,7 +233,7 @@ class Verification:
     def _by_mixture(self) -> Section:
         text = (
             f"Spots by the number of classes that “{self.maps[0].name}” has in their grid cell of "
-            f"{self.job['GRID']:,g} m. Where classes mix, a photo says less about its pixel."
+            f"{self.job.params.GRID:,g} m. Where classes mix, a photo says less about its pixel."
         )
         columns = {"name": ("Classes in the cell", "text"), **_SHARE}
         rows = self._grouped(self.cells.classes[self.cells.of_spot])

@@ -13,6 +13,7 @@ from ...assess.warped import NONE, WarpedClassMap
 from ...feedback import Feedback
 from ...raster.region import Region
 from ..job import Job
+from ..parameters import Parameters
 from ..shared.opening import written_map
 from ..shared.publishing import publish
 from .fusion import areas_by_source
@@ -21,7 +22,11 @@ _PLACES = 20_000
 
 
 def report_vote(
-    job: Job, maps: Mapping[str, Map], region: Region, notes: list[str], feedback: Feedback
+    job: Job[Parameters],
+    maps: Mapping[str, Map],
+    region: Region,
+    notes: list[str],
+    feedback: Feedback,
 ) -> dict[str, Any]:
     """Without samples there is no accuracy, only how far the maps agree with their vote."""
     delivered = written_map(job, feedback)
@@ -49,7 +54,7 @@ def report_vote(
         "pixels. Without samples this is agreement: it cannot say whether the map is right."
     )
     assessment = from_matrix(
-        np.sum(list(matrices.values()), axis=0), legend, job["OUTPUT"].name, basis, {}
+        np.sum(list(matrices.values()), axis=0), legend, job.target("OUTPUT").name, basis, {}
     )
     if odd := [f"“{name}”" for name, share in shares.items() if share is not None and share < 0.5]:
         notes = [

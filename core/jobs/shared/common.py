@@ -9,7 +9,6 @@ from ...catalogue import Layer
 from ...feedback import Feedback
 from ...raster.grid import Grid, reprojected
 from ...raster.region import Gridded, Region, choose_grid
-from ...raster.source import Raster
 from ...raster.writer import Bands
 from ...vector.layer import Vectors
 from ...vector.placing import polygons_on
@@ -17,24 +16,28 @@ from ...vector.samples import Samples
 from ...vector.writing import write_vectors
 from ...work.tiles import TileFunction, write_tiles
 from ..job import Job
+from ..parameters import Parameters
 
 
-def job_grid(job: Job, rasters: Sequence[Gridded], *, cover: Sequence[Gridded] = ()) -> Grid:
-    snap_to = job.open(job["SNAP_TO"]) if job["SNAP_TO"] else None
-    return choose_grid(rasters, job["CRS"], job["RESOLUTION"], snap_to, cover=cover)
+def job_grid(
+    job: Job[Parameters], rasters: Sequence[Gridded], *, cover: Sequence[Gridded] = ()
+) -> Grid:
+    snap_to = job.open(job.params.SNAP_TO) if job.params.SNAP_TO else None
+    return choose_grid(rasters, job.params.CRS, job.params.RESOLUTION, snap_to, cover=cover)
 
 
-def job_region(job: Job, grid: Grid, name: str = "") -> Region:
+def job_region(job: Job[Parameters], grid: Grid, name: str = "") -> Region:
     """The part of a grid in EXTENT and MASK. `name` is that of the layer whose grid it is."""
     called = f"“{name}”" if name else "the map"
-    mask = job["MASK"] and (job["MASK"].name, polygons_on(Vectors.read(job["MASK"]), grid, called))
-    region = Region.select(grid, job["EXTENT"], mask)
+    layer = job.params.MASK
+    mask = (layer.name, polygons_on(Vectors.read(layer), grid, called)) if layer else None
+    region = Region.select(grid, job.params.EXTENT, mask)
     region.window.check_size(name)
     return region
 
 
 def write_rasters(
-    job: Job,
+    job: Job[Parameters],
     region: Region,
     outputs: Mapping[str, Bands],
     compute: TileFunction,
@@ -43,47 +46,19 @@ def write_rasters(
     fixed: int | None = None,
 ) -> None:
     """Write those of the outputs that were asked for."""
-    asked = {name: (job.draft(name), bands) for name, bands in outputs.items() if job[name]}
+    asked = {name: (path, outputs[name]) for name, path in job.drafts(outputs).items()}
     write_tiles(region, asked, compute, bytes_per_pixel, job.workers, feedback, fixed)
 
 
-def scratch_raster(
-    job: Job,
-    called: str,
-    grid: Grid,
-    names: Sequence[str],
-    compute: TileFunction,
-    bytes_per_pixel: int,
-    feedback: Feedback,
-    fixed: int | None = None,
-) -> Raster:
-    """What `compute` gives as OUTPUT all over a grid, for later steps to read."""
-    path = job.outputs.scratch() / "step.tif"
-    outputs = {"OUTPUT": (path, Bands(names, scratch=True))}
-    write_tiles(
-        Region.select(grid), outputs, compute, bytes_per_pixel, job.workers, feedback, fixed
-    )
-    return job.open(Layer(str(path), called))
-
-
-def in_words(east: float, north: float) -> str:
-    """A move in metres. Empty if there is none."""
-    ways = (east, "east" if east > 0 else "west"), (north, "north" if north > 0 else "south")
-    least = max(abs(east), abs(north)) / 20
-    return " and ".join(
-        f"{abs(m):,.{0 if abs(m) >= 10 else 2}f} m {way}" for m, way in ways if abs(m) > least
-    )
-
-
-def log_left_out(job: Job, name: str, dropped: Mapping[str, int]) -> None:
+def log_left_out(job: Job[Parameters], name: str, dropped: Mapping[str, int]) -> None:
     if counts := "; ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count):
         job.feedback.warn(f"Left out of “{name}”: {counts}.")
 
 
-def log_dropped(job: Job, vectors: Vectors, samples: Samples) -> None:
+def log_dropped(job: Job[Parameters], vectors: Vectors, samples: Samples) -> None:
     """Say what was left out. REJECTED gets each feature that gave no sample at all."""
     log_left_out(job, vectors.name, samples.dropped)
-    if job["REJECTED"]:
+    if job.wants("REJECTED"):
         lost = np.setdiff1d(np.fromiter(samples.reasons, int), samples.features)
         path = job.draft("REJECTED")
         crs = Vectors.read(Layer.at(str(path)), empty=True).crs if path.exists() else vectors.crs

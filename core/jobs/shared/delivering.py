@@ -18,6 +18,7 @@ from ...raster.grid import Grid, Window
 from ...raster.region import Region
 from ...raster.writer import Bands
 from ..job import Job
+from ..parameters import Learning, Parameters
 from .findings import findings
 from .labelling import write_map
 from .opening import written_map
@@ -25,27 +26,27 @@ from .samples import SampleLayer
 from .scoring import map_reader, score_model
 
 
-def saved(job: Job, model: Model, result: CVResult) -> Model:
+def saved(job: Job[Parameters], model: Model, result: CVResult) -> Model:
     """Complete the model for MODEL and APPLICABILITY, and write it if it was asked for."""
-    if job["MODEL"] or job["APPLICABILITY"]:
+    if job.wants("MODEL") or job.wants("APPLICABILITY"):
         model = model.with_applicability(result)
-    if job["MODEL"]:
+    if job.wants("MODEL"):
         save_model(model, job.draft("MODEL"))
     return model
 
 
 def predictions(
-    job: Job, model: Model, source: RasterSource
+    job: Job[Parameters], model: Model, source: RasterSource
 ) -> tuple[Callable[[Window], Support], int]:
     """Give what predicts a window, and its bytes per pixel."""
-    wanted = bool(job["APPLICABILITY"])
+    wanted = bool(job.wants("APPLICABILITY"))
     return lambda window: model.support(
         source, window, applicability=wanted
     ), model.bytes_per_pixel(source)
 
 
 def write_prediction(
-    job: Job,
+    job: Job[Parameters],
     model: Model,
     region: Region,
     support: Callable[[Window], Support],
@@ -61,7 +62,7 @@ def write_prediction(
 
 
 def assess_map(
-    job: Job,
+    job: Job[Learning],
     model: Model,
     result: CVResult,
     grid: Grid,

@@ -18,26 +18,29 @@ from ...vector.layer import Vectors, texts_of
 from ...vector.samples import Samples, sample_pixels
 from ...vector.structure import linked
 from ..job import Job
+from ..parameters import Parameters
 from .opening import counted, open_source
 
 _REPEAT = "that repeat another sample"
 _FEWEST_CLUSTERS = 8  # fewer are the patches of rare strata, or study sites
 
 
-def open_strata(job: Job) -> Map | None:
+def open_strata(job: Job[Parameters]) -> Map | None:
     """Open and count STRATA, if it is given."""
-    return job["STRATA"] and counted(job, open_source(job, job["STRATA"]), job.feedback.stage(0, 0))
+    if not job.params.STRATA:
+        return None
+    return counted(job, open_source(job, job.params.STRATA), job.feedback.silent())
 
 
-def check_design(job: Job) -> None:
+def check_design(job: Job[Parameters]) -> None:
     """Refuse, before any training, a design that the validation samples cannot have."""
-    if job["STRATA"] and not job["VALIDATION"]:
+    if job.params.STRATA and not job.params.VALIDATION:
         raise LandweaveError(
             "STRATA is the map that the validation samples were drawn on: give VALIDATION, or "
             "leave it empty."
         )
-    if job["VALIDATION"] and job["DESIGN"] == STRATIFIED and not job["STRATA"]:
-        vectors = Vectors.read(job["VALIDATION"])
+    if job.params.VALIDATION and job.params.DESIGN == STRATIFIED and not job.params.STRATA:
+        vectors = Vectors.read(job.params.VALIDATION)
         if not records_design(vectors):
             raise LandweaveError(
                 f"“{vectors.name}” cannot have been stratified on a map that is not yet made: give "
@@ -46,11 +49,16 @@ def check_design(job: Job) -> None:
 
 
 def screened(
-    job: Job, vectors: Vectors, classes: Classes, samples: Samples, grid: Grid, strata: Map | None
+    job: Job[Parameters],
+    vectors: Vectors,
+    classes: Classes,
+    samples: Samples,
+    grid: Grid,
+    strata: Map | None,
 ) -> Samples:
     """Leave out repeats, and the samples beside the `strata`, which no design gives a weight."""
     samples = samples.drop(_repeats(job, vectors, classes, samples, grid, strata), _REPEAT)
-    if strata and job["STRATA"]:
+    if strata and job.params.STRATA:
         valid = strata.source.at_places(samples.x, samples.y, grid.crs)[1]
         if not valid.any():
             raise LandweaveError(
@@ -62,11 +70,16 @@ def screened(
 
 
 def _repeats(
-    job: Job, vectors: Vectors, classes: Classes, samples: Samples, grid: Grid, strata: Map | None
+    job: Job[Parameters],
+    vectors: Vectors,
+    classes: Classes,
+    samples: Samples,
+    grid: Grid,
+    strata: Map | None,
 ) -> Mask:
     """Mark each later sample of one place and class, unless the design drew the place again."""
     keys: list[Array] = [samples.x, samples.y, samples.codes]
-    recorded = not job["STRATA"] and recorded_design(vectors, classes.known, samples.features)
+    recorded = not job.params.STRATA and recorded_design(vectors, classes.known, samples.features)
     if recorded:  # a copy of a point has its id, and a second draw has its own
         ids = texts_of(vectors.field("id")) if vectors.find_field("id") else vectors.ids
         keys.append(np.unique(ids, return_inverse=True)[1][samples.features])
@@ -86,11 +99,11 @@ def _repeats(
     return repeats & (repeats.sum() > expected + 3 * np.sqrt(expected))
 
 
-def _kind(job: Job) -> str:
-    return STRATIFIED if job["STRATA"] else job["DESIGN"] or UNKNOWN
+def _kind(job: Job[Parameters]) -> str:
+    return STRATIFIED if job.params.STRATA else job.params.DESIGN or UNKNOWN
 
 
-def sample_units(job: Job, vectors: Vectors, samples: Samples) -> Indices:
+def sample_units(job: Job[Parameters], vectors: Vectors, samples: Samples) -> Indices:
     """Number the sets of samples that err together.
 
     The points of a probability sample count one by one, however near they fall, unless most of
@@ -111,7 +124,12 @@ def sample_units(job: Job, vectors: Vectors, samples: Samples) -> Indices:
 
 
 def sample_design(
-    job: Job, vectors: Vectors, classes: Classes, samples: Samples, grid: Grid, strata: Map
+    job: Job[Parameters],
+    vectors: Vectors,
+    classes: Classes,
+    samples: Samples,
+    grid: Grid,
+    strata: Map,
 ) -> Design | str:
     """Give the design of screened samples, or say why they have none.
 
@@ -123,7 +141,7 @@ def sample_design(
     labelled = classes.known.copy()
     labelled[[at for at, reason in samples.reasons.items() if reason == _REPEAT]] = False
     labelled[samples.features] = True
-    if not job["STRATA"] and (recorded := recorded_design(vectors, labelled, samples.features)):
+    if not job.params.STRATA and (recorded := recorded_design(vectors, labelled, samples.features)):
         if recorded.kind == STRATIFIED and kind == SIMPLE:
             job.feedback.warn(f"“{vectors.name}” records a stratified design, and that is used.")
         same_frame = np.isclose(recorded.frame_hectares, strata.own.hectares.total(), 1e-3)
@@ -133,7 +151,7 @@ def sample_design(
     if kind == UNKNOWN:
         return "How the samples were drawn is unknown, so no area is estimated."
     of = strata.source.at_places(samples.x, samples.y, grid.crs)[0]
-    if kind == STRATIFIED and not job["STRATA"]:
+    if kind == STRATIFIED and not job.params.STRATA:
         _require_own_strata(vectors, samples, of, strata)
     drawn = _drawn(job, vectors, classes, strata, of)
     # A legend may merge the classes that were the strata. The finer ones serve if all were sampled.
@@ -143,7 +161,9 @@ def sample_design(
     return Design.on_map(kind, of, drawn, strata.census, strata.legend)
 
 
-def _drawn(job: Job, vectors: Vectors, classes: Classes, strata: Map, scored: Labels) -> Labels:
+def _drawn(
+    job: Job[Parameters], vectors: Vectors, classes: Classes, strata: Map, scored: Labels
+) -> Labels:
     """Give the stratum of every labelled point: one that was not scored still counts in it."""
     if len(scored) == shapely.get_num_coordinates(vectors.geometries[classes.known]).sum():
         return scored

@@ -17,6 +17,7 @@ from ...learn.model import Model
 from ...learn.validation import CVResult
 from ...vector.layer import Vectors
 from ..job import Job
+from ..parameters import Learning, Parameters
 from .publishing import wants_details
 
 _MOST_SUSPECTS = 500
@@ -24,7 +25,7 @@ _TIMED_SIDE = 128
 
 
 def findings(
-    job: Job, assessment: Assessment, model: Model, result: CVResult, vectors: Vectors
+    job: Job[Learning], assessment: Assessment, model: Model, result: CVResult, vectors: Vectors
 ) -> Assessment:
     """Add the model, the suspect samples, the calibration and any other learners."""
     assessment["model"] = {"feature_names": model.features.names, **model.about}
@@ -46,7 +47,9 @@ def findings(
     return assessment
 
 
-def importance(job: Job, result: CVResult, names: Sequence[str]) -> list[dict[str, Any]]:
+def importance(
+    job: Job[Parameters], result: CVResult, names: Sequence[str]
+) -> list[dict[str, Any]]:
     """Rank the chosen features, or their families, which `names` are then those of."""
     if not wants_details(job):
         return []
@@ -73,7 +76,9 @@ def how_read(table: Sequence[Sequence[str]]) -> list[Section]:
     ]
 
 
-def by_region(job: Job, result: CVResult, names: Sequence[str | int]) -> list[dict[str, Any]]:
+def by_region(
+    job: Job[Parameters], result: CVResult, names: Sequence[str | int]
+) -> list[dict[str, Any]]:
     """Compare each region's own model with the global one."""
     truth, regions = result.samples.labels[result.held], np.asarray(result.table.regions)
     regional = result.variant(lambda fit, _: replace(fit, offsets=None)).argmax(axis=0) == truth
@@ -94,7 +99,7 @@ def by_region(job: Job, result: CVResult, names: Sequence[str | int]) -> list[di
     return rows
 
 
-def _learners(job: Job, result: CVResult) -> list[dict[str, Any]]:
+def _learners(job: Job[Parameters], result: CVResult) -> list[dict[str, Any]]:
     results = {rival.final.learner.name: rival for rival in result.rivals}
     first = result.final.learner.name
     first = f"{first}, chosen on inner folds" if first in results else first
@@ -149,7 +154,7 @@ def _offsets(result: CVResult) -> dict[str, Any]:
     return found | {"classes": [dict(zip(keys, row, strict=True)) for row in rows]}
 
 
-def _suspects(job: Job, result: CVResult, vectors: Vectors) -> dict[str, Any]:
+def _suspects(job: Job[Learning], result: CVResult, vectors: Vectors) -> dict[str, Any]:
     """List the training features that held-out models most firmly put in another class."""
     samples, legend = result.samples.take(result.held), result.samples.legend
     features, first = np.unique(samples.features, return_index=True)
@@ -159,7 +164,7 @@ def _suspects(job: Job, result: CVResult, vectors: Vectors) -> dict[str, Any]:
     worst = np.argsort(-doubt, kind="stable")[: min(int((doubt > 0.5).sum()), _MOST_SUSPECTS)]
     return {
         "layer": layer_record(vectors),
-        "field": vectors.find_field(job["CLASS_FIELD"]),
+        "field": vectors.find_field(job.params.CLASS_FIELD or ""),
         "id": vectors.ids[features[worst]],
         "label": legend.codes[labels[worst]],
         "predicted": legend.codes[shares.argmax(axis=0)[worst]],

@@ -27,6 +27,16 @@ from ...scenes.reading import Reading
 from ...scenes.scene import Channel, Scene
 from ...scenes.view import Mosaic
 from ..job import Job
+from ..parameters import (
+    ComponentsParameters,
+    IndicesParameters,
+    Parameters,
+    ProfilesParameters,
+    SegmentParameters,
+    Stacked,
+    TextureParameters,
+    WaveletsParameters,
+)
 from .common import job_grid
 from .scenes import reading_of, stacked_scenes
 
@@ -59,7 +69,7 @@ def _sources(entries: Sequence[Entry]) -> list[Source]:
 
 
 def read_images(
-    job: Job,
+    job: Job[Parameters],
     layers: Sequence[Layer],
     feedback: Feedback,
     *,
@@ -80,7 +90,7 @@ def read_images(
     if collections:
         from ..compositing import write_composite
 
-        path = job.outputs.scratch() / "composite.tif"
+        path = job.scratch() / "composite.tif"
         outputs = {"OUTPUT": path}
         table += write_composite(job, collections, of_collections, outputs, feedback, whole=True)
         groups += stacked_scenes(job, [Layer(str(path), collections[0].name)], Reading())[0]
@@ -96,9 +106,19 @@ def read_images(
     return Images(entries, table)
 
 
-def open_image(job: Job, band: int | None = None) -> Stack:
+def open_image(
+    job: Job[
+        ProfilesParameters
+        | WaveletsParameters
+        | SegmentParameters
+        | IndicesParameters
+        | ComponentsParameters
+        | TextureParameters
+    ],
+    band: int | None = None,
+) -> Stack:
     """Stack a step's INPUT, or one band of it, in the file's own order."""
-    layer = job["INPUT"]
+    layer = job.params.INPUT
     images = read_images(job, [layer], job.feedback.silent())
     entries = sorted(images.entries, key=lambda entry: entry[0].position)
     if band:
@@ -133,21 +153,21 @@ def require_optical_and_thermal(optical: Images, thermal: Images) -> None:
         )
 
 
-def given_scenes(job: Job) -> list[Layer]:
+def given_scenes(job: Job[Stacked]) -> list[Layer]:
     """List the folders and archives among a job's images."""
     return [layer for layer in _given(job) if is_collection(layer)]
 
 
-def _given(job: Job) -> list[Layer]:
-    layers = [*filter(None, [job["SCENES"]]), *(job["IMAGES"] or [])]
+def _given(job: Job[Stacked]) -> list[Layer]:
+    layers = [*filter(None, [job.params.SCENES]), *(job.params.IMAGES)]
     if not layers:
         raise LandweaveError("There is nothing to map: give IMAGES, or a folder of SCENES.")
     return layers
 
 
-def open_dem(job: Job, grid: Grid, *, as_stored: bool = False) -> Source:
+def open_dem(job: Job[Parameters], layer: Layer, grid: Grid, *, as_stored: bool = False) -> Source:
     """Open DEM with its heights in metres."""
-    dem = job.open(job["DEM"])
+    dem = job.open(layer)
     require_overlap(dem.name, dem.grid, grid, "the images")
     metres = 1 if as_stored else metres_per_height(dem, job.feedback)
     if metres == 1:
@@ -156,11 +176,11 @@ def open_dem(job: Job, grid: Grid, *, as_stored: bool = False) -> Source:
     return Mosaic([heights], ["elevation"])
 
 
-def open_stack(job: Job, feedback: Feedback) -> Stack:
+def open_stack(job: Job[Stacked], feedback: Feedback) -> Stack:
     """Stack the images that a model is to be trained on."""
     images = read_images(job, _given(job), feedback)
     held = in_standard_order(images.entries)
-    if job["RECIPE"] == PAPER:
+    if job.params.RECIPE == PAPER:
         held = [entry for entry in held if entry[0].role in _PAPER_ROLES]
         if {band.role for band, _, _ in held} != set(_PAPER_ROLES):
             raise LandweaveError(
@@ -169,8 +189,8 @@ def open_stack(job: Job, feedback: Feedback) -> Stack:
     grid = job_grid(job, images.sources)
     if job.algorithm.id == "mapregion" and not any(band.role for band in images.bands):
         feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
-    if job["DEM"] and TERRAIN in (job["FEATURES"] or [TERRAIN]):
-        held.append((ELEVATION, open_dem(job, grid), 1))
+    if job.params.DEM and TERRAIN in (job.params.FEATURES or [TERRAIN]):
+        held.append((ELEVATION, open_dem(job, job.params.DEM, grid), 1))
     held = with_series(split_by_gaps(Stack(grid, held), job.threads, feedback.silent()).entries)
     if series := dict.fromkeys(band.series for band, _, _ in held if band.series):
         feedback.info(
@@ -179,7 +199,9 @@ def open_stack(job: Job, feedback: Feedback) -> Stack:
     return Stack(grid, held, images.table)
 
 
-def without_unseen(job: Job, stack: Stack, rows: Array, cols: Array, labels: Array) -> Stack:
+def without_unseen(
+    job: Job[Parameters], stack: Stack, rows: Array, cols: Array, labels: Array
+) -> Stack:
     """Leave out the scenes of which the samples teach nothing, so that none maps a pixel.
 
     Also say where the others have gaps.
@@ -207,7 +229,7 @@ def _named(bands: Sequence[Band]) -> str:
     return f"“{bands[0].label}”{more}"
 
 
-def open_stack_for(job: Job, model: Model, feedback: Feedback) -> Stack:
+def open_stack_for(job: Job[Stacked], model: Model, feedback: Feedback) -> Stack:
     """Stack the bands that a model was trained on."""
     needed = [band for band in model.bands if band != ELEVATION]
     reading = replace(reading_of(job), format_1=needed[0].quantity is None)
@@ -215,22 +237,22 @@ def open_stack_for(job: Job, model: Model, feedback: Feedback) -> Stack:
     found = match_bands(needed, images.bands, job.feedback)
     held = [(band, *images.entries[at][1:]) for band, at in zip(needed, found, strict=True)]
     grid = _model_grid(job, model, _sources(held))
-    if ELEVATION in model.bands:
-        held.append((ELEVATION, open_dem(job, grid, as_stored=reading.format_1), 1))
-    elif job["DEM"]:
+    if job.params.DEM and ELEVATION in model.bands:
+        held.append((ELEVATION, open_dem(job, job.params.DEM, grid, as_stored=reading.format_1), 1))
+    elif job.params.DEM:
         job.feedback.warn("The model was trained without an elevation model, so DEM is not used.")
     return Stack(grid, held, images.table)
 
 
-def _model_grid(job: Job, model: Model, images: list[Source]) -> Grid:
+def _model_grid(job: Job[Parameters], model: Model, images: list[Source]) -> Grid:
     """Windows are counted in pixels, so they keep their meaning only at the trained size."""
     grid = job_grid(job, images)
     ratio = model.metres / grid.metres
     if not model.features.halo or 0.75 < ratio < 1.33:
         return grid
     sizes = f"The model was trained on pixels of {model.metres:.3g} m, not {grid.metres:.3g} m"
-    if job["RESOLUTION"] or job["SNAP_TO"]:
+    if job.params.RESOLUTION or job.params.SNAP_TO:
         job.feedback.warn(f"{sizes}, so its texture and neighbourhoods will not fit well.")
         return grid
     job.feedback.info(f"{sizes}, so the images are resampled to its size.")
-    return choose_grid(images, job["CRS"], ratio * abs(grid.transform.determinant) ** 0.5)
+    return choose_grid(images, job.params.CRS, ratio * abs(grid.transform.determinant) ** 0.5)

@@ -19,11 +19,12 @@ from ...raster.region import Region
 from ...raster.writer import Bands
 from ...work.tiles import write_tiles
 from ..job import Job
+from ..parameters import Parameters
 from .common import write_rasters
 
 
 def write_map(
-    job: Job,
+    job: Job[Parameters],
     region: Region,
     legend: Legend,
     support: Callable[[Window], Support],
@@ -43,40 +44,54 @@ def write_map(
         "CONFIDENCE": Bands(["confidence"]),
         **(more or {}),
     }
-    outputs = {name: (job.draft(name), own) for name, own in bands.items() if job[name]}
+    outputs = {name: (path, bands[name]) for name, path in job.drafts(bands).items()}
     first = legend
-    if job["MIN_AREA"]:  # the sieve needs a map whose nodata is 0
+    if job.params.MIN_AREA:  # the sieve needs a map whose nodata is 0
         gdal_bindings()
         first = Legend.named(dict(enumerate(legend.names, 1)))
         outputs["OUTPUT"] = (
-            job.outputs.scratch() / "unmerged.tif",
+            job.scratch() / "unmerged.tif",
             Bands(["class"], first, scratch=True),
         )
 
     def compute(window: Window) -> dict[str, Array]:
         sums, valid, others, known = support(window)
         values = {"OUTPUT": first.encode(label(sums, valid) if known is None else known), **others}
-        if job["PROBABILITIES"] or job["CONFIDENCE"]:
+        if job.wants("PROBABILITIES") or job.wants("CONFIDENCE"):
             values["PROBABILITIES"] = shares = normalised(sums, valid)
-            if job["CONFIDENCE"]:
+            if job.wants("CONFIDENCE"):
                 top = shares.max(axis=0)
                 values["CONFIDENCE"] = calibration.confidence(top) if calibration else top
         return values
 
     write_tiles(region, outputs, compute, bytes_per_pixel, job.workers, feedback.stage(0, 0.95))
-    if job["MIN_AREA"]:
-        _write_merged(job, outputs["OUTPUT"][0], region.output, legend, feedback.stage(0.95, 1))
-    if job["POLYGONS"]:
+    if job.params.MIN_AREA:
+        _write_merged(
+            job,
+            outputs["OUTPUT"][0],
+            job.params.MIN_AREA,
+            region.output,
+            legend,
+            feedback.stage(0.95, 1),
+        )
+    if job.wants("POLYGONS"):
         feedback.info("Tracing the polygons.")
         write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)
-    return ClassMap(job.open(Layer.at(str(outputs["OUTPUT"][0])))) if job["MIN_AREA"] else None
+    return ClassMap(job.open(Layer.at(str(outputs["OUTPUT"][0])))) if job.params.MIN_AREA else None
 
 
-def _write_merged(job: Job, unmerged: Path, grid: Grid, legend: Legend, feedback: Feedback) -> None:
-    """From a map of positions in the legend, counted from 1."""
-    feedback.info(f"Merging patches under {job['MIN_AREA']:g} ha.")
+def _write_merged(
+    job: Job[Parameters],
+    unmerged: Path,
+    hectares: float,
+    grid: Grid,
+    legend: Legend,
+    feedback: Feedback,
+) -> None:
+    """Write OUTPUT without small patches, from a map of positions, counted from 1."""
+    feedback.info(f"Merging patches under {hectares:g} ha.")
     path = unmerged.with_name("merged.tif")
-    merge_small(unmerged, path, grid, job["MIN_AREA"])
+    merge_small(unmerged, path, grid, hectares)
     merged = job.open(Layer.at(str(path)))
     codes = np.r_[legend.nodata, legend.codes].astype(legend.dtype)
     write_rasters(

@@ -19,6 +19,7 @@ from ...raster.source import NotRasterError, Raster
 from ...vector.layer import Vectors
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
+from ..parameters import Parameters
 
 MAX_MAPS = 20
 _COARSEST_MCD12Q1 = 2000  # metres
@@ -30,7 +31,7 @@ def require_several(maps: Sequence[Layer]) -> None:
 
 
 def open_source(
-    job: Job, layer: Layer, band: int | None = None, crosswalk: Crosswalk | None = None
+    job: Job[Parameters], layer: Layer, band: int | None = None, crosswalk: Crosswalk | None = None
 ) -> ClassMap | PolygonMap:
     """The codes that the crosswalk calls nodata are masked."""
     nodata = crosswalk.nodata if crosswalk else ()
@@ -53,7 +54,7 @@ def open_source(
     return opened
 
 
-def class_map(job: Job, raster: Raster, band: int = 1) -> ClassMap:
+def class_map(job: Job[Parameters], raster: Raster, band: int = 1) -> ClassMap:
     """A raster as a land-cover map. The log says how its classes were understood."""
     opened = ClassMap.of_land_cover(raster, band)
     names = {c.code: c.name for c in opened.known}
@@ -76,7 +77,7 @@ def class_map(job: Job, raster: Raster, band: int = 1) -> ClassMap:
     return opened
 
 
-def open_map_or_probabilities(job: Job, layer: Layer) -> ClassMap | PolygonMap | Raster:
+def open_map_or_probabilities(job: Job[Parameters], layer: Layer) -> ClassMap | PolygonMap | Raster:
     """A raster of several bands is taken for probabilities."""
     opened = _open(job, layer)
     return (
@@ -84,17 +85,22 @@ def open_map_or_probabilities(job: Job, layer: Layer) -> ClassMap | PolygonMap |
     )
 
 
-def _open(job: Job, layer: Layer, crosswalk: Crosswalk | None = None) -> Raster | PolygonMap:
+def _open(
+    job: Job[Parameters], layer: Layer, crosswalk: Crosswalk | None = None
+) -> Raster | PolygonMap:
     try:
         return job.open(layer)
     except NotRasterError as not_raster:
         if not Vectors.readable(layer):
             raise not_raster from None
-    return PolygonMap.read(Vectors.read(layer), job["MAP_FIELD"], job.feedback, crosswalk)
+    return PolygonMap.read(Vectors.read(layer), job.params.MAP_FIELD, job.feedback, crosswalk)
 
 
 def counted(
-    job: Job, source: ClassMap | PolygonMap, feedback: Feedback, within: Region | None = None
+    job: Job[Parameters],
+    source: ClassMap | PolygonMap,
+    feedback: Feedback,
+    within: Region | None = None,
 ) -> Map:
     found = Map.count(source, job.threads, feedback, within)
     if not found.own.pixels:
@@ -107,7 +113,7 @@ def counted(
     return found
 
 
-def written_map(job: Job, feedback: Feedback) -> Map:
+def written_map(job: Job[Parameters], feedback: Feedback) -> Map:
     """The job's own OUTPUT."""
     return counted(job, open_source(job, Layer.at(str(job.draft("OUTPUT")))), feedback)
 
@@ -133,7 +139,7 @@ def distinct_names(maps: Sequence[Gridded]) -> list[str]:
 
 
 def open_together(
-    job: Job, layers: Sequence[Layer], feedback: Feedback
+    job: Job[Parameters], layers: Sequence[Layer], feedback: Feedback
 ) -> tuple[list[Map], Legend, Grid]:
     """Maps under one legend, and the finest raster's grid."""
     sources = [open_source(job, layer) for layer in layers]

@@ -31,6 +31,7 @@ from ...vector.layer import Vectors
 from ...vector.samples import Samples
 from ...vector.zones import Zones, named_polygons
 from ..job import Job
+from ..parameters import Learning, MapregionParameters, TrainParameters
 from .samples import SampleLayer
 
 _SHARE_COLUMNS = {
@@ -40,36 +41,38 @@ _SHARE_COLUMNS = {
 
 
 def read_plan(
-    job: Job,
+    job: Job[Learning],
     *,
     name: str | None = None,
     rivals: Sequence[str] = (),
     defaults: Mapping[str, Options] | None = None,
 ) -> Plan:
     """Read what to train. A preset may `name` the learner and `rivals`, and give `defaults`."""
-    name = name or job["LEARNER"]
+    name = name or job.params.LEARNER
 
     def learner(own: str) -> Learner:
-        parsed = Learner.parse(own, job["LEARNER_OPTIONS"] if own == name else None, job["SEED"])
+        parsed = Learner.parse(
+            own, job.params.LEARNER_OPTIONS if own == name else None, job.params.SEED
+        )
         return replace(parsed, defaults=(defaults or {}).get(own, {}))
 
     return Plan(
         learner(name),
-        [learner(own) for own in dict.fromkeys(job["COMPARE"] or rivals) if own != name],
-        trials=job["TUNE"],
-        top_features=job["TOP_FEATURES"],
-        random_split=job["SPLIT"] == RANDOM_SPLIT,
+        [learner(own) for own in dict.fromkeys(job.params.COMPARE or rivals) if own != name],
+        trials=job.params.TUNE,
+        top_features=job.params.TOP_FEATURES,
+        random_split=job.params.SPLIT == RANDOM_SPLIT,
     )
 
 
 def read_regions(
-    job: Job, training: SampleLayer, grid: Grid
+    job: Job[MapregionParameters | TrainParameters], training: SampleLayer, grid: Grid
 ) -> tuple[list[str | int], Zones | None]:
-    if not job["REGIONS"]:
+    if not job.params.REGIONS:
         return [], None
-    layer = Vectors.read(job["REGIONS"])
+    layer = Vectors.read(job.params.REGIONS)
     require_linked(f"“{layer.name}”", layer.crs, "the images", grid.crs)
-    names, shapes = named_polygons(layer, job["REGION_FIELD"], layer.crs)
+    names, shapes = named_polygons(layer, job.params.REGION_FIELD, layer.crs)
     zones = Zones(shapes, layer.crs)
     if len(names) > MAX_REGIONS:
         raise LandweaveError(
@@ -82,12 +85,14 @@ def read_regions(
     return names.tolist(), zones
 
 
-def read_targets(job: Job, training: SampleLayer) -> Targets | None:
+def read_targets(
+    job: Job[MapregionParameters | TrainParameters], training: SampleLayer
+) -> Targets | None:
     """Read the class shares that offsets aim at. Hand-picked samples say nothing about those."""
-    if job["OFFSETS"] == OFF:
+    if job.params.OFFSETS == OFF:
         return None
-    if job["CLASS_SHARES"]:
-        given = _read_shares(job["CLASS_SHARES"], training.samples.legend)
+    if job.params.CLASS_SHARES:
+        given = _read_shares(job.params.CLASS_SHARES, training.samples.legend)
         return lambda samples: (
             np.array([given[c.code] for c in samples.legend]),
             np.ones(len(samples)),
@@ -102,7 +107,9 @@ def read_targets(job: Job, training: SampleLayer) -> Targets | None:
             return None, (np.array([design.census.hectares[s] for s in strata]) / counts)[of]
 
         return weighted
-    if job["OFFSETS"] != AUTOMATIC or (job["DESIGN"] == SIMPLE and not job["VALIDATION"]):
+    if job.params.OFFSETS != AUTOMATIC or (
+        job.params.DESIGN == SIMPLE and not job.params.VALIDATION
+    ):
         return lambda samples: (None, np.ones(len(samples)))
     return None
 

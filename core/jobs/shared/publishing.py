@@ -13,15 +13,18 @@ from ...catalogue import Extent, Layer
 from ...tables.writing import write_tables
 from ...versions import versions
 from ..job import Job
+from ..parameters import Parameters
 
 
-def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[str, Any]:
+def publish(
+    job: Job[Parameters], assessment: Assessment, shown: Map | None = None
+) -> dict[str, Any]:
     """Gives the number outputs. `shown` is the map that the report pictures."""
     assessment = plain(assessment)
     assessment |= {
         "algorithm": job.algorithm.id,
         "created": datetime.now().astimezone().isoformat(timespec="seconds"),
-        "settings": {name: _text(value) for name, value in job.inputs.items() if value is not None},
+        "settings": _settings(job),
         "versions": versions(),
     }
     for one in compared(assessment) or [assessment]:
@@ -31,27 +34,33 @@ def publish(job: Job, assessment: Assessment, shown: Map | None = None) -> dict[
         job.feedback.warn(note)
     if advice := next_step(assessment):
         job.feedback.info(advice)
-    if job["ASSESSMENT"]:
+    if job.wants("ASSESSMENT"):
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
         job.draft("ASSESSMENT").write_text(text, encoding="utf-8")
     write_sheets(job, assessment)
-    if job["REPORT"]:
+    if job.wants("REPORT"):
         from ...assess.report import render_report
 
         job.draft("REPORT").write_text(render_report(assessment, shown), encoding="utf-8")
     return {"OVERALL_ACCURACY": headline(assessment).estimate.value, "KAPPA": kappa(assessment)}
 
 
-def wants_details(job: Job) -> bool:
+def wants_details(job: Job[Parameters]) -> bool:
     """Whether any output would show what is measured besides the accuracy."""
-    return any(job[output] for output in ("REPORT", "ASSESSMENT", "TABLES"))
+    return job.wants("REPORT") or job.wants("ASSESSMENT") or job.wants("TABLES")
 
 
-def write_sheets(job: Job, assessment: Assessment) -> None:
-    if job["MATRIX"]:
+def write_sheets(job: Job[Parameters], assessment: Assessment) -> None:
+    if job.wants("MATRIX"):
         write_tables(job.draft("MATRIX"), {"Matrix": matrix_table(assessment, COUNTS)})
-    if job["TABLES"]:
+    if job.wants("TABLES"):
         write_tables(job.draft("TABLES"), sheets(assessment))
+
+
+def _settings(job: Job[Parameters]) -> dict[str, str]:
+    values = {**vars(job.params), **job.targets}
+    given = ((p.name, values.get(p.name)) for p in job.algorithm.parameters)
+    return {name: _text(value) for name, value in given if value not in (None, ())}
 
 
 def _text(value: Any) -> str:

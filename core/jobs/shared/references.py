@@ -25,6 +25,7 @@ from ...vector.placing import shapes_on
 from ...vector.samples import Samples, sample_pixels
 from ...vector.structure import with_clusters
 from ..job import Job
+from ..parameters import AssessParameters, CompareParameters, Parameters
 from .common import log_dropped
 from .designs import open_strata, sample_design, sample_units, screened
 
@@ -35,14 +36,24 @@ class References:
     classes: Classes
 
     @classmethod
-    def read(cls, job: Job) -> References:
-        """Early, so that a mistake in them is found before any map is counted."""
-        vectors = Vectors.read(job["SAMPLES"])
-        return cls(vectors, read_classes(vectors, job["CLASS_FIELD"] or "reference", job.feedback))
+    def read(cls, job: Job[AssessParameters | CompareParameters]) -> References | None:
+        """Read SAMPLES, if given, so that a mistake in them is found before any map is counted."""
+        if not job.params.SAMPLES:
+            return None
+        vectors = Vectors.read(job.params.SAMPLES)
+        return cls(
+            vectors, read_classes(vectors, job.params.CLASS_FIELD or "reference", job.feedback)
+        )
 
 
 def score_maps(
-    job: Job, references: References, maps: Sequence[Map], legend: Legend, grid: Grid
+    job: Job[Parameters],
+    references: References,
+    maps: Sequence[Map],
+    legend: Legend,
+    grid: Grid,
+    *,
+    recoded: bool = False,
 ) -> list[tuple[ScoredSamples, Assessment]]:
     """Score each map on the same samples: those that all of them cover."""
     vectors = references.vectors
@@ -59,7 +70,7 @@ def score_maps(
         )
     log_dropped(job, vectors, samples)
     legend = legend.including(classes.legend)
-    if not job["LEGEND"]:  # a class that this part of a map lacks keeps its name
+    if not recoded:  # a class that this part of a map lacks keeps its name
         legend = legend.including(
             Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
         )

@@ -19,6 +19,7 @@ from ...vector.placing import shapes_on
 from ...vector.samples import Samples, sample_pixels
 from ...vector.structure import capped_clusters, with_clusters
 from ..job import Job
+from ..parameters import Learning
 from .designs import open_strata, screened
 
 _MOST_LONE_CLASSES = 12
@@ -46,38 +47,48 @@ class SampleLayer:
 
 
 def _read_labelled(
-    job: Job, layer: Layer, grid: Grid, raster: str, training: SampleLayer | None = None
+    job: Job[Learning], layer: Layer, grid: Grid, raster: str, training: SampleLayer | None = None
 ) -> SampleLayer:
     """Read a layer of samples. One that validates gets the codes of the `training` samples."""
-    vectors, field = Vectors.read(layer), job["CLASS_FIELD"]
+    vectors, field = Vectors.read(layer), job.params.CLASS_FIELD or ""
     if training:
         if not vectors.find_field(field) and vectors.find_field("reference"):
             field = "reference"
-        classes = read_classes(vectors, field, job.feedback, None, job["LEGEND"], training.vectors)
+        classes = read_classes(
+            vectors, field, job.feedback, None, job.params.LEGEND, training.vectors
+        )
         legend = training.samples.legend
         classes = link(classes, legend, vectors.name, "the training samples", job.feedback)
     else:
-        classes = read_classes(vectors, field, job.feedback, job["NAME_FIELD"], job["LEGEND"])
-    cap, seed = job["PIXELS_PER_POLYGON"], job["SEED"]
+        classes = read_classes(
+            vectors, field, job.feedback, job.params.NAME_FIELD, job.params.LEGEND
+        )
+    cap, seed = job.params.PIXELS_PER_POLYGON, job.params.SEED
     return SampleLayer(vectors, classes, sample_pixels(vectors, classes, grid, raster, cap, seed))
 
 
-def read_samples(job: Job, region: Region, inputs: str) -> tuple[SampleLayer, SampleLayer | None]:
+def read_samples(
+    job: Job[Learning], region: Region, inputs: str
+) -> tuple[SampleLayer, SampleLayer | None]:
     """Read SAMPLES and VALIDATION, on the grid of what is called `inputs`."""
-    training = _read_labelled(job, job["SAMPLES"], region.grid, inputs)
+    if not job.params.SAMPLES:
+        raise LandweaveError("There is nothing to learn from: give SAMPLES.")
+    training = _read_labelled(job, job.params.SAMPLES, region.grid, inputs)
     if len(training.vectors.ids) == len(training.samples.legend) > _MOST_LONE_CLASSES:
         raise LandweaveError(
-            f"The field “{job['CLASS_FIELD']}” is different for every feature of "
+            f"The field “{job.params.CLASS_FIELD}” is different for every feature of "
             f"“{training.vectors.name}”, like an id: choose the field that holds the class."
         )
     training = replace(training, samples=_structured(job, training))
     require_two_classes(training.samples, training.vectors.name)
-    if not job["VALIDATION"]:
+    if not job.params.VALIDATION:
         return training, None
-    return training, _validation_samples(job, training, region.grid, inputs).within(region)
+    return training, _validation_samples(
+        job, job.params.VALIDATION, training, region.grid, inputs
+    ).within(region)
 
 
-def _structured(job: Job, training: SampleLayer) -> Samples:
+def _structured(job: Job[Learning], training: SampleLayer) -> Samples:
     """Take each pixel once, and each cluster as one group."""
     distinct = training.samples.distinct()
     if not len(distinct):
@@ -89,12 +100,14 @@ def _structured(job: Job, training: SampleLayer) -> Samples:
             f"The {before:,} samples of “{training.vectors.name}” lie in {after:,} separate "
             "places, and each place counts once."
         )
-    return capped_clusters(samples, job["PIXELS_PER_POLYGON"], job["SEED"])
+    return capped_clusters(samples, job.params.PIXELS_PER_POLYGON, job.params.SEED)
 
 
-def _validation_samples(job: Job, training: SampleLayer, grid: Grid, inputs: str) -> SampleLayer:
+def _validation_samples(
+    job: Job[Learning], layer: Layer, training: SampleLayer, grid: Grid, inputs: str
+) -> SampleLayer:
     """Read VALIDATION, without what lies on a training pixel or in a training polygon."""
-    given = _read_labelled(job, job["VALIDATION"], grid, inputs, training)
+    given = _read_labelled(job, layer, grid, inputs, training)
     samples = with_clusters(
         screened(job, given.vectors, given.classes, given.samples, grid, open_strata(job))
     )

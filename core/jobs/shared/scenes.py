@@ -23,17 +23,18 @@ from ...scenes.reading import Reading, read_scenes
 from ...scenes.scene import Scene
 from ...text import items
 from ..job import Job
+from ..parameters import Parameters
 
 
-def reading_of(job: Job) -> Reading:
+def reading_of(job: Job[Parameters]) -> Reading:
     """Read the parameters that overrule the inference."""
     return Reading(
-        job["BANDS"],
-        job["CLOUD_MASKS"] or (),
-        job["MASK_RULE"] or AUTOMATIC,
-        job["IMAGE_PRODUCT"] or AUTOMATIC,
-        [_date(text) for text in items(job["DATES"])],
-        _rescale(job["RESCALE"]) if job["RESCALE"] else None,
+        job.params.BANDS,
+        job.params.CLOUD_MASKS,
+        job.params.MASK_RULE or AUTOMATIC,
+        job.params.IMAGE_PRODUCT or AUTOMATIC,
+        [_date(text) for text in items(job.params.DATES)],
+        _rescale(job.params.RESCALE) if job.params.RESCALE else None,
     )
 
 
@@ -56,7 +57,7 @@ def _rescale(text: str) -> tuple[float, float]:
 
 
 def stacked_scenes(
-    job: Job, given: Sequence[Layer], reading: Reading
+    job: Job[Parameters], given: Sequence[Layer], reading: Reading
 ) -> tuple[list[list[Scene]], list[Row]]:
     """Read named files as scenes, each of which is one or more tiles, and say how."""
     scenes, _ = _read(job, given, reading)
@@ -72,7 +73,7 @@ def stacked_scenes(
 
 
 def choose_scenes(
-    job: Job, given: Sequence[Layer], reading: Reading
+    job: Job[Parameters], given: Sequence[Layer], reading: Reading
 ) -> tuple[list[Scene], LeftOut]:
     """Find the scenes that can be composited together."""
     if not given:
@@ -81,7 +82,7 @@ def choose_scenes(
 
 
 def composited_scenes(
-    job: Job, given: Sequence[Layer], reading: Reading
+    job: Job[Parameters], given: Sequence[Layer], reading: Reading
 ) -> tuple[list[Scene], list[Row]]:
     """Find the scenes of a composite, and log how they are read."""
     scenes, left_out = choose_scenes(job, given, reading)
@@ -99,10 +100,10 @@ def composited_scenes(
 
 
 def _read(
-    job: Job, given: Sequence[Layer], reading: Reading, *, composite: bool = False
+    job: Job[Parameters], given: Sequence[Layer], reading: Reading, *, composite: bool = False
 ) -> tuple[list[Scene], LeftOut]:
     allow_many_files()
-    earlier = [path for path in job.outputs.targets.values() if _is_earlier_output(path, given)]
+    earlier = [path for path in job.targets.values() if _is_earlier_output(path, given)]
     return read_scenes(given, reading, cache(job.open), earlier, composite=composite)
 
 

@@ -16,6 +16,7 @@ from ...legends.legend import Legend
 from ...raster.grid import Grid
 from ...vector.samples import Samples
 from ..job import Job
+from ..parameters import Parameters
 from .common import log_dropped
 from .designs import check_design, open_strata, sample_design, sample_units
 from .samples import SampleLayer
@@ -29,7 +30,7 @@ def map_reader(delivered: Map, grid: Grid) -> LabelAt:
 
 
 def score_model(
-    job: Job,
+    job: Job[Parameters],
     tested: CVResult,
     grid: Grid,
     training: SampleLayer,
@@ -45,7 +46,7 @@ def score_model(
         assessment["training_dropped"] = dict(tested.samples.dropped)
     else:
         scored, assessment = _cross_validated(tested, grid, training, unit)
-    assessment["title"] = (job["OUTPUT"] or job["MODEL"]).name
+    assessment["title"] = job.target("OUTPUT" if job.wants("OUTPUT") else "MODEL").name
     _name_lost_classes(job, assessment, training, tested.samples.legend, delivered)
     if delivered:
         assessment |= mapped_areas(delivered.census, scored.legend)
@@ -53,7 +54,7 @@ def score_model(
 
 
 def _on_validation(
-    job: Job, legend: Legend, grid: Grid, validation: SampleLayer, label_at: LabelAt
+    job: Job[Parameters], legend: Legend, grid: Grid, validation: SampleLayer, label_at: LabelAt
 ) -> ScoredSamples:
     mapped, valid = label_at(validation.samples)
     samples = validation.samples.drop(~valid, "on nodata in the images")
@@ -68,7 +69,7 @@ def _on_validation(
 
 
 def _validated(
-    job: Job,
+    job: Job[Parameters],
     scored: ScoredSamples,
     validation: SampleLayer,
     training: Samples,
@@ -143,7 +144,11 @@ def _basis(tested: CVResult, what: str) -> str:
 
 
 def _name_lost_classes(
-    job: Job, assessment: Assessment, training: SampleLayer, trained: Legend, delivered: Map | None
+    job: Job[Parameters],
+    assessment: Assessment,
+    training: SampleLayer,
+    trained: Legend,
+    delivered: Map | None,
 ) -> None:
     """Note the classes of the training samples that the map does not show."""
     notes = assessment["notes"]
@@ -153,6 +158,6 @@ def _name_lost_classes(
     if lost := [category for category in trained if category.code not in shown]:
         assessment["lost"] = [category.code for category in lost]
         note = f"Trained, but nowhere on the map: {', '.join(c.name for c in lost)}."
-        if job["MIN_AREA"]:
+        if job.params.MIN_AREA:
             note += " Their patches may all be smaller than MIN_AREA: lower it to keep them."
         notes.append(note)

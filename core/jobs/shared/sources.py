@@ -23,6 +23,7 @@ from ...raster.region import Gridded, Region, require_overlap
 from ...text import items
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
+from ..parameters import FusemapsParameters, Parameters
 from .common import job_grid, job_region
 from .labelling import write_map
 from .opening import counted, distinct_names, open_source, require_several
@@ -38,11 +39,11 @@ class Source:
     crosswalk: Crosswalk | None
 
 
-def open_sources(job: Job, feedback: Feedback) -> tuple[list[Source], Region]:
-    layers = job["MAPS"]
+def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list[Source], Region]:
+    layers = job.params.MAPS
     require_several(layers)
-    bands = items(job["MAP_BANDS"])
-    for name, given in (("LEGENDS", job["LEGENDS"]), ("MAP_BANDS", bands)):
+    bands = items(job.params.MAP_BANDS)
+    for name, given in (("LEGENDS", job.params.LEGENDS), ("MAP_BANDS", bands)):
         if given and len(given) != len(layers):
             raise LandweaveError(
                 f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
@@ -51,7 +52,10 @@ def open_sources(job: Job, feedback: Feedback) -> tuple[list[Source], Region]:
     if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
         raise LandweaveError(f"MAP_BANDS cannot hold “{odd[0]}”: give numbers, such as 1,4,1.")
     numbers = [None if band == "-" else int(band) for band in bands or "-" * len(layers)]
-    crosswalks = [file and read_crosswalk(file) for file in job["LEGENDS"] or [None] * len(layers)]
+    crosswalks = [
+        read_crosswalk(file) if file else None
+        for file in job.params.LEGENDS or [None] * len(layers)
+    ]
     opened = [open_source(job, *each) for each in zip(layers, numbers, crosswalks, strict=True)]
     region, sources = shared_region(job, opened), []
     steps = feedback.stages(len(opened))
@@ -64,7 +68,7 @@ def open_sources(job: Job, feedback: Feedback) -> tuple[list[Source], Region]:
     return sources, region
 
 
-def shared_region(job: Job, maps: Sequence[Gridded]) -> Region:
+def shared_region(job: Job[Parameters], maps: Sequence[Gridded]) -> Region:
     """The finest raster's pixels, over all the maps but those that dwarf the others."""
     areas = [one.grid.window.size * one.grid.metres**2 for one in maps]
     largest = maps[int(np.argmax(areas))]
@@ -100,13 +104,18 @@ def require_common_classes(maps: Sequence[Map], remedy: str) -> None:
 
 
 def write_vote(
-    job: Job, region: Region, legend: Legend, voters: Sequence[WarpedClassMap], feedback: Feedback
+    job: Job[Parameters],
+    region: Region,
+    legend: Legend,
+    voters: Sequence[WarpedClassMap],
+    feedback: Feedback,
 ) -> None:
     def support(window: Window) -> Support:
         labels = np.array([voter.labels(window.pad(1)) for voter in voters])
         own, winners = labels[:, 1:-1, 1:-1], majority(labels)
         classes = np.arange(
-            len(legend) * bool(job["PROBABILITIES"] or job["CONFIDENCE"]), dtype=np.uint8
+            len(legend) * bool(job.wants("PROBABILITIES") or job.wants("CONFIDENCE")),
+            dtype=np.uint8,
         )
         votes = np.array(
             [(own == label).sum(axis=0, dtype=np.uint8) for label in classes], np.float32
@@ -118,8 +127,8 @@ def write_vote(
     write_map(job, region, legend, support, size, feedback, more=more)
 
 
-def agreement_output(job: Job, labels: Bytes) -> dict[str, Array]:
-    return {"AGREEMENT": agreement(labels, labels != NONE)} if job["AGREEMENT"] else {}
+def agreement_output(job: Job[Parameters], labels: Bytes) -> dict[str, Array]:
+    return {"AGREEMENT": agreement(labels, labels != NONE)} if job.wants("AGREEMENT") else {}
 
 
 def _refuse_measurements(mapped: Map) -> None:

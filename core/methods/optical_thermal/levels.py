@@ -9,6 +9,7 @@ from affine import Affine
 from scipy.sparse import csr_array
 
 from ...arrays import Array, rank_within
+from ...features.pixel_sample import PixelSample
 from ...features.stack import Stack
 from ...feedback import Feedback
 from ...parallel import thread_map
@@ -27,10 +28,14 @@ class Levels:
 
     coarse: Stack
     fine: Stack
+    pixels: PixelSample
+    """Of the fine image."""
     segments: ClassMap
     setup: TwoLevelSetup
     thermal: str
     """The thermal image's name, for messages."""
+    moved: str
+    """How the thermal image was moved, in words, if it was."""
 
 
 def coarse_grid(fine: Grid, thermal: Grid) -> Grid:

@@ -8,7 +8,6 @@ from ...arrays import Indices, Mask
 from ...catalogue.mapping import OURS
 from ...catalogue.objects import JOINT, OPTICAL, PAPER, THERMAL
 from ...errors import LandweaveError
-from ...features.pixel_sample import PixelSample
 from ...feedback import Feedback
 from ...learn.aggregators import Vote
 from ...learn.clusters import pixels_between
@@ -61,7 +60,6 @@ def fit_two_levels(
     strategy: Strategy,
     samples: Samples,
     validation: Samples | None,
-    pixel_sample: PixelSample,
     preset: Preset,
     plan: Plan,
     threads: int,
@@ -102,7 +100,7 @@ def fit_two_levels(
         )
 
     plan = replace(plan, learner=ensemble(plan.learner), rivals=list(map(ensemble, plan.rivals)))
-    area = levels.segments.grid, samples, pixel_sample.rows, pixel_sample.cols
+    area = levels.segments.grid, samples, levels.pixels.rows, levels.pixels.cols
     result = train(table, plan, plan.folds(*area), threads, feedback.stage(0.3, 0.6))
     voters = ensemble_of(result.final)
     if not voters.only(voters.voters).members:

@@ -16,7 +16,6 @@ class TwoLevelSetup:
     compactness: float
     align: bool
     soft_vote: bool
-    coarse_metres: float
     recipes: Sequence[Recipe]
     """From each sensor's bands to its components and its wavelet energies."""
     spectral: Sequence[Sequence[str]]
@@ -29,5 +28,5 @@ class TwoLevelSetup:
 
     def check(self) -> None:
         require(self.scale > 0 and 0 <= self.shape <= 0.9 and 0 <= self.compactness <= 1)
-        require(self.coarse_metres > 0 and len(self.spectral) == len(self.energies) == 2)
+        require(len(self.spectral) == len(self.energies) == 2)
         require(all(isinstance(recipe, Recipe) and recipe.halo < 9 for recipe in self.recipes))

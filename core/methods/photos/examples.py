@@ -87,7 +87,11 @@ class Examples:
 
 
 def assign_labels(
-    photos: Sequence[Photo], folder: str, field: str, class_list: Layer | None, feedback: Feedback
+    photos: Sequence[Photo],
+    folder: str,
+    field: str | None,
+    class_list: Layer | None,
+    feedback: Feedback,
 ) -> Legend:
     """Label each photo from the table's `field`, or without one from its first subfolder."""
     used = [photo for photo in photos if photo.used]

@@ -2,37 +2,34 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from pathlib import Path
 
 import numpy as np
 from affine import Affine
 
-from ..catalogue import Layer
-from ..catalogue.objects import SENSORS, THERMAL
-from ..errors import LandweaveError
-from ..features.bands import Band
-from ..features.matching import match_bands
-from ..features.pixel_sample import PixelSample
-from ..features.recipe import Features, Recipe
-from ..features.spectral import Components, component_names
-from ..features.stack import Stack
-from ..features.wavelets import Wavelets
-from ..feedback import Feedback
-from ..learn.model import Model
-from ..methods.optical_thermal.levels import Levels, coarse_grid
-from ..methods.optical_thermal.method import PRESETS
-from ..methods.optical_thermal.registration import find_shift
-from ..methods.optical_thermal.setup import TwoLevelSetup
-from ..objects.colours import Colours
-from ..raster.classmap import ClassMap
-from ..raster.grid import project
-from ..raster.region import Region, require_overlap
-from .features import feature_tiles
-from .job import Job
-from .segmenting import write_segments
-from .shared.common import in_words, job_grid, scratch_raster
-from .shared.images import read_images, require_optical_and_thermal
-from .structures import object_means
+from ...catalogue import Layer
+from ...catalogue.objects import SENSORS, THERMAL
+from ...errors import LandweaveError
+from ...features.bands import Band
+from ...features.pixel_sample import PixelSample
+from ...features.pixels import feature_tiles
+from ...features.recipe import Features, Recipe
+from ...features.spectral import Components, component_names
+from ...features.stack import Stack
+from ...features.wavelets import Wavelets
+from ...feedback import Feedback
+from ...objects.colours import Colours
+from ...objects.merging import Criterion
+from ...objects.voting import object_means
+from ...objects.writing import write_segments
+from ...raster.classmap import ClassMap
+from ...raster.grid import project
+from ...raster.region import Region
+from ...text import move_in_words
+from ...work.workspace import Workspace, scratch_raster
+from .levels import Levels, coarse_grid
+from .registration import find_shift
+from .setup import TwoLevelSetup
 
 _MOST_BANDS = 16  # of a sensor; more give way to their principal components
 _FEW_THERMAL = 3
@@ -43,23 +40,6 @@ class Sensors:
     optical: Stack
     thermal: Stack
     """On the same grid."""
-
-    @classmethod
-    def open(cls, job: Job, optical: Layer, thermal: Layer, model: Model | None = None) -> Self:
-        """Open both images, with all their bands or those that a model was trained on."""
-        quiet = job.feedback.silent()
-        images = read_images(job, [optical], quiet), read_images(job, [thermal], quiet, masks=False)
-        require_optical_and_thermal(*images)
-        first, second = (own.sources[0] for own in images)
-        require_overlap(second.name, second.grid, first.grid, f"“{first.name}”")
-        grid, stacks = job_grid(job, images[0].sources), []
-        for sensor, own in enumerate(images):
-            entries = own.entries
-            if model:
-                needed = [band for band in model.bands if band.scene == sensor]
-                entries = [entries[at] for at in match_bands(needed, own.bands, job.feedback)]
-            stacks.append(Stack(grid, entries, own.table))
-        return cls(*stacks)
 
     @property
     def bands(self) -> tuple[Band, ...]:
@@ -76,64 +56,53 @@ class Sensors:
         return Stack(coarse_grid(self.optical.grid, entries[-1][1].grid), entries)
 
 
-def open_levels(
-    job: Job, sensors: Sensors, setup: TwoLevelSetup | None, feedback: Feedback
-) -> tuple[Levels, PixelSample, str]:
-    """Align, segment and reduce the images, as a model's `setup` says or else as the job does.
+def two_levels(
+    sensors: Sensors,
+    criterion: Criterion,
+    workspace: Workspace,
+    feedback: Feedback,
+    *,
+    align: bool,
+    soft_vote: bool,
+    stored: TwoLevelSetup | None = None,
+    segments_path: Path | None = None,
+) -> Levels:
+    """Align the thermal image, cut the optical one into objects, and reduce both to few layers.
 
-    Also gives a survey of the optical image, and how the thermal one was moved.
+    The recipes of the reduction are fitted here, unless a model has `stored` them.
     """
-    fine, grid, moved = sensors.optical, sensors.optical.grid, ""
+    fine, threads, moved = sensors.optical, workspace.threads, ""
     optical, thermal = (stack.entries[0][1] for stack in (fine, sensors.thermal))
-    if setup:
-        own = {
-            "SCALE": setup.scale,
-            "SHAPE": setup.shape,
-            "COMPACTNESS": setup.compactness,
-            "ALIGN": setup.align,
-        }
-        job = replace(job, inputs={**job.inputs, **own})
-    if job["ALIGN"] and (moved := in_words(*_register(job, sensors, feedback.stage(0, 0.05)))):
+    if align and (moved := move_in_words(*_register(sensors, threads, feedback.stage(0, 0.05)))):
         feedback.info(f"“{thermal.name}” is out of register, and was moved {moved}.")
-    pixel_sample = PixelSample.take(fine, job.threads, feedback.silent())
-    path = job.draft("SEGMENTS") if job["SEGMENTS"] else job.outputs.scratch() / "segments.tif"
-    given = sensors.coarse()
-    voters = given.grid.metres / grid.metres
-    cut = write_segments(
-        job,
-        Colours(fine, pixel_sample),
-        pixel_sample,
-        Region.select(grid),
-        path,
-        feedback.stage(0.05, 0.8),
-        voters,
+    given, pixels = sensors.coarse(), PixelSample.take(fine, threads, feedback.silent())
+    path, step = segments_path or workspace.scratch() / "segments.tif", feedback.stage(0.05, 0.8)
+    colours, whole, voters = (
+        Colours(fine, pixels),
+        Region.select(fine.grid),
+        given.grid.metres / fine.grid.metres,
     )
-    segments = ClassMap(job.open(Layer(str(path), optical.name)))
-    coarse = PixelSample.take(given, job.threads, feedback.silent())
+    _, scale = write_segments(workspace, criterion, colours, pixels, whole, path, step, voters)
+    segments = ClassMap(workspace.open(Layer(str(path), optical.name)))
+    coarse = PixelSample.take(given, threads, feedback.silent())
     if not all(coarse.values(tuple(b.label for b in own)).size for own in given.scenes.values()):
         raise LandweaveError(
             f"“{thermal.name}” has no data where “{optical.name}” has: check their nodata values "
             "and coordinate systems."
         )
-    setup = setup or TwoLevelSetup(
-        cut["SCALE_USED"],
-        job["SHAPE"],
-        job["COMPACTNESS"],
-        job["ALIGN"],
-        PRESETS[job["RECIPE"]].soft_vote,
-        given.grid.metres,
-        *_recipes(given, coarse),
+    setup = stored or TwoLevelSetup(
+        scale, criterion.shape, criterion.compactness, align, soft_vote, *_recipes(given, coarse)
     )
-    stack = _reduced(job, given, segments, setup, feedback.stage(0.8, 1))
-    return Levels(stack, fine, segments, setup, thermal.name), pixel_sample, moved
+    stack = _reduced(workspace, given, segments, setup, feedback.stage(0.8, 1))
+    return Levels(stack, fine, pixels, segments, setup, thermal.name, moved)
 
 
-def _register(job: Job, sensors: Sensors, feedback: Feedback) -> tuple[float, float]:
+def _register(sensors: Sensors, threads: int, feedback: Feedback) -> tuple[float, float]:
     """Move the thermal image if it is clearly off. Gives the metres, east and north."""
     stack = sensors.coarse()
-    pixel_sample = PixelSample.take(stack, job.threads, feedback.stage(0, 0.5))
+    pixel_sample = PixelSample.take(stack, threads, feedback.stage(0, 0.5))
     grid = stack.grid
-    down, across = find_shift(stack, pixel_sample, job.threads, feedback.stage(0.5, 1))
+    down, across = find_shift(stack, pixel_sample, threads, feedback.stage(0.5, 1))
     rows, cols = np.array(
         [[grid.height / 2 + down, grid.height / 2], [grid.width / 2 + across, grid.width / 2]]
     )
@@ -146,23 +115,23 @@ def _register(job: Job, sensors: Sensors, feedback: Feedback) -> tuple[float, fl
 
 
 def _reduced(
-    job: Job,
+    workspace: Workspace,
     given: Stack,
     segments: ClassMap,
     setup: TwoLevelSetup,
     feedback: Feedback,
 ) -> Stack:
     """Write each sensor's bands, and its wavelet energy in each object, on the coarse grid."""
-    written = partial(scratch_raster, job, segments.name, given.grid)
+    written = partial(scratch_raster, workspace, segments.name, given.grid)
     spectral, textural = ([*own[0], *own[1]] for own in (setup.spectral, setup.energies))
     features = Features((*spectral, *textural), tuple(setup.recipes))
     pixels = written(features.names, *feature_tiles(given, features), feedback.stage(0.1, 0.8))
     means = object_means(
-        job,
         Region.select(given.grid),
         segments,
         lambda window: pixels.read(window, pixels.bands[len(spectral) :]),
         len(textural),
+        workspace.threads,
         feedback.stage(0.8, 0.9),
     )
     objects = written(
