@@ -13,6 +13,7 @@ from mapping import trees
 from objects import profiles, seams, segmentation
 from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
+from scaling import scaling
 from scenes import ENV
 from table import table
 from thermal import ladders

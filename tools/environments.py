@@ -22,6 +22,8 @@ CHECKS = [
     "mypy 1.20.*",
     "scikit-image",
     "pywavelets",
+    "geopandas-base",
+    "rioxarray",
     "pip",
     "libblas * *openblas",
 ]

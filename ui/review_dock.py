@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgsFieldComboBox, QgsMapLayerComboBox
@@ -235,7 +235,7 @@ class ReviewDock(Dock):
         if not blind and review.now("map_name"):
             lines.append(tr("The map says {0}").format(review.now("map_name")))
         for row, entry in self._verifications(review.layer).items():
-            updated = cast("Assessment", corrected(entry, review))
+            updated = corrected(entry, review)
             self._assessments.put(row, updated)
             share = headline(updated).estimate.percent
             lines.append(tr("{0}: {1} agree").format(updated["title"], share))
