@@ -669,6 +669,7 @@ def verifymap(
     FROM: str | None = ...,
     TO: str | None = ...,
     MIN_CONFIDENCE: float | None = ...,
+    RECIPE: str | int | None = ...,
     CLASSES: str | None = ...,
     MODEL: _Path | None = ...,
     SECOND_MAP: _Path | None = ...,

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Final
 
 from . import classes, shared
 from .assessing import MAP_FIELD
+from .mapping import OURS
 from .model import Algorithm, Kind, Parameter, Result
 
+PAPER: Final = "Photos paper"
 NO_COVER = "No land cover"
 USED, AGREES, DISAGREES = "used", "agrees", "disagrees"
 PROBE, FINE_TUNING = "Quick probe", "Fine-tuning"
@@ -282,6 +285,15 @@ VERIFY_MAP = Algorithm(
         ),
         Parameter("TO", Kind.TEXT, "Only photos taken until", "That year, month or day included."),
         _MIN_CONFIDENCE,
+        Parameter(
+            "RECIPE",
+            Kind.CHOICE,
+            "Recipe",
+            "The paper's counts the photos with a confidence of 0.9 or more.",
+            default=OURS,
+            advanced=True,
+            choices=(OURS, PAPER),
+        ),
         replace(
             _CLASSES,
             help=f"{_CLASSES.help[:-1]}; or the legend's own, if they do not fit into these.",

@@ -41,7 +41,7 @@ def mapopticalthermal(job: Job[MapopticalthermalParameters]) -> dict[str, Any]:
     sensors = _open_sensors(job, job.params.OPTICAL, job.params.THERMAL)
     region = job_region(job, sensors.optical.grid)
     training, validation = read_samples(job, region, "the optical image")
-    plan = read_plan(job, defaults={"SVM": {"C": 100.0}})
+    plan = read_plan(job, defaults=preset.learner_defaults)
     levels = two_levels(
         sensors,
         Criterion(job.params.SCALE or 0, job.params.SHAPE, job.params.COMPACTNESS),

@@ -708,6 +708,7 @@ class VerifymapParameters(Parameters):
     FROM: str | None = None
     TO: str | None = None
     MIN_CONFIDENCE: float | None = None
+    RECIPE: Literal['Landweave', 'Photos paper']
     CLASSES: str | None = None
     MODEL: Layer | None = None
     SECOND_MAP: Layer | None = None

@@ -15,13 +15,11 @@ from ..legends.table import Crosswalk, read_crosswalk
 from ..methods.photos import filters
 from ..methods.photos.descriptions import Descriptions
 from ..methods.photos.maps import NONE, PhotoMap, broad_class, photo_classes
-from ..methods.photos.photo import DOUBTFUL, NO_POSITION, SET_ASIDE, Photo
+from ..methods.photos.method import PRESETS, choose_references
+from ..methods.photos.photo import NO_POSITION, SET_ASIDE, Photo
 from ..methods.photos.points import numbers, read_checked, texts, write_points
 from ..methods.photos.sightings import (
     Sighting,
-    doubtful_spots,
-    number_spots,
-    one_per_spot,
     viewed_places,
 )
 from ..methods.photos.table import WGS84
@@ -68,15 +66,11 @@ def verifymap(job: Job[VerifymapParameters]) -> dict[str, Any]:
 
     labeller.label(photos, job.feedback.stage(0.05, 0.9))
     sightings = _sightings(job, photos, maps, legend)
-    _leave_out_unsure(sightings, job.params.MIN_CONFIDENCE, job.params.SPOT)
+    preset = PRESETS[job.params.RECIPE]
+    if job.params.MIN_CONFIDENCE is not None:
+        preset = replace(preset, min_confidence=job.params.MIN_CONFIDENCE)
+    counted = choose_references(sightings, preset, job.params.SPOT)
     _require_some(job, photos)
-    sure = [one for one in sightings if one.photo.used]
-    number_spots(sure, job.params.SPOT)
-    counted = one_per_spot(sure)
-    standing = {id(one) for one in counted}
-    for one in sure:
-        if id(one) not in standing:
-            one.photo.leave_out("at the spot of a photo that is counted")
 
     write_points(job.draft("OUTPUT"), photos, legend, _fields(photos, sightings, legend))
     ids = Vectors.read(Layer.at(str(job.draft("OUTPUT")))).ids.tolist()
@@ -173,21 +167,6 @@ def _sightings(
         mapped, near = [int(one[0][at]) for one in read], [one[2][at] for one in read]
         found.append(Sighting(photo, tuple(places[at]), mapped, near, label))
     return found
-
-
-def _leave_out_unsure(sightings: Sequence[Sighting], least: float | None, radius: float) -> None:
-    """Apply the user's threshold, or else drop the same share of each class."""
-    if least is not None:
-        for photo in (one.photo for one in sightings):
-            if not photo.checked and (photo.confidence or 0) < least:
-                photo.leave_out(f"confidence below {least:g}")
-    elif sightings:
-        number_spots(sightings, radius)
-        doubtful = doubtful_spots(sightings)
-        for one in sightings:
-            if one.spot in doubtful:
-                one.photo.leave_out(DOUBTFUL)
-                one.spot = 0
 
 
 def _fields(

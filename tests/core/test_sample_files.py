@@ -2,6 +2,7 @@
 
 import csv
 import sqlite3
+import struct
 import tracemalloc
 import zipfile
 from contextlib import closing
@@ -12,8 +13,9 @@ import openpyxl
 import pyogrio
 import pytest
 import shapely
-from making import vector
+from making import raster, vector
 
+import landweave
 from landweave import Feedback, LandweaveError
 from landweave.core.catalogue import Layer
 from landweave.core.vector.classes import read_classes
@@ -199,3 +201,29 @@ def test_too_many_features_are_refused_from_the_files_own_count():
         file.execute("UPDATE gpkg_ogr_contents SET feature_count = 2000001")
     with pytest.raises(LandweaveError, match="more than 2,000,000 features"):
         seen("s.gpkg")
+
+
+def test_a_workbook_in_excels_old_format_is_read():
+    def record(kind, content):
+        return struct.pack("<HH", kind, len(content)) + content
+
+    rows = [
+        ["x", "y", "epsg", "cover"],
+        [500_005, 4_999_995, 32633, 1],
+        [500_015, 4_999_995, 32633, 2],
+    ]
+    content = record(0x09, struct.pack("<HH", 2, 0x10)) + record(0x42, struct.pack("<H", 1252))
+    content += record(0x00, struct.pack("<4H", 0, len(rows), 0, 4))
+    for row, values in enumerate(rows):
+        for column, value in enumerate(values):
+            cell = struct.pack("<HH3x", row, column)
+            if isinstance(value, str):
+                content += record(0x04, cell + bytes([len(value)]) + value.encode())
+            else:
+                content += record(0x03, cell + struct.pack("<d", value))
+    Path("old.xls").write_bytes((content + record(0x0A, b"")).ljust(4096, b"\0"))
+    mapped = raster("m.tif", np.uint8([[1, 1]]))
+    assert (
+        landweave.assess(MAP=mapped, SAMPLES="old.xls", CLASS_FIELD="cover")["OVERALL_ACCURACY"]
+        == 0.5
+    )

@@ -145,10 +145,10 @@ class Verification:
                 "enough to count. The others may show mixed land, which the figures then miss."
             )
         lost = [row["name"] for row in self._kept_by_class() if not row["kept"]]
-        if lost and self.job.params.MIN_CONFIDENCE:
+        if lost:
             notes.append(
-                f"MIN_CONFIDENCE has dropped every photo of {', '.join(lost)}, and with them the "
-                "map's errors there: leave it empty."
+                f"The threshold has dropped every photo of {', '.join(lost)}, and with them the "
+                "map's errors there: leave MIN_CONFIDENCE and RECIPE at their defaults."
             )
         if metres := self.job.params.TOLERANCE:
             strict = np.mean([one.mapped[which] == one.label for one in self.counted])

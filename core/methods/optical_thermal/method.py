@@ -1,6 +1,7 @@
 """Classify the coarse pixels with both sensors, and let them vote in the fine objects."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...learn.aggregators import Vote
 from ...learn.clusters import pixels_between
+from ...learn.forests import Options
 from ...learn.learners import Learner
 from ...learn.model import Model
 from ...learn.sources import ImageFeatures, Inputs, centres_of
@@ -37,6 +39,7 @@ class Preset:
     single_sensors: bool
     """Whether classifiers of one sensor take part in the fusion."""
     soft_vote: bool
+    learner_defaults: Mapping[str, Options] = field(default_factory=lambda: {"SVM": {"C": 100.0}})
 
 
 PRESETS = {
