@@ -21,7 +21,7 @@ def inspect(job: Job[InspectParameters]) -> dict[str, object]:
         raise LandweaveError(f"“{collections[0].name}” holds no raster: choose another folder.")
     log_rows(rows, job.feedback, None)
     log_left_out(left_out, job.feedback)
-    if job.target("OUTPUT"):
+    if job.wants("OUTPUT"):
         write_tables(job.draft("OUTPUT"), {"Images": [HEADER, *rows, *left_out_rows(left_out)]})
     lines = [*map(in_words, rows), *(f"“{name}” is left out: {why}." for name, why in left_out)]
     return {"SCENE_COUNT": len(rows), "DESCRIPTION": "\n".join(lines)}
