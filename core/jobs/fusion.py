@@ -153,6 +153,18 @@ def _learn(
     return publish(job, assessment, delivered)
 
 
+def learn_fusion(
+    job: Job[FusemapsParameters], sources: list[Source], region: Region, feedback: Feedback
+) -> FusionFit:
+    """Train the model that `fusemaps` would, and write nothing."""
+    grid, preset = region.grid, PRESETS[job.params.RECIPE]
+    training, _ = read_samples(job, region, "the maps")
+    plan, factors = _plan(job, preset, training.samples), _factors(job, job.params.FACTORS, grid)
+    samples, mappings = _mappings(sources, training, grid, plan.seed)
+    folds = plan.folds(grid, samples, *covered_pixels(mappings, grid))
+    return fit_fusion(mappings, factors, samples, folds, preset, plan, job.threads, feedback)
+
+
 def apply_fusion(job: Job[ClassifyParameters], model: Model, setup: FusionSetup) -> None:
     """Fuse other editions of the maps that a model was trained on."""
     given, count = job.params.IMAGES, len(setup.maps)

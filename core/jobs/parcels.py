@@ -92,6 +92,28 @@ def mapparcels(job: Job[MapparcelsParameters]) -> dict[str, Any]:
     return report_land_use(job, mapped, training, validation, feedback.stage(0.85, 1))
 
 
+def describe_parcels(
+    job: Job[MapparcelsParameters], feedback: Feedback, *, learn: bool
+) -> tuple[CityFeatures, Floats | None]:
+    """Give the parcels' features and, if it is to `learn`, the shares that `mapparcels` would."""
+    preset, blocks = PRESETS[job.params.RECIPE], _Blocks.read(job, feedback.stage(0, 0.3))
+    stack, ranges = (
+        _images(job, blocks.grid) if job.params.IMAGES else (None, np.empty((0, 2), np.float32))
+    )
+    source = blocks.features(preset, stack, ranges)
+    if not learn:
+        return source, None
+    vectors = Vectors.read(job.params.SAMPLES)
+    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback)
+    classes, _ = levelled(classes, job.params.LEGEND, job.feedback)
+    labels = _reference(job, vectors, classes, blocks.parcels, blocks.grid).labels
+    labels = replace(labels, samples=require_two_classes(labels.samples, vectors.name))
+    plan = read_plan(job, defaults=preset.learner_defaults)
+    setup = ParcelSetup(job.params.RECIPE, job.params.POINTS, plan.seed, ranges, source.names, [])
+    model, _ = fit_parcels(source, labels, setup, plan, job.threads, feedback.stage(0.3, 0.7))
+    return source, predict_parcels(model, source, setup, job.threads, feedback.stage(0.7, 1))[0]
+
+
 def classifyparcels(job: Job[ClassifyparcelsParameters]) -> None:
     model, name = load_model(job.params.MODEL), job.params.MODEL.name
     if not isinstance(setup := model.setup, ParcelSetup) or len(setup.grey_ranges) != len(
