@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Labels, Mask, by_cell
 from ..catalogue.mapping import TERRAIN
 from ..errors import LandweaveError
+from ..features.stack import Stack
 from ..feedback import Feedback, duration
 from ..learn.model import Model
 from ..learn.sources import ImageFeatures
@@ -16,6 +17,7 @@ from ..methods.regional.method import PRESETS, Preset, fit_region
 from ..objects.smoothing import label
 from ..parallel import thread_map
 from ..raster.grid import Window
+from ..raster.region import Region
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors
 from ..vector.samples import Samples
@@ -44,7 +46,7 @@ def train(job: Job[TrainParameters]) -> dict[str, Any]:
 
 def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) -> dict[str, Any]:
     check_design(job)
-    preset = _preset(job)
+    preset = read_preset(job)
     plan = read_plan(job, rivals=preset.rivals)
     start = 0.3 if given_scenes(job) else 0.0
     if start:  # compositing is long, so a mistake in the samples must show first
@@ -103,7 +105,18 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
     return publish(job, assessment, delivered)
 
 
-def _preset(job: Job[MapregionParameters | TrainParameters]) -> Preset:
+def learn_region(
+    job: Job[MapregionParameters], stack: Stack, region: Region, feedback: Feedback
+) -> tuple[Model, Stack]:
+    """Train the model that `mapregion` would. Also give the stack that it takes."""
+    training, _ = read_samples(job, region, "the images")
+    preset, samples = read_preset(job), training.samples
+    stack = without_unseen(job, stack, samples.rows, samples.cols, samples.labels)
+    name, plan = training.vectors.name, read_plan(job)
+    return fit_region(stack, samples, name, preset, plan, job.threads, feedback)[0], stack
+
+
+def read_preset(job: Job[MapregionParameters | TrainParameters]) -> Preset:
     preset, features = PRESETS[job.params.RECIPE], tuple(job.params.FEATURES)
     if TERRAIN in features and not job.params.DEM:
         raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
