@@ -6,7 +6,7 @@ The Processing dialogs, the command line, the Python calls and the reference all
 from __future__ import annotations
 
 from ..errors import LandweaveError
-from . import assessing, engine, fusing, mapping, objects, parcels, photos, steps
+from . import assessing, engine, fusing, mapping, objects, parcels, photos, starts, steps
 from .model import Algorithm, Kind, Parameter
 from .values import SOURCE_ID, Extent, Layer
 
@@ -14,7 +14,7 @@ __all__ = ["CATALOGUE", "SOURCE_ID", "Algorithm", "Extent", "Kind", "Layer", "Pa
 
 CATALOGUE = {
     entry.id: entry
-    for module in (mapping, fusing, parcels, objects, steps, photos, assessing, engine)
+    for module in (mapping, fusing, parcels, starts, objects, steps, photos, assessing, engine)
     for entry in vars(module).values()
     if isinstance(entry, Algorithm)
 }

@@ -402,6 +402,115 @@ class ParceltablesParameters(Parameters):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SuggestParameters(Stacked, Cutting):
+    """Suggest places to label."""
+
+    IMAGES: Sequence[Layer] = ()
+    SCENES: Layer | None = None
+    DEM: Layer | None = None
+    BANDS: str | None = None
+    SAMPLES: Layer | None = None
+    CLASS_FIELD: str | None = None
+    SIZE: int
+    LEGEND: Layer | None = None
+    MAPS: Sequence[Layer] = ()
+    LEGENDS: Sequence[Layer | None] = ()
+    FACTORS: Sequence[Layer] = ()
+    DISTANCE_TO: Sequence[Layer] = ()
+    MAP_BANDS: str | None = None
+    MAP_FIELD: str | None = None
+    OSM: Layer | None = None
+    ROADS: Sequence[Layer] = ()
+    PARCELS: Layer | None = None
+    POIS: Sequence[Layer] = ()
+    BUILDINGS: Layer | None = None
+    BUILT_UP: Layer | None = None
+    MIN_PARCEL: float
+    CLOUD_MASKS: Sequence[Layer] = ()
+    MASK_RULE: str
+    IMAGE_PRODUCT: str
+    RESCALE: str | None = None
+    DATES: str | None = None
+    SEASONS: str
+    FALLBACK: Sequence[Layer] = ()
+    EXTENT: Extent | None = None
+    MASK: Layer | None = None
+    CRS: str | None = None
+    RESOLUTION: float | None = None
+    SNAP_TO: Layer | None = None
+    SEED: int
+    THREADS: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterParameters(Stacked):
+    """Cluster an image."""
+
+    IMAGES: Sequence[Layer] = ()
+    SCENES: Layer | None = None
+    DEM: Layer | None = None
+    BANDS: str | None = None
+    CLUSTERS: int
+    CLOUD_MASKS: Sequence[Layer] = ()
+    MASK_RULE: str
+    IMAGE_PRODUCT: str
+    RESCALE: str | None = None
+    DATES: str | None = None
+    SEASONS: str
+    FALLBACK: Sequence[Layer] = ()
+    SEED: int
+    EXTENT: Extent | None = None
+    MASK: Layer | None = None
+    CRS: str | None = None
+    RESOLUTION: float | None = None
+    SNAP_TO: Layer | None = None
+    THREADS: int
+    SCHEDULER: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplesfrommapParameters(Stacked):
+    """Take samples from a map."""
+
+    MAP: Layer
+    IMAGES: Sequence[Layer] = ()
+    SCENES: Layer | None = None
+    DEM: Layer | None = None
+    BANDS: str | None = None
+    LEGEND: Layer | None = None
+    OWN_CLASSES: bool
+    MAP_FIELD: str | None = None
+    BAND: int | None = None
+    SIZE: int
+    PER_CLASS: int | None = None
+    CLOUD_MASKS: Sequence[Layer] = ()
+    MASK_RULE: str
+    IMAGE_PRODUCT: str
+    RESCALE: str | None = None
+    DATES: str | None = None
+    SEASONS: str
+    FALLBACK: Sequence[Layer] = ()
+    EXTENT: Extent | None = None
+    MASK: Layer | None = None
+    CRS: str | None = None
+    RESOLUTION: float | None = None
+    SNAP_TO: Layer | None = None
+    SEED: int
+    THREADS: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrectParameters(Parameters):
+    """Correct a map by hand."""
+
+    MAP: Layer
+    CORRECTIONS: Layer
+    CLASS_FIELD: str
+    BAND: int | None = None
+    THREADS: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class MapopticalthermalParameters(Learning):
     """Map from optical and thermal images."""
 
@@ -831,6 +940,10 @@ CLASSES: dict[str, type[Parameters]] = {
     "density": DensityParameters,
     "vote": VoteParameters,
     "parceltables": ParceltablesParameters,
+    "suggest": SuggestParameters,
+    "cluster": ClusterParameters,
+    "samplesfrommap": SamplesfrommapParameters,
+    "correct": CorrectParameters,
     "mapopticalthermal": MapopticalthermalParameters,
     "profiles": ProfilesParameters,
     "wavelets": WaveletsParameters,
