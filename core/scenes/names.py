@@ -119,6 +119,11 @@ def date_in(text: str) -> str | None:
     return day_in(text) or (rough and "-".join(filter(None, rough.groups())))
 
 
+def month_of(day: str | None) -> int | None:
+    """Give the month of a date such as 2021-07-09, if it has one."""
+    return int(day[5:7]) if day and len(day) > 4 else None
+
+
 def without_date(text: str) -> str:
     """Give what the files of a series share in their names."""
     return _MONTH_OR_YEAR.sub("", _DAY.sub("", text))

@@ -88,13 +88,19 @@ def _baseline_scale(
     numbers = np.concatenate([_numbers(channel) for channel in scene.channels[:4]])
     zero = -product.offset / product.scale
     darkest, brightest = np.quantile(numbers, [0.005, 0.995]) if numbers.size else (zero, zero)
-    if darkest < 0.9 * zero:
+    if is_too_dark(numbers, product):
         return product.scale, 0, "it has no metadata, and is too dark to hold an offset"
     if (scene.date or "") >= first_day:
         return product.scale, product.offset, "it has no metadata, so the offset is by its date"
     if darkest < 1.25 * zero and brightest > darkest + zero:
         return product.scale, product.offset, "it has no metadata, and its pixels show an offset"
     return product.scale, 0, "it has no metadata, and by its date it has no offset"
+
+
+def is_too_dark(numbers: Array, product: Product) -> bool:
+    """Tell numbers that cannot hold their product's offset, as many would be well below zero."""
+    zero = -product.offset / product.scale
+    return bool(numbers.size and np.quantile(numbers, 0.005) < 0.9 * zero)
 
 
 def _from_metadata(metadata: Path | bytes) -> tuple[float, float]:

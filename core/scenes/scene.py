@@ -9,6 +9,7 @@ from itertools import permutations
 from ..raster.collar import Collar
 from ..raster.grid import Grid
 from ..raster.source import Raster
+from .names import month_of
 from .products import MaskRule, Product
 
 
@@ -78,7 +79,7 @@ class Scene:
 
     @property
     def month(self) -> int | None:
-        return int(self.date[5:7]) if self.date and len(self.date) > 4 else None
+        return month_of(self.date)
 
     @cached_property
     def grid(self) -> Grid:

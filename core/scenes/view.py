@@ -13,7 +13,7 @@ from ..raster.aligned import Aligned
 from ..raster.classmap import ClassMap
 from ..raster.grid import Grid, Window
 from ..raster.region import choose_grid
-from .scene import Channel, Scene
+from .scene import Channel, CloudMask, Scene
 
 _SPARSEST = 100  # a mosaic's pixels for each pixel of its tiles
 
@@ -60,11 +60,30 @@ def _convert(channel: Channel, plane: Floats, window: Window) -> None:
         plane += np.float32(channel.offset)
 
 
+class ClearPixels:
+    """A cloud mask on any grid."""
+
+    def __init__(self, mask: CloudMask, grid: Grid) -> None:
+        self._rule, self._grid = mask.rule, grid
+        self._bands = [ClassMap(mask.raster, band) for band in mask.bands]
+
+    def read(self, window: Window) -> Mask:
+        rule, clear = self._rule, np.zeros(window.shape, bool)
+        for band in self._bands:
+            codes, known = band.read_on(self._grid, window)
+            # Many masks declare 0, their code for a clear pixel, as nodata.
+            if band.raster.dataset.nodata == 0 and rule.is_clear(np.zeros(1, int))[0]:
+                clear |= rule.is_clear(np.where(known, codes, 0))
+            else:
+                clear |= rule.is_clear(codes) & known
+        return clear
+
+
 class View:
     """Some bands of a scene on any grid, with all but their clear pixels masked."""
 
     def __init__(self, scene: Scene, bands: Sequence[str], grid: Grid) -> None:
-        self.scene, self._grid = scene, grid
+        self.scene = scene
         by_file = defaultdict(list)
         for position, band in enumerate(bands):
             by_file[scene.bands[band].raster].append(position)
@@ -74,15 +93,14 @@ class View:
         ]
         self.count = len(bands)
         self._footprint = next(iter(by_file)).grid.footprint_in(grid).pad(1)
-        mask = scene.mask
-        self._masks = [ClassMap(mask.raster, band) for band in mask.bands] if mask else []
+        self._clear = ClearPixels(scene.mask, grid) if scene.mask else None
 
     def covers(self, window: Window) -> bool:
         return bool(window.clip(self._footprint).size)
 
     def read(self, window: Window, wanted: Sequence[int] | None = None) -> Floats | None:
         """Read all its bands, or those at some positions. None if no pixel is clear."""
-        clear = self._clear(window)
+        clear = self._clear.read(window) if self._clear else None
         if clear is not None and not clear.any():
             return None
         wanted = range(self.count) if wanted is None else wanted
@@ -96,19 +114,6 @@ class View:
             values += np.where(clear, np.float32(0), np.float32(np.nan))
         return None if all(np.isnan(plane).all() for plane in values) else values
 
-    def _clear(self, window: Window) -> Mask | None:
-        if not self.scene.mask:
-            return None
-        rule, clear = self.scene.mask.rule, np.zeros(window.shape, bool)
-        for mask in self._masks:
-            codes, known = mask.read_on(self._grid, window)
-            # Many masks declare 0, their code for a clear pixel, as nodata.
-            if mask.raster.dataset.nodata == 0 and rule.is_clear(np.zeros(1, int))[0]:
-                clear |= rule.is_clear(np.where(known, codes, 0))
-            else:
-                clear |= rule.is_clear(codes) & known
-        return clear
-
 
 class Mosaic:
     """Bands of one pixel size from one or more tiles, read like a raster.
@@ -118,7 +123,7 @@ class Mosaic:
 
     def __init__(self, tiles: Sequence[Scene], bands: Sequence[str]) -> None:
         rasters = [tile.bands[bands[0]].raster for tile in tiles]
-        self.name = rasters[0].name
+        self.name, self.tiles, self.keys = rasters[0].name, tiles, bands
         self.grid = choose_grid(rasters, cover=rasters) if len(tiles) > 1 else rasters[0].grid
         if self.grid.window.size > _SPARSEST * sum(raster.grid.window.size for raster in rasters):
             first, last = rasters[0], rasters[-1]
