@@ -9,6 +9,18 @@ from .model import Kind, Parameter
 
 REFERENCE, REFERENCE_NAME, CLASSES = "reference", "ref_name", "classes"
 """Fields of a drawn sample: the label's code, its name, and the classes of the map drawn on."""
+UNSURE, NOTE, LABELLER = "unsure", "note", "labeller"
+"""What the interpreter adds to a label. UNSURE is 1 or empty, and the label is the best guess."""
+SECOND = "2"
+"""Ends the names of a second interpreter's fields, as in reference2."""
+INTERPRETED = tuple(
+    field + ending
+    for ending in ("", SECOND)
+    for field in (REFERENCE, REFERENCE_NAME, UNSURE, NOTE, LABELLER)
+)
+"""The fields that hold people's work, which no run can make again."""
+TARGET, ZONES_LAYER, ZONES_FIELD = "target_se", "zones", "zone_field"
+"""What a sample was drawn for: the standard error, and the name and field of its zones."""
 
 PRODUCTS = {
     "ESA WorldCover": "worldcover",
