@@ -15,6 +15,7 @@ from ...vector.placing import polygons_on
 from ...vector.samples import Samples
 from ...vector.writing import write_vectors
 from ...work.tiles import TileFunction, write_tiles
+from ...workflow.publishing import warn_of_dropped
 from ..job import Job
 from ..parameters import Parameters
 
@@ -51,8 +52,7 @@ def write_rasters(
 
 
 def log_left_out(job: Job[Parameters], name: str, dropped: Mapping[str, int]) -> None:
-    if counts := "; ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count):
-        job.feedback.warn(f"Left out of “{name}”: {counts}.")
+    warn_of_dropped(name, dropped, job.feedback)
 
 
 def log_dropped(job: Job[Parameters], vectors: Vectors, samples: Samples) -> None:

@@ -10,14 +10,14 @@ from ...catalogue import Layer
 from ...feedback import Feedback
 from ...learn.calibration import Calibration
 from ...legends.legend import Legend
-from ...legends.stored import legend_tags
 from ...objects.patches import gdal_bindings, merge_small, write_polygons
-from ...objects.smoothing import Support, label, normalised
+from ...objects.smoothing import Support
 from ...raster.classmap import ClassMap
 from ...raster.grid import Grid, Window
 from ...raster.region import Region
 from ...raster.writer import Bands
 from ...work.tiles import write_tiles
+from ...workflow.labelling import map_bands, map_values
 from ..job import Job
 from ..parameters import Parameters
 from .common import write_rasters
@@ -38,12 +38,7 @@ def write_map(
     Without a calibration, confidence is the share of the support that the class has. With
     MIN_AREA it gives the map as it was before, with labels counted from 1.
     """
-    bands = {
-        "OUTPUT": Bands(["class"], legend),
-        "PROBABILITIES": Bands(legend.names, tags=legend_tags(legend)),
-        "CONFIDENCE": Bands(["confidence"]),
-        **(more or {}),
-    }
+    bands = {**map_bands(legend), **(more or {})}
     outputs = {name: (path, bands[name]) for name, path in job.drafts(bands).items()}
     first = legend
     if job.params.MIN_AREA:  # the sieve needs a map whose nodata is 0
@@ -54,15 +49,10 @@ def write_map(
             Bands(["class"], first, scratch=True),
         )
 
+    wanted = list(outputs)
+
     def compute(window: Window) -> dict[str, Array]:
-        sums, valid, others, known = support(window)
-        values = {"OUTPUT": first.encode(label(sums, valid) if known is None else known), **others}
-        if job.wants("PROBABILITIES") or job.wants("CONFIDENCE"):
-            values["PROBABILITIES"] = shares = normalised(sums, valid)
-            if job.wants("CONFIDENCE"):
-                top = shares.max(axis=0)
-                values["CONFIDENCE"] = calibration.confidence(top) if calibration else top
-        return values
+        return map_values(support(window), first, calibration, wanted)
 
     write_tiles(region, outputs, compute, bytes_per_pixel, job.workers, feedback.stage(0, 0.95))
     if job.params.MIN_AREA:

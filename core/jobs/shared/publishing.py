@@ -1,17 +1,16 @@
 """Write an assessment as the files that were asked for, and say its headline in the log."""
 
 import json
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ...assess.assessment import Assessment, plain
+from ...assess.assessment import Assessment
 from ...assess.maps import Map
 from ...assess.sheets import sheets
-from ...assess.views import COUNTS, compared, headline, kappa, matrix_table, next_step
+from ...assess.views import COUNTS, headline, kappa, matrix_table
 from ...catalogue import Extent, Layer
 from ...tables.writing import write_tables
-from ...versions import versions
+from ...workflow.publishing import completed, log_assessment
 from ..job import Job
 from ..parameters import Parameters
 
@@ -19,21 +18,9 @@ from ..parameters import Parameters
 def publish(
     job: Job[Parameters], assessment: Assessment, shown: Map | None = None
 ) -> dict[str, Any]:
-    """Gives the number outputs. `shown` is the map that the report pictures."""
-    assessment = plain(assessment)
-    assessment |= {
-        "algorithm": job.algorithm.id,
-        "created": datetime.now().astimezone().isoformat(timespec="seconds"),
-        "settings": _settings(job),
-        "versions": versions(),
-    }
-    for one in compared(assessment) or [assessment]:
-        job.feedback.info(f"{one['title']}. {headline(one).text}.")
-    job.feedback.info(assessment["basis"])
-    for note in assessment["notes"]:
-        job.feedback.warn(note)
-    if advice := next_step(assessment):
-        job.feedback.info(advice)
+    """Write the assessment's files, and give the number outputs. The report pictures `shown`."""
+    assessment = completed(assessment, job.algorithm.id, _settings(job))
+    log_assessment(assessment, job.feedback)
     if job.wants("ASSESSMENT"):
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
         job.draft("ASSESSMENT").write_text(text, encoding="utf-8")

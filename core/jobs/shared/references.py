@@ -24,10 +24,11 @@ from ...vector.layer import Vectors, repaired
 from ...vector.placing import shapes_on
 from ...vector.samples import Samples, sample_pixels
 from ...vector.structure import with_clusters
+from ...workflow.designs import sample_design, sample_units, screened
 from ..job import Job
 from ..parameters import AssessParameters, CompareParameters, Parameters
 from .common import log_dropped
-from .designs import open_strata, sample_design, sample_units, screened
+from .designs import open_strata, stated_design
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def score_maps(
     classes = link(references.classes, legend, vectors.name, called, job.feedback)
     strata = open_strata(job) or maps[0]
     samples = sample_pixels(vectors, classes, grid, called, total=MAX_SAMPLE)
-    samples = screened(job, vectors, classes, samples, grid, strata)
+    samples = screened(stated_design(job), vectors, classes, samples, grid, strata)
     samples, codes = _on_maps(samples, maps, grid)
     if not len(samples):
         raise LandweaveError(
@@ -74,9 +75,11 @@ def score_maps(
         legend = legend.including(
             Legend(tuple(c for c in maps[0].source.known if c.code in legend.codes))
         )
-    design = sample_design(job, vectors, classes, samples, grid, strata)
+    design = sample_design(
+        stated_design(job), vectors, classes, samples, grid, strata, job.feedback
+    )
     grouped = samples if records_design(vectors) else with_clusters(samples)
-    units = sample_units(job, vectors, grouped)
+    units = sample_units(stated_design(job), vectors, grouped)
     basis = f"Measured on {described(samples, units)} of “{vectors.name}”"
     if len(maps) > 1:
         basis += " that all the maps cover"

@@ -17,11 +17,11 @@ from ...raster.source import Raster
 from ...scenes.choosing import is_ours
 from ...scenes.describing import Row, describe, left_out_rows, log_left_out, log_rows
 from ...scenes.finding import LeftOut, is_collection
-from ...scenes.grouping import mosaics
 from ...scenes.names import date_in
 from ...scenes.reading import Reading, read_scenes
 from ...scenes.scene import Scene
 from ...text import items
+from ...workflow.images import grouped_scenes
 from ..job import Job
 from ..parameters import Parameters
 
@@ -61,15 +61,7 @@ def stacked_scenes(
 ) -> tuple[list[list[Scene]], list[Row]]:
     """Read named files as scenes, each of which is one or more tiles, and say how."""
     scenes, _ = _read(job, given, reading)
-    if not scenes:
-        raise LandweaveError(f"No band of “{given[0].name}” is left to use: check BANDS.")
-    groups = mosaics(scenes)
-    rows = [
-        describe(tile, f"tile of scene {number}" if len(tiles) > 1 else f"scene {number}")
-        for number, tiles in enumerate(groups, 1)
-        for tile in tiles
-    ]
-    return groups, rows
+    return grouped_scenes(scenes, given[0].name)
 
 
 def choose_scenes(
