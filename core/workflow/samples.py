@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ..arrays import by_cell
+from ..arrays import Array, by_cell
+from ..assess.design import recorded_design
 from ..assess.maps import Map
 from ..catalogue import Layer
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..learn.training import require_two_classes
+from ..methods.regional.method import Targets
 from ..raster.grid import TILE, Grid
 from ..raster.region import Region
 from ..vector.classes import Classes, link, read_classes
@@ -127,3 +129,19 @@ def validation_samples(
             "map: give independent samples, or leave VALIDATION empty to cross-validate."
         )
     return SampleLayer(vectors, classes, samples.drop(overlaps, "on the training samples"))
+
+
+def design_targets(training: SampleLayer) -> Targets | None:
+    """Weigh the samples by the area that each stands for, if their layer records its design."""
+    every = np.arange(len(training.vectors.ids))
+    design = recorded_design(training.vectors, training.classes.known, every)
+    if not design:
+        return None
+
+    def weighted(samples: Samples) -> tuple[None, Array]:
+        strata, of, counts = np.unique(
+            design.of[samples.features], return_inverse=True, return_counts=True
+        )
+        return None, (np.array([design.census.hectares[s] for s in strata]) / counts)[of]
+
+    return weighted
