@@ -36,7 +36,8 @@ def is_data_array(value: object) -> bool:
 def as_layers(array: DataArray, fallback_name: str, folder: Path) -> list[Layer]:
     """Copy an array into a new folder, as a GeoTIFF for each time, to be read as any file is."""
     require_packages("rioxarray")
-    source = array.encoding.get("source")
+    # Arrays that were joined along time keep the file name of the first.
+    source = None if "time" in array.coords else array.encoding.get("source")
     name = str(array.name or (Path(source).stem if source else fallback_name))
     grid, y, x = _grid_of(array, name)
     band_dims = [dim for dim in array.dims if dim not in ("time", y, x)]
