@@ -584,6 +584,31 @@ def segment(
     POLYGONS: _Path | None = ...,
     feedback: Feedback | None = ...,
 ) -> dict[str, Any]: ...
+def download(
+    *,
+    PRODUCT: str | int,
+    EXTENT: Sequence[float] | str,
+    FROM: str | None = ...,
+    TO: str | None = ...,
+    SEASONS: str | None = ...,
+    CATALOGUE: str | None = ...,
+    VIEWS: int | None = ...,
+    BANDS: str | None = ...,
+    CRS: str | None = ...,
+    RESOLUTION: float | None = ...,
+    SNAP_TO: _Path | None = ...,
+    THREADS: int | None = ...,
+    OUTPUT: _Path,
+    CLEAR_VIEWS: _Path | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
+def checkdownload(
+    *,
+    CATALOGUES: str,
+    EXTENT: Sequence[float] | str | None = ...,
+    FROM: str | None = ...,
+    feedback: Feedback | None = ...,
+) -> dict[str, Any]: ...
 def inspect(
     *,
     IMAGES: Sequence[_Path] | _Path,

@@ -624,6 +624,33 @@ class SegmentParameters(Parameters):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DownloadParameters(Parameters):
+    """Download imagery."""
+
+    PRODUCT: Literal['Sentinel-2', 'Landsat', 'Sentinel-1', 'Elevation', 'ESA WorldCover', 'Esri land cover']
+    EXTENT: Extent
+    FROM: str | None = None
+    TO: str | None = None
+    SEASONS: str
+    CATALOGUE: str
+    VIEWS: int
+    BANDS: str | None = None
+    CRS: str | None = None
+    RESOLUTION: float | None = None
+    SNAP_TO: Layer | None = None
+    THREADS: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckdownloadParameters(Parameters):
+    """Check the download services."""
+
+    CATALOGUES: str
+    EXTENT: Extent | None = None
+    FROM: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class InspectParameters(Stacked):
     """Inspect images."""
 
@@ -948,6 +975,8 @@ CLASSES: dict[str, type[Parameters]] = {
     "profiles": ProfilesParameters,
     "wavelets": WaveletsParameters,
     "segment": SegmentParameters,
+    "download": DownloadParameters,
+    "checkdownload": CheckdownloadParameters,
     "inspect": InspectParameters,
     "composite": CompositeParameters,
     "indices": IndicesParameters,
