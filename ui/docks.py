@@ -11,6 +11,7 @@ from ..algorithms.language import tr
 from ..core.errors import LandweaveError
 from .accuracy_dock import AccuracyDock
 from .assessments import Assessments
+from .dock import Dock
 from .matrix_dock import MatrixDock
 from .review_dock import ReviewDock
 
@@ -21,12 +22,15 @@ class Docks:
         self.accuracy = AccuracyDock(iface, self._assessments, self.browse)
         self.matrix = MatrixDock(iface, self._assessments, self.browse)
         self.review = ReviewDock(iface, self._assessments)
-        window = iface.mainWindow()
-        docks = (self.accuracy, self.matrix, self.review)
-        for dock in docks[1:]:  # one above another, they would not fit a laptop's screen
-            together = window.dockWidgetArea(dock) == window.dockWidgetArea(self.accuracy)
-            if together and not (dock.isFloating() or self.accuracy.isFloating()):
-                window.tabifyDockWidget(self.accuracy, dock)
+        self.stack(self.matrix)
+        self.stack(self.review)
+
+    def stack(self, dock: Dock) -> None:
+        """Make a dock a tab beside the others. One above another, they would not fit a laptop."""
+        window = self._iface.mainWindow()
+        together = window.dockWidgetArea(dock) == window.dockWidgetArea(self.accuracy)
+        if together and not (dock.isFloating() or self.accuracy.isFloating()):
+            window.tabifyDockWidget(self.accuracy, dock)
 
     def browse(self) -> None:
         window = self._iface.mainWindow()
@@ -34,7 +38,7 @@ class Docks:
         for path in QFileDialog.getOpenFileNames(window, tr("Open an assessment"), "", kinds)[0]:
             self.open(path)
 
-    def open(self, path: str) -> None:
+    def open(self, path: str, *, reveal: bool = True) -> None:
         try:
             added = self._assessments.open(path)
         except LandweaveError as error:
@@ -44,8 +48,9 @@ class Docks:
             dock.chooser.setCurrentIndex(0)
         self.accuracy.second.setCurrentIndex(min(1, self._assessments.rowCount() - 1))
         self.accuracy.beside.setChecked(added > 1 or self.accuracy.beside.isChecked())
-        self.matrix.reveal()
-        self.accuracy.reveal()
+        if reveal:
+            self.matrix.reveal()
+            self.accuracy.reveal()
 
     def close(self) -> None:
         for dock in (self.review, self.matrix, self.accuracy):

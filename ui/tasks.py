@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
+    QgsProject,
 )
 
 from ..algorithms.language import tr
@@ -25,15 +26,27 @@ class _Errors(QgsProcessingFeedback):
 class Background:
     """It shows in QGIS's task bar, with progress and a cancel button."""
 
-    def __init__(self, algorithm: str, inputs: dict[str, Any], done: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        algorithm: str,
+        inputs: dict[str, Any],
+        done: Callable[[str], None],
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> None:
         """`done` gets the error, or "" on success."""
         self.running, self._done = True, done
         self._context = QgsProcessingContext()
+        self._context.setProject(QgsProject.instance())
         self._errors = _Errors()
         found = QgsApplication.processingRegistry().algorithmById(f"landweave:{algorithm}")
         self._task = QgsProcessingAlgRunnerTask(found, inputs, self._context, self._errors)
         self._task.executed.connect(self._finish)
+        self._task.progressChanged.connect(lambda percent: progress(percent / 100))
         QgsApplication.taskManager().addTask(self._task)
+
+    def cancel(self) -> None:
+        if self.running:
+            self._task.cancel()
 
     def abandon(self) -> None:
         if self.running:
