@@ -6,7 +6,7 @@ import errno
 import importlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -88,45 +88,52 @@ class Job[P: Parameters]:
 
 def run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
     """Run an algorithm in this process, and give its output paths and numbers."""
-    with job_settings:
-        return _run(algorithm, given, feedback.without_secrets())
-
-
-def _run(algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback) -> dict[str, Any]:
-    inputs = parse_inputs(algorithm, given)
-    targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
-    outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)
-    identity = JobIdentity(algorithm.id, inputs)
-    try:
-        outputs.protect(_sources(algorithm, inputs))
-        outputs.prepare()
-        module = importlib.import_module(f"{__package__}.{algorithm.module}")
-        with gdal_settings(), single_threaded(), ExitStack() as resources:
-            workers = _workers(inputs, identity, resources, feedback)
-            work = feedback.stage(0, 0.99)
-            job = Job(
-                algorithm,
-                _parameters(algorithm, inputs),
-                outputs.targets,
-                outputs,
-                work,
-                workers,
-                resources,
-                identity,
-            )
-            numbers = getattr(module, algorithm.id)(job) or {}
-        written = outputs.commit()
-        workers.forget()
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
-            raise
-        raise LandweaveError(
-            f"The outputs could not be written ({error.strerror}): free some disk space or "
-            "choose another folder."
-        ) from None
-    finally:
-        outputs.discard()
+    with opened(algorithm, given, feedback) as job:
+        with job._resources:
+            numbers = _function(algorithm)(job) or {}
+        written = job._outputs.commit()
+        job.workers.forget()
     return {name: str(path) for name, path in written.items()} | numbers
+
+
+@contextmanager
+def opened(
+    algorithm: Algorithm, given: Mapping[str, Any], feedback: Feedback
+) -> Iterator[Job[Any]]:
+    """Check the inputs and make a job of them. What it has not committed by the end is removed."""
+    with job_settings:
+        feedback, inputs = feedback.without_secrets(), parse_inputs(algorithm, given)
+        targets = {p.name: inputs[p.name] for p in algorithm.parameters if p.is_output}
+        outputs = Outputs({name: path for name, path in targets.items() if path}, feedback)
+        identity = JobIdentity(algorithm.id, inputs)
+        try:
+            outputs.protect(_sources(algorithm, inputs))
+            outputs.prepare()
+            _function(algorithm)  # its libraries must be loaded before their threads are limited
+            with gdal_settings(), single_threaded(), ExitStack() as resources:
+                yield Job(
+                    algorithm,
+                    _parameters(algorithm, inputs),
+                    outputs.targets,
+                    outputs,
+                    feedback.stage(0, 0.99),
+                    _workers(inputs, identity, resources, feedback),
+                    resources,
+                    identity,
+                )
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+                raise
+            raise LandweaveError(
+                f"The outputs could not be written ({error.strerror}): free some disk space or "
+                "choose another folder."
+            ) from None
+        finally:
+            outputs.discard()
+
+
+def _function(algorithm: Algorithm) -> Any:
+    return getattr(importlib.import_module(f"{__package__}.{algorithm.module}"), algorithm.id)
 
 
 def _parameters(algorithm: Algorithm, inputs: Mapping[str, Any]) -> Parameters:
