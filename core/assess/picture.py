@@ -5,7 +5,7 @@ import base64
 import numpy as np
 from rasterio.io import MemoryFile
 
-from ..arrays import Array
+from ..arrays import Array, Bytes
 from ..legends.colours import rgb
 from ..legends.legend import Legend
 from .maps import Map
@@ -26,11 +26,20 @@ def picture(shown: Map, legend: Legend) -> dict[str, object]:
 
 
 def png_address(labels: Array, legend: Legend) -> str:
-    """The position after the legend's last is transparent."""
+    return rgba_address(coloured(labels, legend))
+
+
+def coloured(labels: Array, legend: Legend) -> Bytes:
+    """Give red, green, blue and alpha. The position after the legend's last is transparent."""
     colours = np.array(
         [*((*rgb(category.colour), 255) for category in legend), (0, 0, 0, 0)], np.uint8
     )
+    return colours.T[:, labels]
+
+
+def rgba_address(rgba: Bytes) -> str:
+    """Give a PNG as a data address."""
     with MemoryFile() as file:
-        with file.open("PNG", *labels.shape[::-1], 4, dtype="uint8") as png:
-            png.write(colours.T[:, labels])
+        with file.open("PNG", *rgba.shape[:0:-1], 4, dtype="uint8") as png:
+            png.write(rgba)
         return "data:image/png;base64," + base64.b64encode(file.read()).decode()

@@ -1,5 +1,6 @@
 """The report: one HTML page that needs nothing else."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -8,11 +9,12 @@ from .. import text as forms
 from ..legends.legend import Legend
 from . import views
 from .assessment import Assessment
+from .closeups import Backdrop, close_ups
 from .maps import Map
 from .picture import picture
 
 
-def render_report(assessment: Assessment, shown: Map | None) -> str:
+def render_report(assessment: Assessment, shown: Map | None, backdrops: Sequence[Backdrop] = ()) -> str:
     """All text is escaped, and the page forbids scripts and outside requests."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -21,10 +23,16 @@ def render_report(assessment: Assessment, shown: Map | None) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"percent": forms.percent, "hectares": forms.hectares}
+    legend = Legend.from_json(assessment["classes"])
+    if shown:  # it may have a class that is not assessed, such as the unknown parcels
+        extra = shown.census.pixels.keys() - set(legend.codes.tolist())
+        legend = Legend(tuple(sorted([*legend, *(c for c in shown.legend if c.code in extra)])))
     return pages.get_template("report.html").render(
         a=assessment,
         views=views,
         rows=views.class_rows(assessment),
         weighted=views.estimates(assessment),
-        picture=shown and picture(shown, Legend.from_json(assessment["classes"])),
+        legend=legend,
+        picture=shown and picture(shown, legend),
+        close_ups=close_ups(shown, legend, assessment, backdrops) if shown and backdrops else [],
     )

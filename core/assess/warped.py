@@ -79,7 +79,7 @@ class WarpedClassMap:
 
     def labels(self, window: Window) -> Bytes:
         if not any(self.shift) and (offset := self.grid.offset_in(self.own)):
-            return self._read(window.shift(*offset))
+            return self.read(window.shift(*offset))
         return self.in_box(window, 0).nearest().reshape(window.shape)
 
     def labels_at(self, x: Array, y: Array) -> Bytes:
@@ -100,9 +100,10 @@ class WarpedClassMap:
         window = Window.around(*ends).pad(halo)
         rows -= window.row
         cols -= window.col
-        return LabelPatch(self._read(window), rows, cols, window)
+        return LabelPatch(self.read(window), rows, cols, window)
 
-    def _read(self, window: Window) -> Bytes:
+    def read(self, window: Window) -> Bytes:
+        """Give the labels in a window of the pixels that it is read in."""
         codes, valid = self.source.read_on(self.own, window)
         labels = looked_up(codes, self.table, self.other, np.uint8)
         labels |= valid.view(np.uint8) - np.uint8(1)  # NONE has every bit set

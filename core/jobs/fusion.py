@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..assess.agreement import agreement_bands
+from ..assess.backdrops import map_backdrop
 from ..assess.maps import Map, harmonised
 from ..assess.warped import WarpedClassMap
 from ..catalogue import Layer
@@ -54,6 +55,7 @@ from .shared.samples import SampleLayer, read_samples
 from .shared.sources import (
     Source,
     agreement_output,
+    as_given,
     open_sources,
     require_common_classes,
     shared_region,
@@ -120,6 +122,14 @@ def _learn(
     plan = _plan(job, preset, training.samples)
     factors = _factors(job, job.params.FACTORS, grid)
     samples, mappings = _mappings(sources, training, grid, plan.seed)
+    for n, source in enumerate(sources):
+        if source.recognised and mappings[n].contradicted(samples):
+            job.feedback.warn(
+                f"The samples show that “{source.name}” does not follow the legend of "
+                f"{source.recognised}, so only they explain its codes."
+            )
+            sources[n] = as_given(job, n, source, region)
+            samples, mappings = _mappings(sources, training, grid, plan.seed)
     log_dropped(job, training.vectors, samples)
     given = mappings, factors, samples, plan.folds(grid, samples, *covered_pixels(mappings, grid))
     fit = fit_fusion(*given, preset, plan, job.threads, feedback.stage(0, 0.2))
@@ -134,11 +144,13 @@ def _learn(
     model = saved(job, model, fit.result)
 
     everyone = np.arange(len(samples))
-    voters = [own.voter(own.table(samples, everyone)) for own in mappings if job.wants("AGREEMENT")]
+    voters = [own.voter(own.table(samples, everyone)) for own in mappings]
     predict, size = predictions(job, model, fit.source)
 
     def support(window: Window) -> Support:
         found = predict(window)
+        if not job.wants("AGREEMENT"):
+            return found
         agreement = agreement_output(job, np.array([voter.labels(window) for voter in voters]))
         return found._replace(more={**found.more, **agreement})
 
@@ -150,7 +162,9 @@ def _learn(
     compare_sources(job, Compared(sources, mappings, fit, network), scored, assessment, delivered)
     assessment["importance"] = importance(job, fit.result, names)
     assessment["importance_of"] = "map or factor"
-    return publish(job, assessment, delivered)
+    given_maps = zip((source.name for source in sources), voters, strict=True)
+    backdrops = [map_backdrop(name, voter, samples.legend) for name, voter in given_maps]
+    return publish(job, assessment, delivered, backdrops)
 
 
 def learn_fusion(
@@ -195,9 +209,9 @@ def apply_fusion(job: Job[ClassifyParameters], model: Model, setup: FusionSetup)
         placed = WarpedClassMap(
             source, region.grid, table, labels, (stored.shift[0], stored.shift[1])
         )
-        maps.append(
-            Shares(number, placed, labels, NEIGHBOURHOODS if setup.neighbourhoods else ONE_HOT)
-        )
+        scales = NEIGHBOURHOODS if setup.neighbourhoods else ONE_HOT
+        codes = dict(zip(stored.claiming, stored.bins, strict=True))
+        maps.append(Shares(number, placed, labels, scales, codes))
     features = MapFeatures(maps, _factors(job, given[count:], region.grid))
     if len(features.names) != len(model.features.names):
         raise LandweaveError(
@@ -219,6 +233,8 @@ def _setup(
             list(shares.placed.table),
             list(shares.placed.table.values()),
             shares.placed.shift,
+            list(shares.codes),
+            list(shares.codes.values()),
         )
         for source, shares in zip(sources, fit.source.maps, strict=True)
     ]

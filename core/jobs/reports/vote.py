@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...assess.assessment import from_matrix, mapped_areas
+from ...assess.backdrops import map_backdrop
 from ...assess.maps import Map
 from ...assess.matrix import confusion
 from ...assess.sections import section
@@ -74,4 +75,8 @@ def report_vote(
         "notes": notes,
         "sections": sections,
     }
-    return dict.fromkeys(publish(job, assessment, delivered))
+    backdrops = [
+        map_backdrop(name, WarpedClassMap.of(one, grid, legend), legend)
+        for name, one in maps.items()
+    ]
+    return dict.fromkeys(publish(job, assessment, delivered, backdrops))

@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ...assess.assessment import Assessment, ScoredSamples
+from ...assess.backdrops import Channels, image_backdrop
+from ...assess.closeups import Backdrop
 from ...assess.maps import Map
+from ...features.stack import ELEVATION, Stack
 from ...feedback import Feedback
 from ...learn.model import Model
 from ...learn.modelfile import save_model
@@ -24,6 +27,12 @@ from .labelling import write_map
 from .opening import written_map
 from .samples import SampleLayer
 from .scoring import map_reader, score_model
+
+_MOST_VIEWS = 6
+_COMPOSITES = {
+    "true colour": ("red", "green", "blue"),
+    "near infrared as red": ("nir", "red", "green"),
+}
 
 
 def saved(job: Job[Parameters], model: Model, result: CVResult) -> Model:
@@ -76,6 +85,23 @@ def assess_map(
     label_at = map_reader(delivered, grid)
     scored, assessment = score_model(job, shown, grid, training, validation, label_at, delivered)
     return scored, findings(job, assessment, model, result, training.vectors), delivered
+
+
+def imagery(stack: Stack, name: str = "The image") -> Backdrop:
+    """Give the images as `publish` takes them, for the report's close-ups."""
+    place = {band.label: (source, number) for band, source, number in stack.entries}
+    views = [own for own in stack.views.values() if own[0].scene != ELEVATION.scene]
+    views = views or list(stack.views.values())
+    for words, roles in _COMPOSITES.items():
+        by_role = ({band.role: place[band.label] for band in view} for view in views)
+        found = [[own[role] for role in roles] for own in by_role if own.keys() >= set(roles)]
+        if found:
+            return image_backdrop(f"{name}, {words}", found[:: -(-len(found) // _MOST_VIEWS)])
+    bands = max(views, key=len)
+    bands = bands if len(bands) > 2 else [band for view in views for band in view]
+    chosen = [bands[len(bands) * n // 6] for n in (5, 3, 1)] if len(bands) > 2 else bands[:1]
+    channels: Channels = [place[band.label] for band in chosen]
+    return image_backdrop(f"{name}: {', '.join(band.label for band in chosen)}", [channels])
 
 
 def _after_merging(result: CVResult, grid: Grid, unmerged: ClassMap, delivered: Map) -> CVResult:

@@ -1,5 +1,6 @@
 """The maps that are to become one: their legends, their common grid, and their vote."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +12,16 @@ from ...arrays import Array, Bytes
 from ...assess.agreement import agreement, agreement_bands
 from ...assess.maps import Map
 from ...assess.warped import NONE, WarpedClassMap
+from ...catalogue import Layer
 from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...legends.legend import Legend
+from ...legends.recognition import recognise
 from ...legends.table import Crosswalk, read_crosswalk
 from ...objects.combining import majority
 from ...objects.smoothing import Support
 from ...raster.classmap import ClassMap
-from ...raster.grid import Window
+from ...raster.grid import Grid, Window
 from ...raster.region import Gridded, Region, require_overlap
 from ...text import items
 from ...vector.polygonmap import PolygonMap
@@ -30,6 +33,7 @@ from .opening import counted, distinct_names, open_source, require_several
 
 _FAR_LARGER = 10
 _SCALE_OF_VALUES = 64
+_PROBES, _PROBE = 8, 128  # windows a side, and their pixels a side
 
 
 @dataclass(frozen=True)
@@ -37,35 +41,90 @@ class Source:
     name: str
     map: Map
     crosswalk: Crosswalk | None
+    recognised: str | None = None
+    """The built-in legend, if it was not the user who chose it."""
 
 
 def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list[Source], Region]:
     layers = job.params.MAPS
     require_several(layers)
-    bands = items(job.params.MAP_BANDS)
-    for name, given in (("LEGENDS", job.params.LEGENDS), ("MAP_BANDS", bands)):
+    for name, given in (("LEGENDS", job.params.LEGENDS), ("MAP_BANDS", items(job.params.MAP_BANDS))):
         if given and len(given) != len(layers):
             raise LandweaveError(
                 f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
                 "their order, with a dash for a map that needs none."
             )
-    if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
-        raise LandweaveError(f"MAP_BANDS cannot hold “{odd[0]}”: give numbers, such as 1,4,1.")
-    numbers = [None if band == "-" else int(band) for band in bands or "-" * len(layers)]
+    numbers = _bands(job)
     crosswalks = [
         read_crosswalk(file) if file else None
         for file in job.params.LEGENDS or [None] * len(layers)
     ]
     opened = [open_source(job, *each) for each in zip(layers, numbers, crosswalks, strict=True)]
     region, sources = shared_region(job, opened), []
-    steps = feedback.stages(len(opened))
-    for name, one, crosswalk, step in zip(
-        distinct_names(opened), opened, crosswalks, steps, strict=True
-    ):
-        sources.append(Source(name, counted(job, one, step, region), crosswalk))
+    names, steps = distinct_names(opened), feedback.stages(len(opened))
+    products = [None] * len(opened) if job.params.LEGENDS else _recognised(job, opened, region.grid)
+    for n, (product, step) in enumerate(zip(products, steps, strict=True)):
+        one, crosswalk = opened[n], crosswalks[n]
+        if product:  # its fill values are masked now
+            crosswalk = read_crosswalk(Layer.at(product))
+            one = open_source(job, layers[n], numbers[n], crosswalk) if isinstance(one, ClassMap) else one
+        sources.append(Source(names[n], counted(job, one, step, region), crosswalk, product))
         if not crosswalk and isinstance(one, ClassMap):
             _refuse_measurements(sources[-1].map)
     return sources, region
+
+
+def as_given(job: Job[FusemapsParameters], n: int, source: Source, region: Region) -> Source:
+    """Open a map again, without the legend that it was taken to have."""
+    opened = open_source(job, job.params.MAPS[n], _bands(job)[n])
+    return Source(source.name, counted(job, opened, job.feedback.silent(), region), None)
+
+
+def _bands(job: Job[FusemapsParameters]) -> list[int | None]:
+    bands = items(job.params.MAP_BANDS)
+    if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
+        raise LandweaveError(f"MAP_BANDS cannot hold “{odd[0]}”: give numbers, such as 1,4,1.")
+    return [None if band == "-" else int(band) for band in bands or "-" * len(job.params.MAPS)]
+
+
+def _recognised(
+    job: Job[FusemapsParameters], maps: Sequence[ClassMap | PolygonMap], grid: Grid
+) -> list[str | None]:
+    """Find the built-in legend of each map, and say so.
+
+    A vote needs legends only among different products, and then one for each.
+    """
+    found = [
+        None
+        if isinstance(one, PolygonMap) and one.numbered
+        else recognise(_some_codes(one, grid), one.known, one.name, one.grid.metres)
+        for one in maps
+    ]
+    products = [own.product if own else None for own in found]
+    named = [own or any(c.is_named for c in one.known) for own, one in zip(found, maps, strict=True)]
+    if not any(found) or not (job.params.SAMPLES or (all(named) and len({*products} - {None}) > 1)):
+        return [None] * len(maps)
+    for one, own in zip(maps, found, strict=True):
+        if own:
+            job.feedback.info(f"By its {own.by}, “{one.name}” has the legend of {own.product}.")
+    listed = "; ".join(product or "-" for product in products)
+    job.feedback.info(f"That is LEGENDS={listed}. To overrule it, give LEGENDS yourself.")
+    return products
+
+
+def _some_codes(one: ClassMap | PolygonMap, grid: Grid) -> set[int]:
+    """Read codes from all over the job's grid, so that a preview finds those of the whole run."""
+    if isinstance(one, PolygonMap):
+        return set(one.codes.tolist())
+    whole, codes = grid.footprint_in(one.grid), set[int]()
+    down, across = (
+        np.linspace(0, max(side - _PROBE, 0), min(-(-side // _PROBE), _PROBES), dtype=int).tolist()
+        for side in whole.shape
+    )
+    for row, col in itertools.product(down, across):
+        found, valid = one.read(Window(whole.row + row, whole.col + col, _PROBE, _PROBE))
+        codes.update(np.unique(found[valid]).tolist())
+    return codes
 
 
 def shared_region(job: Job[Parameters], maps: Sequence[Gridded]) -> Region:

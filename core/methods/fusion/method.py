@@ -1,7 +1,7 @@
 """Learn the fused classes: align the maps, count their classes around each place, and fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from ...learn.validation import CVResult
 from ...parallel import thread_map
 from ...raster.grid import Grid
 from ...vector.samples import Samples
+from .claims import ClaimsTable
 from .codes import CodeMapping
 from .features import Factor, MapFeatures, Shares
 from .shifts import Shift, Surroundings
@@ -38,13 +39,15 @@ class Preset:
     neighbourhoods: bool
     """Whether the learner sees each map's own classes around a place, or only its class there."""
     align: bool
+    claims: bool
+    """Whether the maps keep their say where the samples are few."""
     gaps: bool = True
     """Whether a second model serves where an input has no data."""
 
 
 PRESETS = {
-    OURS: Preset(LINEAR, "LightGBM", neighbourhoods=True, align=True),
-    PAPER: Preset("Neural network", None, neighbourhoods=False, align=False),
+    OURS: Preset(LINEAR, "LightGBM", neighbourhoods=True, align=True, claims=True),
+    PAPER: Preset("Neural network", None, neighbourhoods=False, align=False, claims=False),
 }
 
 
@@ -70,6 +73,9 @@ def fit_fusion(
 ) -> FusionFit:
     """Learn from each sample's own place, and score its pixel, as the map will be."""
     maps = [mapping.shares(n, preset.neighbourhoods) for n, mapping in enumerate(mappings)]
+    meanings = [mapping.meaning() for mapping in mappings]
+    if preset.claims:
+        maps = [replace(own, codes=bins) for own, (bins, _) in zip(maps, meanings, strict=True)]
     shifts = dict.fromkeys([ALL, *folds.scored], [(0.0, 0.0)] * len(maps))
     if preset.align:
         shifts = _find_shifts(maps, samples, folds, threads, feedback.stage(0, 0.3))
@@ -86,7 +92,10 @@ def fit_fusion(
         if name in source.factor_names and np.isnan(values).all():
             raise LandweaveError(f"The factor “{name}” has no data at any sample: leave it out.")
     own, centres = np.split(np.arange(len(places)), 2)
-    table = FeatureTable(samples, source.inputs, points.take(own), own, points.take(centres))
+    tested = tuple(meanings[shares.number][1] for shares in source.coded)
+    table: FeatureTable = ClaimsTable(
+        samples, source.inputs, points.take(own), own, points.take(centres), meanings=tested
+    )
     table = table if preset.gaps else table.without_gaps()
     result = train(table, plan, folds, threads, feedback.stage(0.5, 1), choices)
     model = Model.of(result, Features(tuple(source.names), ()), source.grid.metres)

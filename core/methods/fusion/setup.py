@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...learn.kernel import BINS
 from ...learn.predictor import require
 from ...learn.stored import stored
+from .claims import WithClaims
+
+__all__ = ["FusionSetup", "StoredMap", "WithClaims"]  # a model file may hold each of them
 
 
 @stored("fused map")
@@ -20,9 +24,14 @@ class StoredMap:
     labels: Sequence[int]
     """The feature that each of `codes` counts in."""
     shift: Sequence[float]
+    claiming: Sequence[int] = ()
+    bins: Sequence[int] = ()
+    """The bin of each of the `claiming` codes, in the feature that holds the map's own code."""
 
     def check(self) -> None:
         numbers = (*self.nodata, *self.seen, *self.codes, *self.labels, self.band or 1)
+        numbers += (*self.claiming, *self.bins)
+        require(len(self.claiming) == len(self.bins) and all(0 < at < BINS for at in self.bins))
         require(isinstance(self.name, str) and all(isinstance(one, int) for one in numbers))
         require(
             len(self.codes) == len(self.labels) and 0 <= min(self.labels) <= max(self.labels) < 64
