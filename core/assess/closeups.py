@@ -1,7 +1,8 @@
 """Close-ups for the report: small windows of a map, beside what it was made from."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from rasterio.crs import CRS
@@ -19,6 +20,7 @@ _SIDE, _POLYGON_SIDE = 96, 320  # pixels
 _OVERVIEW = 1000
 _CANDIDATES = 12  # windows that are read to choose one
 _RARE_CLASSES = 2
+_VISIBLE = 0.003  # of a window
 _THIN, _LONG = 5, 12  # pixels: a thin thing holds no such square, and is at least so long
 
 
@@ -30,6 +32,17 @@ class Backdrop(NamedTuple):
     """Red, green, blue and alpha, of shape (4, rows, columns)."""
 
 
+@dataclass(frozen=True)
+class MapWithBackdrops(Map):
+    """A map whose report has close-ups."""
+
+    backdrops: Sequence[Backdrop]
+
+    @classmethod
+    def of(cls, shown: Map, backdrops: Sequence[Backdrop]) -> Self:
+        return cls(shown.source, shown.own, shown.code_of, shown.legend, backdrops)
+
+
 class CloseUp(NamedTuple):
     window: Window
     title: str
@@ -38,12 +51,12 @@ class CloseUp(NamedTuple):
 
 
 def close_ups(
-    shown: Map, legend: Legend, assessment: Assessment, backdrops: Sequence[Backdrop]
+    shown: MapWithBackdrops, legend: Legend, assessment: Assessment
 ) -> list[dict[str, Any]]:
     """Choose the windows that tell most, and draw each of them on every backdrop and the map."""
     chooser, grid, found = _Chooser(shown, legend), shown.source.grid, []
     for window, title, mark in chooser.choose(assessment):
-        panels = [(backdrop.name, backdrop.draw(grid, window)) for backdrop in backdrops]
+        panels = [(backdrop.name, backdrop.draw(grid, window)) for backdrop in shown.backdrops]
         panels.append(("The map", coloured(chooser.labels(window), legend)))
         across, down = grid.steps[:, window.row + window.height // 2]
         x, y = grid.xy(*np.add(window[:2], np.divide(window.shape, 2)))
@@ -91,8 +104,9 @@ class _Chooser:
         hectares = self.shown.census.hectares
         present = np.setdiff1d(self.overview, [len(self.legend)]).tolist()
         present.sort(key=lambda label: hectares[self.legend.codes[label]])
-        for label in present[:-1][:_RARE_CLASSES]:
-            yield from self._rare(label, hectares[self.legend.codes[label]] / hectares.total())
+        for label in present[:-1][: 3 * _RARE_CLASSES]:
+            if len(self.taken) < _RARE_CLASSES:
+                yield from self._rare(label, hectares[self.legend.codes[label]] / hectares.total())
         if not isinstance(self.shown.source, PolygonMap):
             yield from self._best(
                 self.overview != len(self.legend),
@@ -109,7 +123,8 @@ class _Chooser:
     def _rare(self, label: int, share: float) -> Iterator[CloseUp]:
         def both_sides(labels: Array) -> int:
             own = int((labels == label).sum())
-            return min(own, int((labels != len(self.legend)).sum()) - own)
+            rest = int((labels != len(self.legend)).sum()) - own
+            return min(own, rest) if own >= _VISIBLE * labels.size else 0
 
         amount = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         title = f"{self.legend.names[label]}, which is {amount} of the map"

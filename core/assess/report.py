@@ -1,6 +1,5 @@
 """The report: one HTML page that needs nothing else."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
@@ -9,12 +8,12 @@ from .. import text as forms
 from ..legends.legend import Legend
 from . import views
 from .assessment import Assessment
-from .closeups import Backdrop, close_ups
+from .closeups import MapWithBackdrops, close_ups
 from .maps import Map
 from .picture import picture
 
 
-def render_report(assessment: Assessment, shown: Map | None, backdrops: Sequence[Backdrop] = ()) -> str:
+def render_report(assessment: Assessment, shown: Map | None) -> str:
     """All text is escaped, and the page forbids scripts and outside requests."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -34,5 +33,5 @@ def render_report(assessment: Assessment, shown: Map | None, backdrops: Sequence
         weighted=views.estimates(assessment),
         legend=legend,
         picture=shown and picture(shown, legend),
-        close_ups=close_ups(shown, legend, assessment, backdrops) if shown and backdrops else [],
+        close_ups=isinstance(shown, MapWithBackdrops) and close_ups(shown, legend, assessment),
     )

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ..assess.agreement import agreement_bands
 from ..assess.backdrops import map_backdrop
+from ..assess.closeups import MapWithBackdrops
 from ..assess.maps import Map, harmonised
 from ..assess.warped import WarpedClassMap
 from ..catalogue import Layer
@@ -17,6 +18,7 @@ from ..catalogue.mapping import AUTOMATIC
 from ..errors import LandweaveError
 from ..features.distance import Distance
 from ..feedback import Feedback
+from ..learn.folds import Folds
 from ..learn.learners import Learner
 from ..learn.model import Model
 from ..learn.training import Plan, require_two_classes, thinned
@@ -113,31 +115,55 @@ def _vote(
     return report_vote(job, named, region, notes, feedback.stage(0.9, 1))
 
 
+class _Inputs(NamedTuple):
+    """All that a fusion is trained on."""
+
+    sources: list[Source]
+    training: SampleLayer
+    validation: SampleLayer | None
+    samples: Samples
+    mappings: list[CodeMapping]
+    factors: list[Factor]
+    folds: Folds
+    plan: Plan
+    preset: Preset
+
+    @classmethod
+    def read(cls, job: Job[FusemapsParameters], sources: list[Source], region: Region) -> Self:
+        grid, preset, sources = region.grid, PRESETS[job.params.RECIPE], list(sources)
+        preset = replace(preset, align=preset.align and job.params.ALIGN)
+        training, validation = read_samples(job, region, "the maps")
+        plan = _plan(job, preset, training.samples)
+        factors = _factors(job, job.params.FACTORS, grid)
+        samples, mappings = _mappings(sources, training, grid, plan.seed)
+        for n, source in enumerate(sources):
+            if source.recognised and mappings[n].contradicted(samples):
+                job.feedback.warn(
+                    f"The samples show that “{source.name}” does not follow the legend of "
+                    f"{source.recognised}, so only they explain its codes."
+                )
+                sources[n] = as_given(job, n, source, region)
+                samples, mappings = _mappings(sources, training, grid, plan.seed)
+        log_dropped(job, training.vectors, samples)
+        folds = plan.folds(grid, samples, *covered_pixels(mappings, grid))
+        return cls(sources, training, validation, samples, mappings, factors, folds, plan, preset)
+
+    def fit(self, preset: Preset, plan: Plan, threads: int, feedback: Feedback) -> FusionFit:
+        given = self.mappings, self.factors, self.samples, self.folds
+        return fit_fusion(*given, preset, plan, threads, feedback)
+
+
 def _learn(
     job: Job[FusemapsParameters], sources: list[Source], region: Region, feedback: Feedback
 ) -> dict[str, Any]:
-    grid, preset = region.grid, PRESETS[job.params.RECIPE]
-    preset = replace(preset, align=preset.align and job.params.ALIGN)
-    training, validation = read_samples(job, region, "the maps")
-    plan = _plan(job, preset, training.samples)
-    factors = _factors(job, job.params.FACTORS, grid)
-    samples, mappings = _mappings(sources, training, grid, plan.seed)
-    for n, source in enumerate(sources):
-        if source.recognised and mappings[n].contradicted(samples):
-            job.feedback.warn(
-                f"The samples show that “{source.name}” does not follow the legend of "
-                f"{source.recognised}, so only they explain its codes."
-            )
-            sources[n] = as_given(job, n, source, region)
-            samples, mappings = _mappings(sources, training, grid, plan.seed)
-    log_dropped(job, training.vectors, samples)
-    given = mappings, factors, samples, plan.folds(grid, samples, *covered_pixels(mappings, grid))
-    fit = fit_fusion(*given, preset, plan, job.threads, feedback.stage(0, 0.2))
+    grid, inputs = region.grid, _Inputs.read(job, sources, region)
+    sources, training, validation, samples, mappings, _, _, plan, preset = inputs
+    fit = inputs.fit(preset, plan, job.threads, feedback.stage(0, 0.2))
     network = None
     if job.params.RECIPE != PAPER and wants_details(job):
         paper = replace(PRESETS[PAPER], gaps=False)
         learner = Learner(paper.learner, {}, plan.seed, learner_defaults(samples)[paper.learner])
-        network = fit_fusion(*given, paper, Plan(learner), job.threads, feedback.stage(0.2, 0.3))
+        network = inputs.fit(paper, Plan(learner), job.threads, feedback.stage(0.2, 0.3))
     names = [*(source.name for source in sources), *fit.source.factor_names]
     model = replace(fit.model, setup=_setup(job, sources, fit, preset))
     model.about.update(feature_names=names, features=", ".join(names))
@@ -164,19 +190,15 @@ def _learn(
     assessment["importance_of"] = "map or factor"
     given_maps = zip((source.name for source in sources), voters, strict=True)
     backdrops = [map_backdrop(name, voter, samples.legend) for name, voter in given_maps]
-    return publish(job, assessment, delivered, backdrops)
+    return publish(job, assessment, MapWithBackdrops.of(delivered, backdrops))
 
 
 def learn_fusion(
     job: Job[FusemapsParameters], sources: list[Source], region: Region, feedback: Feedback
 ) -> FusionFit:
     """Train the model that `fusemaps` would, and write nothing."""
-    grid, preset = region.grid, PRESETS[job.params.RECIPE]
-    training, _ = read_samples(job, region, "the maps")
-    plan, factors = _plan(job, preset, training.samples), _factors(job, job.params.FACTORS, grid)
-    samples, mappings = _mappings(sources, training, grid, plan.seed)
-    folds = plan.folds(grid, samples, *covered_pixels(mappings, grid))
-    return fit_fusion(mappings, factors, samples, folds, preset, plan, job.threads, feedback)
+    inputs = _Inputs.read(job, sources, region)
+    return inputs.fit(inputs.preset, inputs.plan, job.threads, feedback)
 
 
 def apply_fusion(job: Job[ClassifyParameters], model: Model, setup: FusionSetup) -> None:

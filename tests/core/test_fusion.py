@@ -259,11 +259,11 @@ def test_without_samples_products_vote_through_their_legends():
     maps = [
         raster("clc.tif", np.array([[312, 512, 211, 999, 777]], np.uint16)),
         raster("esa.tif", np.array([[10, 80, 50, 50, 80]], np.uint8)),
-        raster("modis.tif", np.array([[12, 0, 12, 13, 17]], np.uint8)),
+        raster("modis.tif", np.array([[12, 17, 12, 13, 17]], np.uint8)),
     ]
     found = landweave.fusemaps(
         MAPS=maps,
-        LEGENDS="CORINE; WorldCover; MCD12C1",
+        LEGENDS="CORINE; WorldCover; MODIS",
         OUTPUT="o.tif",
         AGREEMENT="g.tif",
         CONFIDENCE="c.tif",

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...assess.assessment import from_matrix, mapped_areas
 from ...assess.backdrops import map_backdrop
+from ...assess.closeups import MapWithBackdrops
 from ...assess.maps import Map
 from ...assess.matrix import confusion
 from ...assess.sections import section
@@ -79,4 +80,4 @@ def report_vote(
         map_backdrop(name, WarpedClassMap.of(one, grid, legend), legend)
         for name, one in maps.items()
     ]
-    return dict.fromkeys(publish(job, assessment, delivered, backdrops))
+    return dict.fromkeys(publish(job, assessment, MapWithBackdrops.of(delivered, backdrops)))

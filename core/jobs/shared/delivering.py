@@ -7,7 +7,7 @@ import numpy as np
 
 from ...assess.assessment import Assessment, ScoredSamples
 from ...assess.backdrops import Channels, image_backdrop
-from ...assess.closeups import Backdrop
+from ...assess.closeups import Backdrop, MapWithBackdrops
 from ...assess.maps import Map
 from ...features.stack import ELEVATION, Stack
 from ...feedback import Feedback
@@ -30,8 +30,8 @@ from .scoring import map_reader, score_model
 
 _MOST_VIEWS = 6
 _COMPOSITES = {
-    "true colour": ("red", "green", "blue"),
-    "near infrared as red": ("nir", "red", "green"),
+    "True colour": ("red", "green", "blue"),
+    "Near infrared as red": ("nir", "red", "green"),
 }
 
 
@@ -87,8 +87,13 @@ def assess_map(
     return scored, findings(job, assessment, model, result, training.vectors), delivered
 
 
-def imagery(stack: Stack, name: str = "The image") -> Backdrop:
-    """Give the images as `publish` takes them, for the report's close-ups."""
+def beside_images(delivered: Map | None, *stacks: Stack) -> Map | None:
+    """Give a map as `publish` takes it, for a report with close-ups beside its images."""
+    return delivered and MapWithBackdrops.of(delivered, [imagery(stack) for stack in stacks])
+
+
+def imagery(stack: Stack) -> Backdrop:
+    """Show images in true colour if they have those bands, and else in some others."""
     place = {band.label: (source, number) for band, source, number in stack.entries}
     views = [own for own in stack.views.values() if own[0].scene != ELEVATION.scene]
     views = views or list(stack.views.values())
@@ -96,12 +101,12 @@ def imagery(stack: Stack, name: str = "The image") -> Backdrop:
         by_role = ({band.role: place[band.label] for band in view} for view in views)
         found = [[own[role] for role in roles] for own in by_role if own.keys() >= set(roles)]
         if found:
-            return image_backdrop(f"{name}, {words}", found[:: -(-len(found) // _MOST_VIEWS)])
+            return image_backdrop(words, found[:: -(-len(found) // _MOST_VIEWS)])
     bands = max(views, key=len)
     bands = bands if len(bands) > 2 else [band for view in views for band in view]
     chosen = [bands[len(bands) * n // 6] for n in (5, 3, 1)] if len(bands) > 2 else bands[:1]
     channels: Channels = [place[band.label] for band in chosen]
-    return image_backdrop(f"{name}: {', '.join(band.label for band in chosen)}", [channels])
+    return image_backdrop(", ".join(band.label for band in chosen), [channels])
 
 
 def _after_merging(result: CVResult, grid: Grid, unmerged: ClassMap, delivered: Map) -> CVResult:

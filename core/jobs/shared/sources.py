@@ -48,7 +48,10 @@ class Source:
 def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list[Source], Region]:
     layers = job.params.MAPS
     require_several(layers)
-    for name, given in (("LEGENDS", job.params.LEGENDS), ("MAP_BANDS", items(job.params.MAP_BANDS))):
+    for name, given in (
+        ("LEGENDS", job.params.LEGENDS),
+        ("MAP_BANDS", items(job.params.MAP_BANDS)),
+    ):
         if given and len(given) != len(layers):
             raise LandweaveError(
                 f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
@@ -67,7 +70,11 @@ def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list
         one, crosswalk = opened[n], crosswalks[n]
         if product:  # its fill values are masked now
             crosswalk = read_crosswalk(Layer.at(product))
-            one = open_source(job, layers[n], numbers[n], crosswalk) if isinstance(one, ClassMap) else one
+            one = (
+                open_source(job, layers[n], numbers[n], crosswalk)
+                if isinstance(one, ClassMap)
+                else one
+            )
         sources.append(Source(names[n], counted(job, one, step, region), crosswalk, product))
         if not crosswalk and isinstance(one, ClassMap):
             _refuse_measurements(sources[-1].map)
@@ -101,7 +108,9 @@ def _recognised(
         for one in maps
     ]
     products = [own.product if own else None for own in found]
-    named = [own or any(c.is_named for c in one.known) for own, one in zip(found, maps, strict=True)]
+    named = [
+        own or any(c.is_named for c in one.known) for own, one in zip(found, maps, strict=True)
+    ]
     if not any(found) or not (job.params.SAMPLES or (all(named) and len({*products} - {None}) > 1)):
         return [None] * len(maps)
     for one, own in zip(maps, found, strict=True):

@@ -2,7 +2,8 @@
 
 A learner knows only its samples, so it erases a river that three of them fell on. Here a code
 claims the class that its legend gives it. The samples on the code test the claim, and the more
-there are, the more is left to the learner.
+there are, the more is left to the learner. And where most maps agree, the learner may give another
+class only as far as samples have shown that class in such places.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Array, Bytes, Floats, Indices, Labels, group_weights
+from ...jit import kernel
 from ...learn.kernel import BINS
 from ...learn.learners import Learner
 from ...learn.predictor import Predictor, require, require_floats
@@ -52,6 +54,8 @@ class WithClaims:
     coarseness: Floats
     """The size of each map's pixels, in steps of what is clearly coarser."""
     accuracies: Floats
+    allowed: Floats
+    """For each class that the maps agree on, the factor on the learner's chance of each class."""
 
     @property
     def halo(self) -> int:
@@ -65,6 +69,7 @@ class WithClaims:
         require_floats(self.votes, maps, BINS)
         require_floats(self.coarseness, maps)
         require_floats(self.accuracies, maps)
+        require_floats(self.allowed, classes, classes)
         self.learnt.check(features - maps, classes)
 
     def predict_proba(self, bins: Bytes) -> Floats:
@@ -75,10 +80,17 @@ class WithClaims:
         for weights, own in zip(self.weights, codes, strict=True):
             if weights.any():
                 claimed |= (weights > 0).take(own)
-        at, flat = np.flatnonzero(claimed), shares.reshape(len(shares), -1)
+        at, flat = np.flatnonzero(claimed), np.ascontiguousarray(shares.reshape(len(shares), -1))
+        _restrain(flat, self.agreed(codes), self.allowed)
         weight, chances = self._strongest(codes[:, at])
         flat[:, at] += weight * (chances.T - flat[:, at])
         return flat.reshape(shares.shape)
+
+    def agreed(self, codes: Bytes) -> Indices:
+        """Give the class that the best map has with most of the others, or -1."""
+        classes = np.where(self.votes > 0, self.chances.argmax(axis=2), -1).astype(np.int16)
+        order = np.argsort(-self.accuracies, kind="stable")
+        return _agreed(np.ascontiguousarray(codes), classes, order)
 
     def _strongest(self, codes: Bytes) -> tuple[Floats, Floats]:
         """Give the weight and the chances of the claim that stands at each pixel.
@@ -121,7 +133,15 @@ def fit_claims(
         np.array(own, np.float32) for own in zip(*found, strict=True)
     )
     coarseness = np.log([meaning.metres for meaning in meanings]) / np.log(_FINER)
-    return WithClaims(learnt, chances, strengths, votes, coarseness.astype(np.float32), accuracies)
+    free = np.ones((classes, classes), np.float32)
+    claims = WithClaims(
+        learnt, chances, strengths, votes, coarseness.astype(np.float32), accuracies, free
+    )
+    agreed = claims.agreed(codes)
+    cells = agreed[agreed >= 0].astype(int) * classes + labels[agreed >= 0]
+    shown = np.bincount(cells, weights[agreed >= 0], classes**2).reshape(classes, classes) + 0.5
+    allowed = np.clip(shown / _WORTH, np.eye(classes), 1)
+    return replace(claims, allowed=allowed.astype(np.float32))
 
 
 def _tested(meaning: Meaning, counts: Array) -> tuple[Array, Array, Array, float]:
@@ -146,6 +166,34 @@ def _tested(meaning: Meaning, counts: Array) -> tuple[Array, Array, Array, float
     weights[(weights < _LEAST_WEIGHT) | (top <= 0.5)] = 0
     odds = np.clip(top, 0.5, 0.99)
     return chances, weights, np.log(odds / (1 - odds)), accuracy
+
+
+@kernel
+def _agreed(codes: Bytes, classes: Array, order: Array) -> Array:
+    out = np.empty(codes.shape[1], np.int16)
+    for pixel in range(len(out)):
+        first, same, speaking = -1, 0, 0
+        for own in order:
+            label = classes[own, codes[own, pixel]]
+            if label >= 0:
+                first = label if first < 0 else first
+                same += label == first
+                speaking += 1
+        out[pixel] = first if same > 1 and 2 * same > speaking else -1
+    return out
+
+
+@kernel
+def _restrain(shares: Floats, agreed: Array, allowed: Floats) -> None:
+    """Multiply the chances by what is allowed, and bring their sum back to 1."""
+    for pixel in range(len(agreed)):
+        if agreed[pixel] >= 0:
+            factors, total = allowed[agreed[pixel]], np.float32(1e-30)
+            for label in range(len(factors)):
+                total += shares[label, pixel] * factors[label]
+            scale = np.float32(1) / total
+            for label in range(len(factors)):
+                shares[label, pixel] *= factors[label] * scale
 
 
 @dataclass(frozen=True)
