@@ -12,6 +12,7 @@ from ..arrays import Array, Indices, Labels, Mask
 from ..assess.design import STRATUM, Design, recorded_design, records_design
 from ..assess.maps import Map
 from ..catalogue.assessing import SIMPLE, STRATIFIED, UNKNOWN
+from ..catalogue.starts import FROM_MAP, SUGGESTED
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..raster.grid import Grid
@@ -30,6 +31,12 @@ class StatedDesign(NamedTuple):
     kind: str = UNKNOWN
     has_strata: bool = False
     """Whether the map that they were drawn on is given."""
+
+
+def is_purposive(vectors: Vectors) -> bool:
+    """Tell whether some of a layer's points were chosen to train on, whatever DESIGN says."""
+    marks = filter(vectors.find_field, (SUGGESTED, FROM_MAP))
+    return any(set(texts_of(vectors.field(mark))) - {"", "0"} for mark in marks)
 
 
 def screened(
@@ -116,6 +123,11 @@ def sample_design(
 
     `strata` is STRATA, or else the map that is assessed.
     """
+    if is_purposive(vectors):
+        return (
+            f"“{vectors.name}” has points that were suggested or taken from a map. They are no "
+            "random sample, so they say nothing of the whole map, and no area is estimated."
+        )
     if samples.in_polygon.any():
         return "Pixels in polygons are no random sample of the map, so no area is estimated."
     kind = stated.kind

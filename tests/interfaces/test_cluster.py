@@ -94,6 +94,7 @@ def test_every_tiled_algorithm_gives_the_local_result_also_when_a_worker_is_kill
         **{name: {"INPUT": "small.tif"} for name in ("profiles", "segment")},
         **dict.fromkeys(("distance", "density"), spots),
         "terrain": {"DEM": "image.tif"},
+        "cluster": {"IMAGES": ["image.tif"]},
         "harmonise": {"MAP": "smooth.tif", "LEGEND": "CLCD"},
         "combine": both,
         "compare": both,

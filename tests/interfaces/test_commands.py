@@ -167,6 +167,15 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         "harmonise": {"MAP": "map.tif", "LEGEND": "clcd.xlsx", "OUTPUT": "common.tif"},
         "combine": {"MAPS": ["map.tif", "smooth.tif"], "RULE": 2, "OUTPUT": "combined.tif"},
         "distance": {"INPUT": "sample.shp", "SNAP_TO": "map.tif", "OUTPUT": "distance.tif"},
+        "suggest": samples | {"OUTPUT": "next.gpkg"},
+        "cluster": {"IMAGES": "image.tif", "OUTPUT": "clusters.tif"},
+        "samplesfrommap": {"MAP": "map.tif", "IMAGES": "image.tif", "OUTPUT": "taken.gpkg"},
+        "correct": {
+            "MAP": "map.tif",
+            "CORRECTIONS": "samples.gpkg",
+            "CLASS_FIELD": "cover",
+            "OUTPUT": "corrected.tif",
+        },
         "export": {"INPUT": "a.json", "TABLES": "tables.xlsx"},
     }
     assert set(runs) | {"labelphotos", "trainphotos", "verifymap"} == set(CATALOGUE)  # need torch
