@@ -1,4 +1,13 @@
-"""Geotagged photos: where they were taken, and what land cover they show."""
+"""Verification with photos: where they were taken, and what land cover they show.
+
+The recipes are in `method`, and `jobs.photo_verifying` takes the paper's steps in order:
+
+- Photos and their positions: `finding`, `geotags` and `table`; by year and area: `filters`
+- A fine-tuned network: `finetuning`. Beyond the paper: `probe`, and `matching` with no training
+- The confident photos as the reference: `method`; one for each spot: `sightings`
+- The map in the photos' classes: `maps`
+- The grid of photo count, heterogeneity and agreement: `cells`
+"""
 
 from importlib.util import find_spec
 
