@@ -23,7 +23,7 @@ class Aligned:
         self._shrink = 1.0 if self._offset else grid.metres / raster.grid.metres
 
     def read(self, window: Window, bands: Sequence[int]) -> Floats:
-        """Values with NaN for nodata, and beyond the edge of the raster or of the grid."""
+        """Read values, with NaN for nodata and beyond the edge of the raster or of the grid."""
         inside = window.clip(self.grid.window)
         if self._offset and inside == window:
             return self.raster.read(window.shift(*self._offset), bands)

@@ -32,11 +32,11 @@ class ClassMap:
 
     @classmethod
     def of_land_cover(cls, raster: Raster, band: int = 1) -> ClassMap:
-        """A map that may be another program's, with its fill values masked."""
-        found = cls(raster, band)
-        if not found.stored.is_ours:
-            found.fill = fill_codes(raster.dataset, band, found.known, found.stored)
-        return found
+        """Open a map that may be another program's, with its fill values masked."""
+        opened = cls(raster, band)
+        if not opened.stored.is_ours:
+            opened.fill = fill_codes(raster.dataset, band, opened.known, opened.stored)
+        return opened
 
     @cached_property
     def stored(self) -> Stored:
@@ -71,7 +71,7 @@ class ClassMap:
             self._refuse(f"more than {MAX_CLASSES} different values")
 
     def read(self, window: Window) -> tuple[Array, Mask]:
-        """Codes, and where they are valid. Beyond the edge none is."""
+        """Read the codes, and where they are valid. Beyond the edge none is."""
         inside = window.clip(self.grid.window)
         if not inside.size:
             return np.zeros(window.shape, np.uint8), np.zeros(window.shape, bool)
@@ -83,7 +83,7 @@ class ClassMap:
         return padded
 
     def at(self, rows: Array, cols: Array) -> tuple[Array, Mask]:
-        """The codes of single pixels."""
+        """Read the codes of single pixels."""
         codes, valid = np.zeros(len(rows), np.int64), np.zeros(len(rows), bool)
         for chosen in by_cell(rows, cols, TILE):
             window = Window.around(rows[chosen], cols[chosen])
@@ -99,7 +99,7 @@ class ClassMap:
         return codes, valid
 
     def read_on(self, grid: Grid, window: Window) -> tuple[Array, Mask]:
-        """The code under each pixel's centre, on any grid."""
+        """Read the code under each pixel's centre, on any grid."""
         if offset := grid.offset_in(self.grid):
             return self.read(window.shift(*offset))
         target = grid.crop(window)
@@ -116,7 +116,7 @@ class ClassMap:
         return codes.take(index), valid.take(index) & (index >= 0)
 
     def shrunk(self, shape: tuple[int, int]) -> tuple[Array, Mask]:
-        """The whole map in few pixels."""
+        """Read the whole map in few pixels."""
         return self._whole(*self.raster.read_stored(self.grid.window, self.band, shape))
 
     def _whole(self, stored: Array, valid: Mask) -> tuple[Array, Mask]:

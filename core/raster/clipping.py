@@ -34,7 +34,7 @@ _DEGREE = 111_000  # metres
 
 
 def clip_and_project(shapes: Array, source: CRS, target: CRS, bounds: Bounds) -> Array:
-    """Geometries in the target CRS, for a map with these bounds. Valid polygons stay valid.
+    """Clip geometries to a map's bounds, and project them. Valid polygons stay valid.
 
     Those near the map stay whole. Lines and polygons that are far from it are cut, or become None.
     Longitudes are counted as the map counts them, such as from 0 to 360.
@@ -54,7 +54,7 @@ def clip_and_project(shapes: Array, source: CRS, target: CRS, bounds: Bounds) ->
 
 
 def frame_on(frame: shapely.Polygon, source: CRS, target: CRS, bounds: Bounds) -> Array:
-    """One map's frame on another map, as `clip_and_project` gives it in an array of one.
+    """Project one map's frame onto another map, as an array of one geometry.
 
     The frame may reach off the globe, as that of a world map in an oval projection does.
     """
@@ -136,7 +136,7 @@ class _Surroundings:
         return out
 
     def _sort(self, bounds: Array) -> tuple[Mask, Mask]:
-        """Which of these bounds in degrees lie wholly inside, and which may reach in."""
+        """Tell which of these bounds in degrees lie wholly inside, and which may overlap."""
         left, bottom, right, top = bounds.T
         whole, near = np.zeros((2, len(bounds)), bool)
         for west, south, east, north in self.boxes:
@@ -160,7 +160,7 @@ def _widened(low: float, high: float) -> tuple[float, float]:
 
 
 def _tear(crs: CRS) -> float | None:
-    """The longitude along which a projection is cut open, if it is."""
+    """Find the longitude along which a projection is cut open, if it is."""
     opposite = crs.to_dict().get("lon_0", 0) + 180
     sides = wrapped(opposite + np.array([-1e-7, 1e-7]), 0, 360)
     x, y = project(sides, np.full(2, 10.0), WGS84, crs)
@@ -211,7 +211,7 @@ def _wrap_shapes(shapes: Array, middle: float, turn: float | None) -> Array:
 
 
 def _fold(shape: shapely.Geometry, boxes: tuple[Bounds, ...], turn: float) -> shapely.Geometry:
-    """The parts of a line or polygon that are in the boxes, after any whole number of turns."""
+    """Keep the parts of a shape that are in the boxes, after any whole number of turns."""
     dimension = shapely.get_dimensions(shape)
     if dimension == 2:
         shape = _valid(np.array([shape]))[0]
@@ -242,14 +242,14 @@ def _mended(shape: shapely.Geometry) -> shapely.Geometry:
 
 
 def _unwrapped(line: shapely.Geometry) -> Array:
-    """The vertices that lie on the globe, with longitudes that run on past 180."""
+    """List the vertices that lie on the globe, with longitudes that run on past 180."""
     xy = shapely.get_coordinates(line)
     xy = xy[np.isfinite(xy).all(axis=1)]
     return np.c_[np.unwrap(xy[:, 0], period=360), xy[:, 1]]
 
 
 def _enclosed(ring: shapely.LinearRing) -> shapely.Polygon:
-    """The polygon in a ring of degrees. One that goes round the globe holds the nearer pole."""
+    """Make the polygon in a ring of degrees. One round the globe holds the nearer pole."""
     xy = _unwrapped(ring)
     if len(xy) < 4:
         return shapely.Polygon()

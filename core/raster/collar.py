@@ -71,8 +71,8 @@ def _traced(read: ReadAll, whole: Window, value: int, noise: int) -> Collar:
     patches, _ = ndimage.label(_near(read(whole, shape), value, noise))
     at_edge = np.r_[patches[0], patches[-1], patches[:, 0], patches[:, -1]]
     zone = np.isin(patches, at_edge[at_edge > 0])
-    rim = int(np.ceil((_JPEG_BLOCK if noise else 0) / min(cell))) + int(max(cell) > 1)
-    zone = ndimage.maximum_filter(zone, 2 * rim + 1)
+    margin = int(np.ceil((_JPEG_BLOCK if noise else 0) / min(cell))) + int(max(cell) > 1)
+    zone = ndimage.maximum_filter(zone, 2 * margin + 1)
     return Collar(value, _JPEG_RINGING if noise else 0, zone, cell)
 
 

@@ -32,7 +32,7 @@ def created(
 
 
 def require_whole(path: Path, **options: int) -> None:
-    """GDAL only logs a write that fails while it closes, so see that every block arrived."""
+    """Check that every block arrived, as GDAL only logs a write that fails while it closes."""
     size = path.stat().st_size
     with rasterio.open(path, **options) as written:
         for band in written.indexes:

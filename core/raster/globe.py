@@ -22,7 +22,7 @@ class UnlinkedCrsError(LandweaveError):
 
 @lru_cache(maxsize=32)
 def transformer(source: str, target: str) -> pyproj.Transformer:
-    """The transformation between two CRSs in WKT, with x first."""
+    """Make the transformation between two CRSs in WKT, with x first."""
     try:
         return pyproj.Transformer.from_crs(source, target, always_xy=True)
     except pyproj.exceptions.ProjError:
@@ -50,14 +50,14 @@ def require_linked(name: str, crs: CRS, other_name: str, other: CRS) -> None:
 
 
 def project(x: Array, y: Array, source: CRS, target: CRS) -> tuple[Array, Array]:
-    """Coordinates in another CRS; infinite where it has no such place."""
+    """Project coordinates to another CRS. They are infinite where it has no such place."""
     if source == target:
         return x, y
     return transformer(source.to_wkt(), target.to_wkt()).transform(x, y)
 
 
 def metres_per_unit(crs: CRS) -> float:
-    """The rough length of a CRS's unit. For angles, along a meridian."""
+    """Give the rough length of a CRS's unit. For angles, it is along a meridian."""
     return float(crs.units_factor[1] * (6_371_000 if crs.is_geographic else 1))
 
 
@@ -83,7 +83,7 @@ def wrapped(x: Array, middle: float | Array, turn: float) -> Array:
 
 
 def shortest_span(x: Array, turn: float) -> tuple[float, float]:
-    """The west and east end of the shortest way round the globe that passes every x."""
+    """Find the west and east end of the shortest way round the globe that passes every x."""
     x = np.sort(wrapped(x, 0, turn))
     gaps = np.diff(x, prepend=x[-1] - turn)
     first = int(gaps.argmax())
@@ -91,14 +91,14 @@ def shortest_span(x: Array, turn: float) -> tuple[float, float]:
 
 
 def points_within(bounds: Bounds) -> tuple[Array, Array]:
-    """A lattice of points over the bounds, with their edges."""
+    """Spread a lattice of points over the bounds, with their edges."""
     west, south, east, north = bounds
     x, y = np.meshgrid(np.linspace(west, east, 41), np.linspace(south, north, 41))
     return x.ravel(), y.ravel()
 
 
 def bounds_in(bounds: Bounds, source: CRS, target: CRS) -> Bounds:
-    """Bounds in another CRS. Across 180 degrees, the east runs on past 180."""
+    """Project bounds to another CRS. Across 180 degrees, the east runs on past 180."""
     if source == target:
         return bounds
     moving = transformer(source.to_wkt(), target.to_wkt())
@@ -112,7 +112,7 @@ def bounds_in(bounds: Bounds, source: CRS, target: CRS) -> Bounds:
 
 
 def layer_bounds(shapes: Array, source: CRS, target: CRS) -> Bounds:
-    """The bounds of geometries in another CRS. Those on both sides of 180 degrees lie together."""
+    """Find the bounds of geometries in another CRS, keeping both sides of 180 degrees together."""
     xy = shapely.get_coordinates(shapes)
     x, y = project(xy[:, 0], xy[:, 1], source, target)
     known = np.isfinite(x + y)

@@ -60,14 +60,14 @@ class Window(NamedTuple):
         return Window(self.row + rows, self.col + cols, self.height, self.width)
 
     def clip(self, other: Window) -> Window:
-        """The common part, of size 0 if there is none."""
+        """Intersect two windows. The result has size 0 if they share nothing."""
         top, left = max(self.row, other.row), max(self.col, other.col)
         bottom = min(self.row + self.height, other.row + other.height)
         right = min(self.col + self.width, other.col + other.width)
         return Window(top, left, max(bottom - top, 0), max(right - left, 0))
 
     def within(self, outer: Window) -> tuple[slice, slice]:
-        """Where this box lies in an array that covers `outer`."""
+        """Give the slices of this window in an array that covers `outer`."""
         top, left = self.row - outer.row, self.col - outer.col
         return slice(top, top + self.height), slice(left, left + self.width)
 
@@ -81,7 +81,7 @@ class Window(NamedTuple):
             )
 
     def split(self, size: int) -> list[Window]:
-        """The parts of this box in each cell of a lattice that starts at the grid's corner."""
+        """Split this window along a lattice that starts at the grid's corner."""
         self.check_size()
         return [
             Window(row, col, size, size).clip(self)
@@ -134,7 +134,7 @@ class Grid:
         return replace(self, transform=transform, height=window.height, width=window.width)
 
     def xy(self, rows: Array, cols: Array) -> tuple[Array, Array]:
-        """Coordinates of pixel positions. A pixel's centre is half a step in."""
+        """Convert pixel positions to coordinates. A pixel's centre is half a step in."""
         t = self.transform
         return t.c + t.a * cols + t.b * rows, t.f + t.d * cols + t.e * rows
 
@@ -158,17 +158,17 @@ class Grid:
         return (rows >= 0) & (rows < self.height) & (cols >= 0) & (cols < self.width)
 
     def in_pixels(self, shapes: Array) -> Array:
-        """Geometries with columns and rows as their coordinates."""
+        """Convert geometries' coordinates to columns and rows."""
         return shapely.transform(
             shapes, lambda x, y: self.unwrapped_rowcol(x, y)[::-1], interleaved=False
         )
 
     def place(self, shapes: Array, crs: CRS) -> Array:
-        """Geometries in this grid's CRS. What is far from the grid is cut off, or None."""
+        """Project geometries to this grid's CRS. What is far from the grid is cut off, or None."""
         return clip_and_project(shapes, crs, self.crs, self.bounds)
 
     def box_around(self, x: Array, y: Array, slack: float = 1e-4) -> Window:
-        """The pixels that coordinates span, but for those that they enter by less than `slack`."""
+        """Find the pixels that coordinates span, but for those entered by less than `slack`."""
         if not len(x):
             return Window(0, 0, 0, 0)
         rows, cols = self.unwrapped_rowcol(x, y)
@@ -177,7 +177,7 @@ class Grid:
         return Window(top, left, max(bottom - top, 1), max(right - left, 1))
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
-        """The row and column of this grid's corner in `other`, if their pixels coincide."""
+        """Find the row and column of this grid's corner in `other`, if their pixels coincide."""
         if self.crs != other.crs:
             return None
         if self.transform == other.transform:
@@ -193,14 +193,14 @@ class Grid:
         return (int(whole[0, 0]), int(whole[1, 0])) if abs(shifts - whole).max() < 1e-3 else None
 
     def footprint_in(self, other: Grid) -> Window:
-        """The pixels of `other` that this grid covers."""
+        """Find the pixels of `other` that this grid covers."""
         boxes = np.array(self.footprints_in(other))
         if not len(boxes):
             return Window(0, 0, 0, 0)
         return Window.around(*np.r_[boxes[:, :2], boxes[:, :2] + boxes[:, 2:] - 1].T)
 
     def footprints_in(self, other: Grid) -> list[Window]:
-        """As `footprint_in`, with a box for each side where the edge of a world map divides it."""
+        """Find the footprint as a window for each side, where a world map's edge divides it."""
         rows, cols = np.meshgrid(np.linspace(0, self.height, 21), np.linspace(0, self.width, 21))
         x, y = project(*self.xy(rows, cols), self.crs, other.crs)
         if other.period:
@@ -219,7 +219,7 @@ class Grid:
         return pyproj.CRS.from_wkt(self.crs.to_wkt()).geodetic_crs
 
     def lonlat(self, rows: Array, cols: Array) -> tuple[Array, Array]:
-        """Degrees on the CRS's own ellipsoid."""
+        """Convert pixel positions to degrees on the CRS's own ellipsoid."""
         lon, lat = transformer(self.crs.to_wkt(), self.geodetic.to_wkt()).transform(
             *self.xy(rows, cols)
         )
@@ -260,7 +260,7 @@ class Grid:
 
 
 def _is_smooth(x: Array, y: Array) -> bool:
-    """Whether a projected lattice is neither torn nor much bent, so that it has the bounds."""
+    """Tell whether a projected lattice is neither torn nor much bent, and so gives the bounds."""
     points = np.array([x, y])
     return bool(np.isfinite(points).all()) and all(
         abs(np.diff(points, 2, axis)).max() <= abs(np.diff(points, 1, axis)).max() / 100

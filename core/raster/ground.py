@@ -16,7 +16,7 @@ _SMOOTH_METRES = 10_000  # over which a pixel's area changes linearly, for any p
 
 
 def uniform_area(grid: Grid) -> float | None:
-    """The projection's own pixel area in m², if it is true to 0.5% all over the grid."""
+    """Give the projection's own pixel area in m², if it is true to 0.5% all over the grid."""
     nominal = float(abs(grid.transform.determinant) * grid.crs.units_factor[1] ** 2)
     if grid.geodetic is None:
         return nominal
@@ -27,7 +27,7 @@ def uniform_area(grid: Grid) -> float | None:
 
 
 def pixel_areas(grid: Grid, window: Window) -> Array:
-    """Each pixel's area in m², for a grid without a uniform area."""
+    """Compute each pixel's area in m², for a grid without a uniform area."""
     step = min(max(_SMOOTH_METRES / grid.metres, 1), 128)
     knots = [np.linspace(0, size - 1, math.ceil((size - 1) / step) + 1) for size in window.shape]
     areas = _measure(grid, window.row + knots[0], window.col + knots[1])
@@ -39,7 +39,7 @@ def pixel_areas(grid: Grid, window: Window) -> Array:
 
 
 def polygon_areas(polygons: Array, grid: Grid) -> Array:
-    """Areas in m² of polygons in the grid's CRS that lie on the grid."""
+    """Compute the areas in m² of polygons in the grid's CRS that lie on the grid."""
     if uniform_area(grid):
         return shapely.area(polygons) * grid.crs.units_factor[1] ** 2
     # Edges are straight in their own CRS, so long ones need more points before they are moved.
@@ -64,7 +64,7 @@ def polygon_areas(polygons: Array, grid: Grid) -> Array:
 
 
 def _stretch(values: Array, knots: Array) -> Array:
-    """Rows at the knots, interpolated to every whole position."""
+    """Interpolate rows at the knots to every whole position."""
     at = np.interp(np.arange(round(knots[-1]) + 1), knots, np.arange(len(knots)))
     lower = at.astype(int)
     slopes = np.diff(values, axis=0, append=values[-1:])
@@ -72,12 +72,12 @@ def _stretch(values: Array, knots: Array) -> Array:
 
 
 def _measure(grid: Grid, rows: Array, cols: Array) -> Array:
-    """From short chords through each pixel's centre, which also hold at poles and the date line."""
+    """Measure pixel areas by short chords, which also hold at the poles and the date line."""
     rows, cols = np.meshgrid(rows + 0.5, cols + 0.5, indexing="ij")
-    reach = min(0.5, 500 / grid.metres)
-    down = in_space(grid, rows + reach, cols) - in_space(grid, rows - reach, cols)
-    across = in_space(grid, rows, cols + reach) - in_space(grid, rows, cols - reach)
-    return np.nan_to_num(np.linalg.norm(np.cross(down, across), axis=-1) / (2 * reach) ** 2)
+    half_step = min(0.5, 500 / grid.metres)
+    down = in_space(grid, rows + half_step, cols) - in_space(grid, rows - half_step, cols)
+    across = in_space(grid, rows, cols + half_step) - in_space(grid, rows, cols - half_step)
+    return np.nan_to_num(np.linalg.norm(np.cross(down, across), axis=-1) / (2 * half_step) ** 2)
 
 
 def in_space(grid: Grid, rows: Array, cols: Array) -> Array:
@@ -88,7 +88,7 @@ def in_space(grid: Grid, rows: Array, cols: Array) -> Array:
 
 
 def points_in_space(grid: Grid, x: Array, y: Array, crs: CRS) -> Array:
-    """As `in_space`, for coordinates in any CRS, also where the grid's own does not reach."""
+    """Convert coordinates in any CRS to points in space, also beyond the grid's own CRS."""
     with np.errstate(invalid="ignore"):
         points = in_space(grid, *grid.rowcol(*project(x, y, crs, grid.crs)))
     if crs != grid.crs:

@@ -15,7 +15,10 @@ _SPARES = threading.Semaphore(64)  # for all files together, far below any limit
 
 
 def allow_many_files() -> None:
-    """A process on macOS starts with room for 256, which a few dozen scenes would fill."""
+    """Raise the limit of open files.
+
+    A process on macOS starts with room for 256, which a few dozen scenes would fill.
+    """
     if sys.platform != "win32":
         import resource
 

@@ -20,7 +20,7 @@ _METRES = {
 
 
 def metres_per_height(dem: Raster, feedback: Feedback) -> float:
-    """The metres in one unit of height: by the band's unit, else by the vertical CRS, else 1."""
+    """Find the metres in a unit of height: by the band's unit, else the vertical CRS, else 1."""
     crs, unit = dem.grid.crs, (dem.dataset.units[0] or "").strip()
     upward = [axis for axis in pyproj.CRS(crs.to_wkt()).axis_info if axis.direction == "up"]
     if unit.casefold() in _METRES:

@@ -15,7 +15,7 @@ _STEP = 32
 def at_centres(
     function: Callable[[Array, Array], Array], window: Window, tolerance: float
 ) -> Array:
-    """Of shape (values, rows, columns), from a function of rows and columns that gives the same.
+    """Evaluate a function of rows and columns at pixel centres, as (values, rows, columns).
 
     It is interpolated between fixed knots, unless that would err by more than the tolerance.
     """
@@ -32,7 +32,7 @@ def at_centres(
 
 
 def pixels_in_space(grid: Grid, window: Window) -> Array:
-    """The centres as points in metres, of shape (3, rows, columns)."""
+    """Convert pixel centres to points in metres, of shape (3, rows, columns)."""
     return at_centres(
         lambda *at: np.moveaxis(in_space(grid, *at), -1, 0), window, grid.metres / 100
     )

@@ -24,7 +24,7 @@ class Probabilities:
         self.name, self.legend, self.grid = raster.name, legend, grid
 
     def read(self, window: Window) -> tuple[Floats, Mask]:
-        """Shares that add up to 1, or are all 0 where there is no data."""
+        """Read shares that add up to 1, or are all 0 where there is no data."""
         values = np.nan_to_num(self._aligned.read(window, self._raster.bands), copy=False)
         totals = values.sum(axis=0)
         valid = totals > 0

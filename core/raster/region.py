@@ -36,7 +36,7 @@ def choose_grid(
     *,
     cover: Sequence[Gridded] = (),
 ) -> Grid:
-    """The grid of the finest rasters, changed as asked, over all that they cover.
+    """Choose the grid of the finest rasters, changed as asked, over all that they cover.
 
     It has the CRS that most of them have. With `cover` it spans those, which need not overlap.
     """
@@ -79,7 +79,7 @@ def choose_grid(
 
 
 def _north_up(grid: Grid, crs: CRS) -> Grid:
-    """A north-up grid over the same ground, with about as many pixels."""
+    """Make a north-up grid over the same ground, with about as many pixels."""
     west, south, east, north = bounds_in(grid.bounds, grid.crs, crs)
     if not np.isfinite([west, south, east, north]).all():
         raise LandweaveError(
@@ -89,7 +89,7 @@ def _north_up(grid: Grid, crs: CRS) -> Grid:
     if crs == grid.crs:
         across = down = math.sqrt(abs(grid.transform.determinant))
     elif wide > 0.99 * turn and high < turn / 8 and not grid.period:
-        # Around a pole the map's rim becomes a row, and the way from there to the pole a column.
+        # Around a pole the map's edge becomes a row, and the way from there to the pole a column.
         across, down = wide / (2 * (grid.width + grid.height)), high / max(grid.window.shape)
     elif east > turn / 2 or wide > 0.99 * turn:  # GDAL does not follow a map past 180 degrees
         columns = wide * math.hypot(grid.width, grid.height) / math.hypot(wide, high)
@@ -101,17 +101,17 @@ def _north_up(grid: Grid, crs: CRS) -> Grid:
     return Grid(crs, Affine(across, 0, west, 0, -down, north), *shape)
 
 
-def require_overlap(name: str, own: Grid, grid: Grid, other: str) -> None:
-    require_linked(f"“{name}”", own.crs, other, grid.crs)
-    if not (grid.footprint_in(own).size or own.footprint_in(grid).size):
+def require_overlap(name: str, placed: Grid, grid: Grid, other: str) -> None:
+    require_linked(f"“{name}”", placed.crs, other, grid.crs)
+    if not (grid.footprint_in(placed).size or placed.footprint_in(grid).size):
         raise LandweaveError(
-            f"“{name}” ({own.describe()}) does not overlap {other} ({grid.describe()}): check "
+            f"“{name}” ({placed.describe()}) does not overlap {other} ({grid.describe()}): check "
             "their coordinate systems, and merge neighbouring tiles into one layer first."
         )
 
 
 def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Window:
-    """The pixels that bounds touch, on a grid's lattice. They may lie beyond its edge."""
+    """Find the pixels that bounds touch, on a grid's lattice. They may lie beyond its edge."""
     west, south, east, north = bounds_in(bounds, crs, grid.crs)
     x, y = np.array([west, west, east, east]), np.array([south, north, south, north])
     if not np.isfinite([x, y]).all():
@@ -124,7 +124,7 @@ def covering(grid: Grid, bounds: Bounds, crs: CRS) -> Window:
 
 
 def extent_on(extent: Extent, grid: Grid) -> Array:
-    """An extent as polygons in the grid's CRS: two, if the edge of a world map divides it."""
+    """Project an extent to polygons in the grid's CRS: two, if a world map's edge divides it."""
     crs = parse_crs(extent.crs) if extent.crs else grid.crs
     require_linked("the extent", crs, "the input", grid.crs)
     return shapely.get_parts(frame_on(shapely.box(*extent.bounds), crs, grid.crs, grid.bounds))
@@ -186,7 +186,7 @@ class Region:
         return shapely.intersection(shapely.union_all(self.polygons.geometries), frame)
 
     def on(self, other: Grid) -> Region:
-        """The same ground on another grid, whose box has a rim for the pixels on its edge."""
+        """Select the same ground on another grid, with a margin for the pixels on its edge."""
         window = self.output.footprint_in(other).pad(2).clip(other.window)
         outline = frame_on(self.outline, self.grid.crs, other.crs, other.bounds)
         return Region(other, window, shapely.STRtree(outline))
@@ -202,7 +202,7 @@ class Region:
         return [tile for tile in tiles if self.polygons is None or len(self._polygons_in(tile))]
 
     def inside(self, tile: Window) -> Mask:
-        """Which of a tile's pixels are mapped."""
+        """Tell which of a tile's pixels are mapped."""
         inside = np.zeros(tile.shape, bool)
         inside[tile.clip(self.window).within(tile)] = True
         if self.polygons is not None:

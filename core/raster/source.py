@@ -40,7 +40,7 @@ def gdal_settings() -> rasterio.Env:
 
 
 def make_room(rasters: Iterable[Raster]) -> None:
-    """A file in strips is decoded once only if GDAL's cache holds a whole row of tiles of it."""
+    """Size GDAL's cache for a row of tiles, so that a file in strips is decoded only once."""
     needed = sum(raster.row_bytes for raster in rasters)
     # Through rasterio, which puts its own settings back each time that it opens a file.
     setenv(GDAL_CACHEMAX=min(max(_CACHE, needed + _CACHE // 4), _LARGEST_CACHE))
@@ -78,7 +78,7 @@ class Raster:
         self.bands = [band for band in dataset.indexes if band != self._alpha]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker opens the file itself."""
+        """Pack only the file's name and grid, for a worker to open it itself."""
         source = self.layer.source
         layer = replace(
             self.layer, source=str(Path(source).absolute()) if exists(source) else source
@@ -143,7 +143,7 @@ class Raster:
             )
 
     def read(self, window: Window, bands: Sequence[int]) -> Floats:
-        """Scaled values, with NaN for nodata and beyond the edge."""
+        """Read scaled values, with NaN for nodata and beyond the edge."""
         out = np.empty((len(bands), *window.shape), np.float32)
         inside = window.clip(self.grid.window)
         if inside != window:
@@ -171,7 +171,7 @@ class Raster:
         return out
 
     def read_stored(self, window: Window, band: int, shape: Shape = None) -> tuple[Array, Mask]:
-        """One band as it is stored, and which pixels hold data. The box lies within the grid.
+        """Read a band as it is stored, and which pixels hold data, in a window within the grid.
 
         With a smaller `shape`, pixels are skipped to fit it.
         """

@@ -25,7 +25,7 @@ def warp(values: Array, source: Grid, out: Array, target: Grid, **options: Any) 
 
 
 def _turns(source: Grid, target: Grid) -> list[float]:
-    """The moves in x under which GDAL finds all of the source, as it does not always wrap x."""
+    """List the moves in x under which GDAL finds all of the source, as it may not wrap x."""
     if not (turn := source.period):
         return [0]
     grids = (source, target) if source.crs == target.crs else (source,)

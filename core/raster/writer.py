@@ -53,7 +53,7 @@ class Bands:
 
 @contextmanager
 def writing(path: Path, region: Region, bands: Bands, threads: int) -> Iterator[Write]:
-    """Gives what takes a region's tiles, in any order."""
+    """Create a raster, and give the function that writes a region's tiles, in any order."""
     grid = region.output
     # Class maps are handed on, so they get the method that every program reads.
     compress = "deflate" if bands.legend else "zstd"

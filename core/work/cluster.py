@@ -58,7 +58,7 @@ class Cluster:
     def map[T, R](
         self, function: Callable[[T], R], items: Sequence[T], feedback: Feedback
     ) -> Generator[R]:
-        """The results in order. Dask gives the work of a lost worker to the others."""
+        """Yield each item's result, in order. Dask gives a lost worker's work to the others."""
         ours, client, waiting = release(), self._client, iter(items)
 
         def task(payload: bytes, item: T) -> R:  # nested, so that a scheduler needs no Landweave
@@ -135,7 +135,7 @@ class Cluster:
 
 
 def run_packed(theirs: str, payload: bytes, item: Any) -> Any:
-    """On a worker, which may have joined since the others were checked."""
+    """Run a packed function on a worker, which may have joined since the others were checked."""
     _require_release(theirs, release(), "that joined late")
     try:
         with gdal_settings():

@@ -48,10 +48,10 @@ class JobIdentity:
         """Give the key of one step, or None if an input's state cannot be known."""
         try:
             stated = {name: self._stated(value) for name, value in self._inputs.items()}
-            found = sorted({ascii(self._source_state(source)) for source in self._sources})
+            states = sorted({ascii(self._source_state(source)) for source in self._sources})
         except (_UnknowableError, OSError, sqlite3.Error, ElementTree.ParseError):
             return None
-        parts = (self._algorithm, release(), _library_versions(), stated, found, step)
+        parts = (self._algorithm, release(), _library_versions(), stated, states, step)
         return hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]
 
     def _stated(self, value: object) -> object:
@@ -70,10 +70,10 @@ class JobIdentity:
 
     def _source_state(self, source: str) -> list[object]:
         states: list[object] = []
-        for one in sources_behind(source):
-            if not (path := on_disk(one)):
+        for behind in sources_behind(source):
+            if not (path := on_disk(behind)):
                 raise _UnknowableError
-            states.append(one.partition("|")[0].replace(str(path), ""))  # which part of the file
+            states.append(behind.partition("|")[0].replace(str(path), ""))  # which part of the file
             states += filter(None, map(self._file_state, _files_with(path)))
         return states
 

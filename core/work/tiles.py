@@ -22,7 +22,7 @@ computer, so it must change nothing."""
 
 
 def plan(bytes_per_pixel: int, threads: int, fixed: int | None = None) -> tuple[int, int]:
-    """The side of the parts in which a tile is computed, and how many threads memory allows."""
+    """Choose the side of the parts in which a tile is computed, and the threads memory allows."""
     side = fixed or TILE
     while not fixed and side > 64 and bytes_per_pixel * side**2 > _MEMORY / 6:
         side //= 2
@@ -38,7 +38,9 @@ def write_tiles(
     feedback: Feedback,
     fixed: int | None = None,
 ) -> Array:
-    """`bytes_per_pixel` is roughly the most that `compute` holds at once.
+    """Compute a region tile by tile, and write each output.
+
+    `bytes_per_pixel` is roughly the most that `compute` holds at once.
 
     It gets parts of tiles, or if its values depend on the window, whole tiles of a `fixed` side.
     What it gives under COUNTS is summed over all of them, and comes back.

@@ -28,7 +28,7 @@ class Workers:
     def __init__(
         self, threads: int, cluster: Cluster | None = None, identity: JobIdentity | None = None
     ) -> None:
-        """Without the job's `identity`, no tile is kept."""
+        """Set up the workers. Without the job's `identity`, no tile is kept."""
         self.threads, self._cluster, self._identity = threads, cluster, identity
         self._journals: list[Journal] = []
         self._steps = 0
@@ -41,8 +41,11 @@ class Workers:
         doing: str,
         feedback: Feedback,
     ) -> Generator[Arrays]:
-        """The results in order. `function` must change nothing, and `threads` is what memory allows
-        here."""
+        """Yield each item's result, in order.
+
+        The results in order. `function` must change nothing, and `threads` is what memory allows
+        here.
+        """
         journal = self._journal(doing, items)
         finished = _reusable(journal, function, items) if journal else set()
         left = [item for number, item in enumerate(items) if number not in finished]
@@ -80,7 +83,7 @@ class Workers:
                 feedback.progress((number + 1) / len(items))
 
     def forget(self) -> None:
-        """Once the outputs are in place."""
+        """Remove the kept tiles, once the outputs are in place."""
         for journal in self._journals:
             journal.remove()
         remove_old_journals()
