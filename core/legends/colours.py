@@ -24,12 +24,12 @@ _CUSTOMARY = {
 
 
 def theme(name: str) -> str:
-    """The same for names of one kind of cover, such as Forest and Woodland. Empty if unknown."""
+    """Name the kind of cover, which Forest and Woodland share. It is empty if unknown."""
     return next((words for words in _CUSTOMARY if re.search(rf"\b({words})", name.lower())), "")
 
 
 def colours_for(names: Sequence[str]) -> list[str]:
-    """A distinct colour for each name: the customary one, a shade of it, or a spare hue."""
+    """Choose a distinct colour for each name: the customary one, a shade of it, or a spare hue."""
     used: Counter[str | None] = Counter()
     colours = []
     for name in names:
@@ -40,7 +40,7 @@ def colours_for(names: Sequence[str]) -> list[str]:
 
 
 def parse_colour(text: str) -> str | None:
-    """A colour as #rrggbb, from that form or from red, green and blue up to 255, or up to 1."""
+    """Parse #rrggbb, or red, green and blue up to 255 or up to 1, into #rrggbb."""
     if re.fullmatch("#?[0-9a-fA-F]{6}", text):
         return "#" + text[-6:].lower()
     number = r"([0-9]{1,3}(?:\.[0-9]+)?)"

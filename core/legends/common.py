@@ -15,23 +15,23 @@ COMMON = Legend.named(dict(enumerate(_NAMES.split("|"), 1)))
 
 
 def find_product(name: str) -> str:
-    """By its name or its file's, in any spelling; or by a part that only one product has."""
+    """Find a product by its name or its file's, in any spelling, or by a part only it has."""
 
     def key(text: str) -> str:
         return re.sub(r"[\W_]", "", text.casefold())
 
     whole = [p for p, file in PRODUCTS.items() if key(name) in (key(p), key(file))]
-    found = whole or [p for p in PRODUCTS if key(name) in key(p)]
-    if len(found) != 1:
+    matches = whole or [p for p in PRODUCTS if key(name) in key(p)]
+    if len(matches) != 1:
         raise LandweaveError(
             f"“{name}” is neither a file nor a built-in legend: give a table, a style, a map, or "
             f"one of {', '.join(PRODUCTS)}."
         )
-    return found[0]
+    return matches[0]
 
 
 def product_classes(product: str) -> list[tuple[Category, Category | None]]:
-    """Each of the producer's classes, with its common class or None for nodata."""
+    """List the producer's classes, each with its common class or None for nodata."""
     path = Path(__file__).with_name("products") / f"{PRODUCTS[product]}.csv"
     rows = {int(r["code"]): r for r in csv.DictReader(path.read_text("utf-8").splitlines())}
     common: dict[str, Category | None] = {NODATA: None, **{c.name: c for c in COMMON}}

@@ -26,7 +26,7 @@ _PRODUCT_FILE = re.compile(
 def fill_codes(
     dataset: DatasetReader, band: int, legend: Legend, stored: Stored
 ) -> tuple[int, ...]:
-    """The fill values of a class map whose file or style has this legend."""
+    """Find the fill values of a class map whose file or style has this legend."""
     dtype = np.dtype(dataset.dtypes[band - 1])
     names = {c.code: name_key(c.name) for c in legend if c.is_named}
     codes = {code for code, name in names.items() if _NO_CLASS.fullmatch(name)}

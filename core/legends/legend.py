@@ -31,17 +31,17 @@ class Category(NamedTuple):
 
 
 def tidy(name: str) -> str:
-    """A name with single spaces, composed accents and no control characters."""
+    """Give a name single spaces, composed accents and no control characters."""
     return " ".join(re.sub(r"[\x00-\x1f]", " ", unicodedata.normalize("NFC", name)).split())
 
 
 def name_key(name: str) -> str:
-    """Names with the same key are one class."""
+    """Reduce a name to a key that all spellings of one class share."""
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
 def whole_number(text: str) -> int | None:
-    """The value of 12, 12.0 or a spreadsheet's 1.20E+01. Other text, as 91E0 or 0201, is a name."""
+    """Parse 12, 12.0 or a spreadsheet's 1.20E+01. Other text, as 91E0 or 0201, is a name."""
     text = unicodedata.normalize("NFKC", text).strip().replace("−", "-").replace(",", ".")
     if match := re.fullmatch(r"([+-]?(?:0|[1-9][0-9]{0,17}))(?:\.00?)?", text):
         return int(match[1])
@@ -50,7 +50,7 @@ def whole_number(text: str) -> int | None:
 
 
 def class_name(code: int, label: str) -> str:
-    """The name in another program's label, which may repeat the code: "1 - Water", or "1.00"."""
+    """Take the name from another program's label, which may repeat the code: "1 - Water"."""
     name = re.sub(rf"^{code}(\s*[-–:=.]\s*(?=[^\W\d])|[.,]0+$)", "", tidy(label))
     return name if name and re.sub("[,. ]", "", name) != str(code) else str(code)
 
@@ -63,7 +63,7 @@ class Legend:
 
     @classmethod
     def named(cls, names: Mapping[int, str], colours: Mapping[int, str] | None = None) -> Legend:
-        """A legend with the given colours, and else with colours that suit the names."""
+        """Make a legend with the given colours, and else with colours that suit the names."""
         codes = sorted(names)
         suited = colours_for([names[code] for code in codes])
         return cls(
@@ -110,31 +110,31 @@ class Legend:
         return int(np.iinfo(self.dtype).max) if 0 in self.codes else 0
 
     def encode(self, labels: Array) -> Array:
-        """Codes for positions; those after the last are nodata."""
+        """Convert positions to codes. Those after the last are nodata."""
         table = np.append(self.codes, self.nodata).astype(self.dtype)
         if labels.dtype == table.dtype == np.uint8:
             return translated(labels, table.tobytes().ljust(256, table[-1:].tobytes()))
         return table.take(labels, mode="clip")
 
     def positions(self, codes: Array) -> Array:
-        """Positions of codes that are all in the legend."""
+        """Convert codes, which must all be in the legend, to positions."""
         return np.searchsorted(self.codes, codes)
 
     def including(self, other: Legend) -> Legend:
-        """This legend, with the classes and names that only `other` has."""
+        """Add the classes and names that only `other` has."""
         names = {c.code: c.name for c in other}
         names |= {c.code: c.name for c in self if c.is_named or c.code not in names}
         return Legend.named(names, {c.code: c.colour for c in self})
 
     def in_style(self, style: Legend) -> Legend:
-        """This legend, with a style's names where it has none, and its colours where they agree."""
+        """Take a style's names where this legend has none, and its colours where they agree."""
         classes = {c.code: c for c in self}
         for shown in style:
-            own = classes.get(shown.code)
-            if not (own and own.is_named):
+            category = classes.get(shown.code)
+            if not (category and category.is_named):
                 classes[shown.code] = shown
-            elif name_key(own.name) == name_key(shown.name):
-                classes[shown.code] = own._replace(colour=shown.colour)
+            elif name_key(category.name) == name_key(shown.name):
+                classes[shown.code] = category._replace(colour=shown.colour)
         return Legend(tuple(sorted(classes.values())))
 
 

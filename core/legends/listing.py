@@ -44,7 +44,7 @@ _LAYERS = (".gpkg", ".shp", ".geojson")
 
 
 def legend_rows(file: Layer, *, codes_needed: bool = True) -> list[Row]:
-    """Rows with a code, and any of name, class, colour, level1 and alias (another spelling)."""
+    """Read rows with a code, and any of name, class, colour, level1 and alias (a spelling)."""
     if not exists(file.path):
         raise LandweaveError(f"“{file.name}” was not found: check its path.")
     path = Path(file.path)
@@ -70,7 +70,7 @@ def legend_rows(file: Layer, *, codes_needed: bool = True) -> list[Row]:
 
 
 def style_rows(style: Style, name: str) -> list[Row]:
-    """A row for each entry. Values that are text are numbered in the style's order."""
+    """Make a row of each entry. Values that are text are numbered in the style's order."""
     entries = list({name_key(entry.value): entry for entry in style.entries}.values())
     are_codes = all(whole_number(entry.value) is not None for entry in entries)
     rows = []
@@ -127,7 +127,7 @@ def _map_classes(file: Layer) -> Style | None:
 
 
 def _layer_classes(file: Layer) -> Style | None:
-    """The classes of one of our polygon maps, or else of a layer's style."""
+    """Read the classes of one of our polygon maps, or else of a layer's style."""
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 

@@ -44,7 +44,7 @@ def legend_tags(legend: Legend) -> dict[str, str]:
 
 
 def tagged_legend(dataset: DatasetReader) -> Legend | None:
-    """The legend that one of our own maps or probability rasters carries."""
+    """Read the legend that one of our own maps or probability rasters carries."""
     try:
         return Legend.from_json(json.loads(dataset.get_tag_item(TAG)))
     except (KeyError, ValueError, TypeError):
@@ -52,7 +52,7 @@ def tagged_legend(dataset: DatasetReader) -> Legend | None:
 
 
 def stored_legend(dataset: DatasetReader, band: int) -> Stored:
-    """Our tag; else another program's attribute table or category names, and colour table."""
+    """Read our tag; else another program's attribute table or category names, and colours."""
     if legend := tagged_legend(dataset):
         return Stored(legend, is_ours=True)
     # rasterio has no call for either, but GDAL copies both into a virtual raster's XML.
@@ -79,10 +79,10 @@ def stored_legend(dataset: DatasetReader, band: int) -> Stored:
 
 
 def _attribute_rows(band: ElementTree.Element) -> dict[int, dict[str, str]]:
-    """The name and the colour's parts that the attribute table gives each code."""
+    """Read the name and the colour's parts that the attribute table gives each code."""
     columns = list(band.iter("FieldDefn"))
     rows = [[cell.text or "" for cell in row] for row in band.iter("Row")]
-    found = {}
+    column_of = {}
     for role, (usage, pattern) in _ROLES.items():
         usable = [
             at
@@ -96,12 +96,12 @@ def _attribute_rows(band: ElementTree.Element) -> dict[int, dict[str, str]]:
         # GDAL declares the first text column of an ArcGIS table the name, whatever it holds.
         ranked = [*(at for at in declared if at in called), *called, *declared]
         if ranked := ranked + (usable if role == "name" else []):
-            found[role] = ranked[0]
+            column_of[role] = ranked[0]
     table = band.find("GDALRasterAttributeTable")
     first = 0 if table is None else int(float(table.get("Row0Min", 0)))
     coded = {}
     for index, row in enumerate(rows, first):
-        cells = {role: row[at] for role, at in found.items()}
+        cells = {role: row[at] for role, at in column_of.items()}
         if (code := whole_number(cells.get("code", str(index)))) is not None:
             coded[code] = cells
     return coded

@@ -33,7 +33,7 @@ class Style:
     """The field by which a vector layer is drawn."""
 
     def legend(self) -> Legend:
-        """The entries whose values are codes."""
+        """Make a legend of the entries whose values are codes."""
         coded = {code: e for e in self.entries if (code := whole_number(e.value)) is not None}
         return Legend.named(
             {code: class_name(code, entry.label) for code, entry in coded.items()},
@@ -42,7 +42,7 @@ class Style:
 
 
 def parse_style(xml: str | bytes) -> Style | None:
-    """The classes of a .qml file or of one renderer. None if it shows none, or is damaged."""
+    """Parse the classes of a .qml file or of one renderer. None if it has none, or is damaged."""
     try:
         root = ElementTree.fromstring(xml)  # noqa: S314  # nosec B314
     except (ElementTree.ParseError, ValueError, LookupError):
@@ -53,18 +53,18 @@ def parse_style(xml: str | bytes) -> Style | None:
 
 
 def parse_colour_map(text: str) -> Style | None:
-    """The lines "value, red, green, blue, alpha, label", as QGIS exports them."""
+    """Parse the lines "value, red, green, blue, alpha, label", as QGIS exports them."""
     lines = [line for line in text.splitlines() if not re.match(r"\s*(#|INTERPOLATION:|$)", line)]
-    found = [match for line in lines if (match := _COLOUR_MAP_LINE.fullmatch(line))]
-    if not found or len(found) < len(lines):
+    matches = [match for line in lines if (match := _COLOUR_MAP_LINE.fullmatch(line))]
+    if not matches or len(matches) < len(lines):
         return None
     return Style(
-        tuple(Entry(_plain(m[1]), m[5], parse_colour(",".join(m.group(2, 3, 4)))) for m in found)
+        tuple(Entry(_plain(m[1]), m[5], parse_colour(",".join(m.group(2, 3, 4)))) for m in matches)
     )
 
 
 def style_of(layer: Layer) -> Style | None:
-    """The style that QGIS shows the layer in, or would on opening its file."""
+    """Find the style that QGIS shows the layer in, or would on opening its file."""
     if layer.style is not None:
         return parse_style(layer.style)
     if xml := _geopackage_style(layer):
@@ -74,13 +74,13 @@ def style_of(layer: Layer) -> Style | None:
 
 
 def is_outdated(layer: Layer) -> bool:
-    """Whether the .qml beside a file was saved for an earlier file of that name."""
+    """Tell whether the .qml beside a file was saved for an earlier file of that name."""
     file = _style_file(layer)
     return file is not None and file.stat().st_mtime < Path(layer.path).stat().st_mtime - _COPYING
 
 
 def _style_file(layer: Layer) -> Path | None:
-    """The .qml beside a layer's file."""
+    """Find the .qml beside a layer's file."""
     if not layer.file:
         return None
     beside = Path(layer.path).with_suffix(".qml")
@@ -102,10 +102,10 @@ def _geopackage_style(layer: Layer) -> str | None:
         name = layer.options.get("layername", first)
         saved = dict(zip(meta["fields"], columns, strict=True))
         rows = zip(saved["f_table_name"], saved["useAsDefault"], saved["styleQML"], strict=True)
-        own = [(default == 1, xml) for table, default, xml in rows if table == name]
+        styles = [(default == 1, xml) for table, default, xml in rows if table == name]
     except (DataSourceError, DataLayerError, KeyError, StopIteration):
         return None
-    return max(reversed(own), key=lambda row: row[0])[1] if own else None
+    return max(reversed(styles), key=lambda row: row[0])[1] if styles else None
 
 
 def _raster_style(root: ElementTree.Element) -> Style:
@@ -147,7 +147,7 @@ def _vector_style(renderer: ElementTree.Element) -> Style:
 
 
 def _symbol_colour(symbol: ElementTree.Element) -> str | None:
-    """The fill of its first layer, or its outline if it is hollow."""
+    """Read the fill of a symbol's first layer, or its outline if it is hollow."""
     layer = symbol.find("layer")
     if layer is None:
         return None
@@ -160,5 +160,5 @@ def _symbol_colour(symbol: ElementTree.Element) -> str | None:
 
 
 def _plain(value: str) -> str:
-    """QGIS writes the 3 of a field of fractions as 3.000000."""
+    """Drop empty decimals, as QGIS writes the 3 of a field of fractions as 3.000000."""
     return re.sub(r"^(-?\d+)\.0+$", r"\1", value.strip())

@@ -33,7 +33,7 @@ class Crosswalk:
     """The classes for which the table gives a colour. None for all."""
 
     def codes_for(self, classes: Legend, layer: str) -> dict[int, int]:
-        """The map's own code for each class of a layer that has only names."""
+        """Find the map's own code for each class of a layer that has only names."""
         if lacking := [c.name for c in classes if name_key(c.name) not in self.by_name]:
             raise LandweaveError(
                 f"The classes of “{layer}” are names, and the legend “{self.name}” lacks "
@@ -48,7 +48,7 @@ class Crosswalk:
         return sum(category[:2] in common for category in self.legend) > len(self.legend) / 2
 
     def lacking(self, layer: str, hectares: Mapping[int, float]) -> dict[int, str]:
-        """The codes of a map that it does not have, each with its area in words."""
+        """List the codes of a map that this crosswalk lacks, each with its area in words."""
         codes = sorted(hectares.keys() - self.code_of.keys())
         if len(codes) == len(hectares):
             raise LandweaveError(
@@ -58,22 +58,22 @@ class Crosswalk:
         return {code: f"{code} ({in_words(hectares[code])} ha)" for code in codes}
 
     def links(self, target: Legend) -> dict[int, int]:
-        """The class of `target` that each of its classes plainly is, where there is one."""
+        """Find the class of `target` that each of its classes plainly is, where there is one."""
         by_name = {name_key(c.name): c.code for c in target}
         links = {}
-        for own in self.legend:
-            alike = [c.code for c in target if theme(c.name) == theme(own.name) != ""]
-            same_code = [c for c in target if c.code == own.code]
-            if name_key(own.name) in by_name:
-                links[own.code] = by_name[name_key(own.name)]
+        for category in self.legend:
+            alike = [c.code for c in target if theme(c.name) == theme(category.name) != ""]
+            same_code = [c for c in target if c.code == category.code]
+            if name_key(category.name) in by_name:
+                links[category.code] = by_name[name_key(category.name)]
             elif self.is_common:
-                links |= {own.code: alike[0]} if len(alike) == 1 else {}
-            elif same_code and str(own.code) in (own.name, same_code[0].name):
-                links[own.code] = own.code
+                links |= {category.code: alike[0]} if len(alike) == 1 else {}
+            elif same_code and str(category.code) in (category.name, same_code[0].name):
+                links[category.code] = category.code
         return links
 
     def onto(self, target: Legend, feedback: Feedback) -> Crosswalk:
-        """In the codes and names of `target`, if that has names to go by."""
+        """Restate it in the codes and names of `target`, if that has names to go by."""
         if not (links := self.links(target)):
             return self
         theirs = {c.code: c.name for c in target}
@@ -86,19 +86,19 @@ class Crosswalk:
 
 
 def read_crosswalk(file: Layer) -> Crosswalk:
-    """Without a class number, codes of one name merge into the lowest of them."""
+    """Read a crosswalk. Without a class number, codes of one name merge into the lowest."""
     if product := built_in(file):
         classes = product_classes(product)
-        code_of = {own.code: common.code for own, common in classes if common}
+        code_of = {original.code: common.code for original, common in classes if common}
         legend = Legend(tuple(c for c in COMMON if c.code in code_of.values()))
-        masked = tuple(own.code for own, common in classes if not common)
-        names = {name_key(own.name): own.code for own, _ in classes}
+        masked = tuple(original.code for original, common in classes if not common)
+        names = {name_key(original.name): original.code for original, _ in classes}
         return Crosswalk(product, code_of, legend, masked, names)
     return crosswalk_of(legend_rows(file))
 
 
 def read_class_list(file: Layer) -> Crosswalk:
-    """The classes to map. A built-in legend gives the product's own, and a table may lack codes."""
+    """Read the classes to map. A built-in legend gives the product's; a table may lack codes."""
     if not (product := built_in(file)):
         return crosswalk_of(legend_rows(file, codes_needed=False))
     own = Legend(tuple(own for own, common in product_classes(product) if common))
@@ -106,7 +106,7 @@ def read_class_list(file: Layer) -> Crosswalk:
 
 
 def crosswalk_of(listed: list[Row]) -> Crosswalk:
-    """The crosswalk in the rows of a legend."""
+    """Make the crosswalk that the rows of a legend describe."""
     name, rows = listed[0].table, rows_by_code(listed)
     names = {
         name_key(row[key]): code
@@ -128,7 +128,7 @@ def crosswalk_of(listed: list[Row]) -> Crosswalk:
 
 
 def built_in(file: Layer) -> str | None:
-    """The product that a LEGEND names, or None for a table."""
+    """Find the product that a LEGEND names, or None for a table."""
     if exists(file.path) or re.search(r"\.[a-z]+$", file.name, re.IGNORECASE):
         return None
     return find_product(file.name)
@@ -141,11 +141,11 @@ def colour_in(row: Row) -> str:
 
 
 def rows_by_code(rows: Iterable[Row]) -> dict[int, Row]:
-    found: dict[int, Row] = {}
+    row_of: dict[int, Row] = {}
     for row in rows:
-        if (first := found.setdefault(row.integer("code"), row)) is not row:
+        if (first := row_of.setdefault(row.integer("code"), row)) is not row:
             raise row.error(f"repeats the code {row['code']} of row {first.number}: keep one")
-    return found
+    return row_of
 
 
 def _classes(rows: dict[int, Row]) -> tuple[dict[int, int], Legend]:

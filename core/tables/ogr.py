@@ -48,7 +48,7 @@ def _count(path: Path, layer: str | None) -> int:
 
 
 def _is_whole_shapefile(path: Path) -> bool:
-    """Whether each part is as long as its header says, and none is missing."""
+    """Tell whether each part is as long as its header says, and none is missing."""
 
     def header(end: str) -> tuple[bytes, int]:
         with (part := path.with_suffix(end)).open("rb") as file:
@@ -68,7 +68,7 @@ def _is_whole_shapefile(path: Path) -> bool:
 
 
 def _is_whole_geopackage(path: Path) -> bool:
-    """Whether each layer of shapes has its index, which GDAL writes last."""
+    """Tell whether each layer of shapes has its index, which GDAL writes last."""
     with closing(sqlite3.connect(path)) as package:
         tables = {name for (name,) in package.execute("SELECT name FROM sqlite_master")}
         layers = package.execute("SELECT table_name, column_name FROM gpkg_geometry_columns")

@@ -43,14 +43,14 @@ class Row:
         return int(float(text))
 
     def amount(self, column: str) -> float:
-        """A number of 0 or more. 12,5 and 12.5% and 1 234.5 are clear, but 1,234 is not."""
+        """Read a number of 0 or more. 12,5 and 12.5% and 1 234.5 are clear, but 1,234 is not."""
         number = self.decimal(column, "%", unclear=r"[1-9]\d{0,2},\d{3}")
         if number < 0:
             raise self.error(f"has “{self[column]}” as its {column}: write a number of 0 or more")
         return number / (100 if "%" in self[column] else 1)
 
     def decimal(self, column: str, unit: str, unclear: str | None = None) -> float:
-        """In any usual spelling. A lone comma marks decimals, unless the digits are `unclear`."""
+        """Read a number in any usual spelling. A lone comma marks decimals, unless `unclear`."""
         text = re.sub(rf"[\s'{unit}]", "", self[column]).replace("−", "-")
         if unclear and re.fullmatch(f"-?{unclear}", text):
             raise self.error(
@@ -73,7 +73,7 @@ def read_table(
     first_wins: bool = False,
     rest: bool = False,
 ) -> list[Row]:
-    """The rows below the first one that has all the headings of any `required` set.
+    """Read the rows below the first one that has all the headings of any `required` set.
 
     Two columns for one key are refused, unless the `first_wins`. With `rest`, the other columns
     are kept too, under their own headings.
@@ -90,7 +90,7 @@ def parse_table(
     first_wins: bool,
     rest: bool,
 ) -> list[Row]:
-    """The rows of the one sheet that has the required headings."""
+    """Parse the rows of the one sheet that has the required headings."""
     keys = {heading_key(h): key for key, others in columns.items() for h in (key, *others)}
     bodies = {}
     for sheet in sheets:
@@ -101,7 +101,7 @@ def parse_table(
                 header = [
                     key if key and key not in header[:at] else None for at, key in enumerate(header)
                 ]
-            if any(set(own) <= set(header) for own in required):
+            if any(set(heading_set) <= set(header) for heading_set in required):
                 header = [
                     key or (" ".join(cell.split()) if rest else None)
                     for key, cell in zip(header, row, strict=True)
@@ -111,7 +111,7 @@ def parse_table(
         if None in bodies:  # the first separator that gives a header is the right one
             break
     if not bodies:
-        wanted = ", or ".join(" and ".join(own) for own in required[:_MOST_NAMED])
+        wanted = ", or ".join(" and ".join(heading_set) for heading_set in required[:_MOST_NAMED])
         raise LandweaveError(f"“{name}” has no header row with {wanted}: name the columns so.")
     filled = [sheet for sheet, body in bodies.items() if body]
     if not filled:
@@ -125,7 +125,7 @@ def parse_table(
 
 
 def heading_key(text: str) -> str:
-    """Headings with the same key are the same."""
+    """Reduce a heading to a key that all its spellings share."""
     return re.sub(r"[\W_]", "", text.casefold())
 
 

@@ -37,7 +37,7 @@ class Sheet(NamedTuple):
 
 @contextmanager
 def open_sheets(file: Layer) -> Iterator[list[Sheet]]:
-    """The sheets of a table, whose rows are read as they are asked for."""
+    """Open the sheets of a table, whose rows are read as they are asked for."""
     path = Path(file.path)
     suffix = path.suffix.lower()
     try:
@@ -72,7 +72,7 @@ def open_sheets(file: Layer) -> Iterator[list[Sheet]]:
 
 
 def read_text(file: Layer) -> str:
-    """A file's text, in the encoding that is declared for it, and else as UTF-8."""
+    """Read a file's text, in the encoding that is declared for it, and else as UTF-8."""
     data = Path(file.path).read_bytes()
     _check_rows(file, data)
     encoding = declared_encoding(file) or "utf-8"
@@ -87,7 +87,7 @@ def read_text(file: Layer) -> str:
 
 
 def declared_encoding(file: Layer) -> str | None:
-    """The encoding that the source names, or QGIS, or a .cpg file beside it."""
+    """Find the encoding that the source names, or QGIS, or a .cpg file beside it."""
     beside = Path(file.path).with_suffix(".cpg")
     name = file.options.get("encoding") or file.encoding
     if not name and beside.is_file():
@@ -147,8 +147,8 @@ def _check_unpacked_size(file: Layer) -> None:
 def _chosen(file: Layer, sheets: list[Sheet]) -> list[Sheet]:
     if not (name := file.options.get("layername")):
         return sheets
-    if found := [sheet for sheet in sheets if sheet.name == name]:
-        return found
+    if matching := [sheet for sheet in sheets if sheet.name == name]:
+        return matching
     names = ", ".join(str(sheet.name) for sheet in sheets)
     raise LandweaveError(f"“{file.name}” has no sheet “{name}”: choose among {names}.")
 

@@ -17,7 +17,7 @@ _SHEET_ROWS = 1_048_576
 
 
 def write_tables(path: Path, tables: Mapping[str, Rows]) -> None:
-    """A sheet or layer for each table. In a CSV file, several follow each other under titles."""
+    """Write a sheet or layer for each table. In a CSV file, they follow each other under titles."""
     writers = {".csv": _csv, ".xlsx": _xlsx, ".gpkg": _geopackage}
     writers[path.suffix.lower()](path, tables)
 

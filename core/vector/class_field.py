@@ -52,7 +52,7 @@ class Classes:
 
 
 def parse_field(vectors: Vectors, field: str, declared: set[str], feedback: Feedback) -> Classes:
-    """The classes as the field itself gives them. What is `declared` a class is never a blank."""
+    """Read the classes as the field gives them. What is `declared` a class is never a blank."""
     values = vectors.field(field)
     texts = texts_of(values)
     where = f"The field “{field}” of “{vectors.name}”"
@@ -101,7 +101,7 @@ def parse_field(vectors: Vectors, field: str, declared: set[str], feedback: Feed
 
 
 def is_blank(key: str) -> bool:
-    """Whether a name's key is one of the ways of writing "no label"."""
+    """Tell whether a name's key is one of the ways of writing "no label"."""
     return key in BLANKS or bool(_NO_LABEL.fullmatch(key.replace("−", "-")))
 
 
@@ -132,6 +132,6 @@ def _number_names(
 
 
 def listing(texts: Iterable[str], most: int = 10) -> str:
-    """The first few texts, for a message."""
+    """List the first few texts, for a message."""
     texts = list(texts)
     return ", ".join(texts[:most]) + (" and more" if len(texts) > most else "")

@@ -70,7 +70,7 @@ def read_classes(
 
 
 def in_class_list(classes: Classes, listed: Crosswalk, layer: str, feedback: Feedback) -> Classes:
-    """The classes under the list's codes, names and colours. Those that it lacks are added."""
+    """Give classes the list's codes, names and colours. Those that it lacks are added."""
     named = _listed_by_name(classes, listed)
     coded = {c.code: listed.code_of[c.code] for c in classes.legend if c.code in listed.code_of}
     # Codes stand, unless they are ours or the two sides give one name different codes.
@@ -133,8 +133,8 @@ def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Fe
             classes = replace(
                 classes, legend=Legend.named({c.code: str(c.code) for c in classes.legend})
             )
-    code_of, own = by_name(classes.legend, legend, layer, feedback, always=by_names)
-    linked = _with_placeholders_of(classes.recoded(code_of, own), legend, mapped, feedback)
+    code_of, renumbered = by_name(classes.legend, legend, layer, feedback, always=by_names)
+    linked = _with_placeholders_of(classes.recoded(code_of, renumbered), legend, mapped, feedback)
     if lacking := [c.name for c in linked.legend if c.code not in legend.codes]:
         feedback.warn(
             f"These classes of “{layer}” are not in {mapped}, and count as errors: "
@@ -144,9 +144,11 @@ def link(classes: Classes, legend: Legend, layer: str, mapped: str, feedback: Fe
 
 
 def _with_own_codes(classes: Classes, vectors: Vectors, field: str) -> Classes:
-    if not (own := companions.own_codes(vectors, field, classes.codes, classes.known)):
+    if not (user_codes := companions.own_codes(vectors, field, classes.codes, classes.known)):
         return classes
-    return classes.recoded(own, Legend.named({own[c.code]: c.name for c in classes.legend}))
+    return classes.recoded(
+        user_codes, Legend.named({user_codes[c.code]: c.name for c in classes.legend})
+    )
 
 
 def _with_own_names(
@@ -163,7 +165,9 @@ def _with_own_names(
         odd = {(c, name) for c, name in set(pairs) if name and name_key(name) != name_key(names[c])}
         if odd:
             ids = [
-                str(one) for one, pair in zip(vectors.ids[known], pairs, strict=True) if pair in odd
+                str(feature_id)
+                for feature_id, pair in zip(vectors.ids[known], pairs, strict=True)
+                if pair in odd
             ]
             feedback.warn(
                 f"In these features of “{vectors.name}”, “{source}” is not the usual name for the "
@@ -176,7 +180,7 @@ def _with_own_names(
 
 
 def _listed_by_name(classes: Classes, listed: Crosswalk) -> dict[int, int]:
-    """The list's class for each class whose name it has."""
+    """Find the list's class for each class whose name it has."""
     codes = {name_key(c.name): c.code for c in listed.legend if c.is_named}
     codes |= {
         name: listed.code_of[code]
@@ -184,7 +188,7 @@ def _listed_by_name(classes: Classes, listed: Crosswalk) -> dict[int, int]:
         if code in listed.code_of
     }
     if classes.from_text:
-        codes = {str(code): found for code, found in listed.code_of.items()} | codes
+        codes = {str(code): listed_code for code, listed_code in listed.code_of.items()} | codes
     keys = {c.code: name_key(c.name) for c in classes.legend if c.is_named or classes.from_text}
     return {code: codes[key] for code, key in keys.items() if key in codes}
 

@@ -20,10 +20,10 @@ _AGREEING = 0.9  # so that a few corrected samples, with their old names, lose n
 
 
 def name_field(vectors: Vectors, field: str, codes: Array, known: Mask) -> str | None:
-    """The text field that plainly holds the names for a field of codes."""
+    """Find the text field that plainly holds the names for a field of codes."""
     texts = [name for name, values in vectors.fields.items() if values.dtype == object]
-    if found := name_field_of(field, texts):
-        return found
+    if companion := name_field_of(field, texts):
+        return companion
     if field.casefold() == REFERENCE and drawn_names(vectors):
         return None
     repeated = known.sum() >= 2 * len(set(codes[known]))  # else any field would pair up
@@ -41,14 +41,14 @@ def name_field(vectors: Vectors, field: str, codes: Array, known: Mask) -> str |
 
 
 def names_in(vectors: Vectors, field: str) -> list[str]:
-    """Each feature's name in a field, or "" for none."""
+    """Read each feature's name in a field, or "" for none."""
     texts = texts_of(vectors.field(field))
     names = {text: "" if name_key(text) in BLANKS else tidy(text) for text in set(texts)}
     return [names[text] for text in texts]
 
 
 def paired_names(codes: Iterable[int], names: Iterable[str]) -> dict[int, str]:
-    """Each code's commonest name. In a tie, the one that no other code has."""
+    """Find each code's commonest name. In a tie, it is the one that no other code has."""
     counts = Counter(pair for pair in zip(codes, names, strict=True) if pair[1])
     totals = Counter[str]()
     for (_, name), count in counts.items():
@@ -58,7 +58,7 @@ def paired_names(codes: Iterable[int], names: Iterable[str]) -> dict[int, str]:
 
 
 def drawn_names(vectors: Vectors) -> dict[int, str]:
-    """The classes of the map on which a sample was drawn, as far as the sample records them."""
+    """Read the classes of the map on which a sample was drawn, as far as it records them."""
     if vectors.find_field(CLASSES):
         return parse_classes(max(texts_of(vectors.field(CLASSES)), key=len, default=""))
     if not (vectors.find_field("stratum") and vectors.find_field("strat_name")):
@@ -70,10 +70,10 @@ def drawn_names(vectors: Vectors) -> dict[int, str]:
 
 
 def own_codes(vectors: Vectors, field: str, numbers: Array, known: Mask) -> dict[int, int]:
-    """The user's own code for each number that we gave a name, if a field plainly holds them."""
+    """Find the user's code for each number that we gave a name, if a field plainly holds them."""
     field = vectors.find_field(field) or field
     plain = [other for other in vectors.fields if name_field_of(other, [field])]
-    usual = [found for name in _USUAL_CODES if (found := vectors.find_field(name))]
+    usual = [present for name in _USUAL_CODES if (present := vectors.find_field(name))]
     ours = numbers[known].tolist()
     for other in plain + (usual if len(set(ours)) < len(ours) else []):
         texts = _where(texts_of(vectors.fields[other]), known)
@@ -88,7 +88,7 @@ def own_codes(vectors: Vectors, field: str, numbers: Array, known: Mask) -> dict
 
 
 def own_colours(vectors: Vectors, codes: Array, known: Mask) -> dict[int, str]:
-    """The colours in a field `colour`, or in ArcGIS's RED, GREEN and BLUE: one for each class."""
+    """Read each class's colour from a field `colour`, or from ArcGIS's RED, GREEN and BLUE."""
     for fields in (["colour"], ["color"], ["red", "green", "blue"]):
         if all(map(vectors.find_field, fields)):
             parts = [_where(texts_of(vectors.field(name)), known) for name in fields]
@@ -104,7 +104,7 @@ def own_colours(vectors: Vectors, codes: Array, known: Mask) -> dict[int, str]:
 def _pair_up(
     codes: list[int], texts: list[str], paired: dict[int, str], plain: bool = False
 ) -> bool:
-    """Whether each code has a text of its own, which nearly all of its features hold."""
+    """Tell whether each code has a text of its own, which nearly all of its features hold."""
     keys = {code: name_key(text) for code, text in paired.items()}
     if not len(set(keys.values())) == len(keys) == len(set(codes)):
         return False

@@ -23,13 +23,13 @@ class Outlines:
         self._signs = _edge_signs(self._xy, *_rings(polygons))
 
     def near(self, window: Window) -> Array:
-        """The polygons that may reach into a box."""
-        found = self._tree.query(shapely.box(*self._grid.crop(window).bounds))
-        bounds = self._bounds[found] - (window.col, window.row) * 2
-        return found[((bounds[:, :2] < window.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
+        """Find the polygons that may overlap a window."""
+        overlapping = self._tree.query(shapely.box(*self._grid.crop(window).bounds))
+        bounds = self._bounds[overlapping] - (window.col, window.row) * 2
+        return overlapping[((bounds[:, :2] < window.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
 
     def sums(self, near: Array, window: Window, values: Array, labels: Array, count: int) -> Array:
-        """Of shape (polygons, planes, `count` labels), for planes of values and one of labels."""
+        """Sum planes of values by polygon and label, to the shape (polygons, planes, `count`)."""
         out = np.zeros((len(near), len(values), count))
         _accumulate(
             self._xy,
@@ -47,7 +47,7 @@ class Outlines:
 
 
 def _rings(polygons: Array) -> tuple[Array, Mask]:
-    """How many points each ring has, and whether it is a hole."""
+    """Count the points of each ring, and tell whether it is a hole."""
     parts = single_parts(polygons)[0]
     counts = shapely.get_num_interior_rings(parts) + 1
     points = shapely.get_num_coordinates(parts).repeat(counts)
@@ -60,7 +60,7 @@ def _rings(polygons: Array) -> tuple[Array, Mask]:
 
 @kernel
 def _edge_signs(xy: Array, points: Array, holes: Mask) -> Array:
-    """For the edge from each point: 1, or -1 if its ring runs the wrong way. 0 ends a ring."""
+    """Sign the edge from each point: 1, or -1 if its ring runs the wrong way. 0 ends a ring."""
     signs, start = np.zeros(len(xy), np.int8), 0
     for ring in range(len(points)):
         end, area = start + points[ring] - 1, 0.0
@@ -84,7 +84,10 @@ def _accumulate(
     labels: Array,
     out: Array,
 ) -> None:
-    """Each edge adds or takes away the area to its right, which a running sum then spreads."""
+    """Sum the values under each polygon, by the share of each pixel that it covers.
+
+    Each edge adds or takes away the area to its right, which a running sum then spreads.
+    """
     height, width = labels.shape
     steps = np.zeros((height, width + 1))
     for turn, polygon in enumerate(near):

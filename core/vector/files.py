@@ -26,7 +26,7 @@ type Features = tuple[dict[str, Any], Array, Array | None, list[Array]]
 
 
 def needs_gdal(table: Layer) -> bool:
-    """Whether a table has a .prj beside it, or a filter, which GDAL knows how to apply."""
+    """Tell whether a table has a .prj beside it, or a filter, which GDAL knows how to apply."""
     return Path(table.path).with_suffix(".prj").exists() or "subset" in table.options
 
 
@@ -35,7 +35,7 @@ def is_kml(path: str) -> bool:
 
 
 def gdal_path(layer: Layer) -> str:
-    """The path that GDAL opens. An SCP training input is an archive with a layer in it."""
+    """Give the path that GDAL opens. An SCP training input is an archive with a layer in it."""
     if not _is_scp(layer):
         return layer.path
     try:
@@ -49,7 +49,7 @@ def gdal_path(layer: Layer) -> str:
 
 
 def scp_names(layer: Layer, fields: Mapping[str, Array]) -> dict[str, Array]:
-    """The names and colours of the macroclasses, which SCP 8 keeps beside the layer, as fields."""
+    """Read the macroclasses' names and colours, which SCP 8 keeps beside the layer, as fields."""
     if not (_is_scp(layer) and "macroclass_id" in fields):
         return {}
     with zipfile.ZipFile(layer.path) as archive:
@@ -60,15 +60,19 @@ def scp_names(layer: Layer, fields: Mapping[str, Array]) -> dict[str, Array]:
         except (KeyError, ElementTree.ParseError, zipfile.BadZipFile):
             return {}
     listed = {element.get("id"): element.attrib for element in root}
-    own = [listed.get(str(code).removesuffix(".0"), {}) for code in fields["macroclass_id"]]
+    macroclasses = [
+        listed.get(str(code).removesuffix(".0"), {}) for code in fields["macroclass_id"]
+    ]
     return {
-        "macroclass_name": np.array([one.get("name") for one in own], object),
-        "colour": np.array([one.get("color") for one in own], object),
+        "macroclass_name": np.array(
+            [macroclass.get("name") for macroclass in macroclasses], object
+        ),
+        "colour": np.array([macroclass.get("color") for macroclass in macroclasses], object),
     }
 
 
 def layer_names(path: str, layer: Layer) -> Sequence[str | int]:
-    """The chosen layer, or the only one. A KML file gives all its folders."""
+    """Name the layer to read: the chosen or the only one. A KML file gives all its folders."""
     if name := layer.options.get("layername"):
         return [name]
     if position := layer.options.get("layerid"):
@@ -89,7 +93,7 @@ def layer_names(path: str, layer: Layer) -> Sequence[str | int]:
 
 
 def with_folders(names: Sequence[str | int], parts: Sequence[Features]) -> Features:
-    """The folders of a KML file as one layer, whose features are numbered from 1."""
+    """Join the folders of a KML file into one layer, whose features are numbered from 1."""
     kinds: dict[str, str] = {}
     tables = []
     for name, (meta, ids, _, columns) in zip(names, parts, strict=True):
@@ -127,7 +131,7 @@ def check_count(layer: Layer, features: int) -> None:
 
 
 def _count(file: Path, word: bytes) -> int:
-    """How often a word occurs, until that is past every limit."""
+    """Count a word in a file, until the count is past every limit."""
     count, seam = 0, b""
     with file.open("rb") as stream:
         while count <= MAX_FEATURES and (block := stream.read(2**20)):

@@ -51,13 +51,16 @@ class Vectors:
     def numbered(
         cls, name: str, crs: CRS, shapes: Array, field: str, numbers: Array | None = None
     ) -> Vectors:
-        """A layer that exists only here."""
+        """Make a layer that exists only in memory."""
         ids = np.arange(1, len(shapes) + 1)
         return cls(Layer("", name), crs, shapes, ids, {field: ids if numbers is None else numbers})
 
     @classmethod
     def read(cls, layer: Layer, near: Extent | None = None, *, empty: bool = False) -> Vectors:
-        """`near` spares reading what is far from an extent. The rest may then be `empty`."""
+        """Read a layer from a vector file or a table.
+
+        `near` spares reading what is far from an extent. The rest may then be `empty`.
+        """
         if is_table(layer.path) and not files.needs_gdal(layer):
             return cls._of_rows(layer, read_table(layer, COLUMNS, *PLACES, rest=True))
         meta, ids, shapes, columns = _read(layer, near)
@@ -120,8 +123,10 @@ class Vectors:
         )
 
     def typed_fields(self) -> dict[str, Array]:
-        """To write back. Reading made whole numbers with nulls into fractions, and dates into
-        text."""
+        """Restore the fields' declared types, to write them back.
+
+        Reading made whole numbers with nulls into fractions, and dates into text.
+        """
         fields = dict(self.fields)
         for name, values in self.fields.items():
             kind = self.kinds.get(name, "")
@@ -141,20 +146,20 @@ class Vectors:
         return fields
 
     def find_field(self, name: str) -> str | None:
-        """The field of this name, in whatever letter case."""
+        """Find the field of this name, in whatever letter case."""
         alike = (field for field in self.fields if field.casefold() == name.strip().casefold())
         return name if name in self.fields else next(alike, None)
 
     def field(self, name: str) -> Array:
-        if found := self.find_field(name):
-            return self.fields[found]
+        if spelling := self.find_field(name):
+            return self.fields[spelling]
         if name.strip().casefold() == "fid":  # QGIS lists a GeoPackage's ids among its fields
             return self.ids
         remedy = f"choose among the fields {', '.join(self.fields)}" if self.fields else "add it"
         raise LandweaveError(f"“{self.name}” has no field “{name}”: {remedy}.")
 
     def projected(self, crs: CRS, *, densified: bool = False) -> Array:
-        """The geometries in another CRS; None for those that it cannot hold."""
+        """Project the geometries to another CRS, with None for those that it cannot hold."""
         if crs == self.crs:
             moved = self.geometries.copy()
         else:
@@ -168,7 +173,7 @@ class Vectors:
         return moved
 
     def polygons(self, crs: CRS) -> Array:
-        """Each feature as a valid polygon, or as None. The layer must have some."""
+        """Give each feature as a valid polygon, or as None. The layer must have some."""
         shapes = self.projected(crs, densified=True)
         shapes = repaired(shapes, self.invalid if crs == self.crs else None)
         shapes[~(shapely.area(shapes) > 0)] = None
@@ -181,7 +186,7 @@ class Vectors:
 
 
 def texts_of(values: Array) -> list[str]:
-    """Values as text, with "" for those that are missing."""
+    """Convert values to text, with "" for those that are missing."""
     if values.dtype == bool:
         values = values.astype(int)
     if values.dtype.kind == "f":  # as whole numbers are read where one of them is missing
@@ -193,12 +198,12 @@ def texts_of(values: Array) -> list[str]:
 
 
 def only(shapes: Array, kept: Mask) -> Array:
-    """With None in place of the others."""
+    """Replace the shapes that are not `kept` by None."""
     return np.where(kept, shapes, np.array(None))
 
 
 def single_parts(shapes: Array) -> tuple[Array, Array]:
-    """Points, lines and polygons, out of any collections, and the position of each one's owner."""
+    """Split collections into points, lines and polygons, with the position of each one's owner."""
     owners = np.arange(len(shapes))
     while (several := np.isin(shapely.get_type_id(shapes), _COLLECTIONS)).any():
         counts = np.where(several, shapely.get_num_geometries(shapes), 1)
@@ -271,17 +276,17 @@ def _read_layer(path: str, name: str | int, layer: Layer, near: Extent | None) -
             # Nulls made it a column of floats, which lack the digits of a long id.
             _, known, _, values = read(where=f'({subset or "1=1"}) AND "{field}" IS NOT NULL')
             exact = dict(zip(known, values[at].tolist(), strict=True))
-            columns[at] = np.array([exact.get(one) for one in ids], object)
+            columns[at] = np.array([exact.get(feature_id) for feature_id in ids], object)
     return meta, ids, shapes, columns
 
 
 def _bounds(extent: Extent, crs: str | None) -> tuple[float, ...] | None:
-    """With a margin, for what lies just outside and still counts."""
+    """Project an extent to a layer's CRS, with a margin for what lies just outside."""
     if not (extent.crs and crs):
         return None
-    own = parse_crs(crs)
-    west, south, east, north = bounds_in(extent.bounds, parse_crs(extent.crs), own)
-    if (turn := period(own)) and max(-west, east) > turn / 2:
+    layer_crs = parse_crs(crs)
+    west, south, east, north = bounds_in(extent.bounds, parse_crs(extent.crs), layer_crs)
+    if (turn := period(layer_crs)) and max(-west, east) > turn / 2:
         return None  # one box cannot hold both sides of 180 degrees
-    margin = 0.02 if own.is_geographic else 2000
+    margin = 0.02 if layer_crs.is_geographic else 2000
     return west - margin, south - margin, east + margin, north + margin

@@ -22,7 +22,7 @@ _LARGEST_BLOCK = 32 * 2**20  # by the format's rules
 
 
 def in_order(path: Path, folder: Path) -> Path:
-    """The file itself if it is in order, or else an ordered copy in the folder.
+    """Give the file itself if it is in order, or else write an ordered copy in the folder.
 
     A damaged file raises a ValueError.
     """
@@ -43,7 +43,7 @@ def in_order(path: Path, folder: Path) -> Path:
 
 
 def _elements(data: mmap.mmap) -> tuple[Array, Array]:
-    """Where each element of an XML file starts, and its rank in the order."""
+    """Find where each element of an XML file starts, and its rank in the order."""
     found, depth, parser = array("q", [0, _HEAD, 0]), 0, expat.ParserCreate()
 
     def start(name: str, attributes: dict[str, str]) -> None:
@@ -72,7 +72,7 @@ def _elements(data: mmap.mmap) -> tuple[Array, Array]:
 
 
 def _blocks(data: mmap.mmap) -> tuple[Array, Array]:
-    """Where each block of a PBF file starts, and the rank of its first element."""
+    """Find where each block of a PBF file starts, and the rank of its first element."""
     starts, ranks, at = [], [], 0
     while at < len(data):
         starts.append(at)
@@ -90,7 +90,7 @@ def _blocks(data: mmap.mmap) -> tuple[Array, Array]:
 
 
 def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
-    """The number and the bytes of each field of a protocol buffer."""
+    """Read the number and the bytes of each field of a protocol buffer."""
     at = 0
     while at < len(message):
         key, start = _varint(message, at)
@@ -101,7 +101,7 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _varint(message: bytes, start: int) -> tuple[int, int]:
-    """A whole number of seven bits to a byte, and where it ends."""
+    """Read a whole number of seven bits to a byte, and say where it ends."""
     value = 0
     for count, byte in enumerate(message[start : start + 10]):
         value |= (byte & 127) << 7 * count

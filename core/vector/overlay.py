@@ -35,7 +35,7 @@ def subdivided(polygons: Array) -> tuple[Array, Array]:
 
 
 def uncovered(polygons: Array, groups: Array | None = None) -> tuple[Array, Array]:
-    """The pieces of each polygon that no later one covers, and the positions of their owners.
+    """Cut out the pieces of each polygon that no later one covers, with their owners' positions.
 
     With `groups`, a polygon covers only those of its own group.
     """
@@ -58,7 +58,7 @@ def uncovered(polygons: Array, groups: Array | None = None) -> tuple[Array, Arra
 
 
 def intersections(zones: Array, pieces: Array) -> Iterator[tuple[Array, Array, Array]]:
-    """In batches: the positions of zones, those of small pieces, and the ground that they share."""
+    """Intersect zones and small pieces, in batches of both positions and the shared ground."""
     parts, owners = subdivided(zones)
     part, piece = shapely.STRtree(pieces).query(parts)
     shapely.prepare(parts)
@@ -73,7 +73,7 @@ def intersections(zones: Array, pieces: Array) -> Iterator[tuple[Array, Array, A
 
 
 def common_ground(zones: Array, polygons: Array) -> tuple[Array, Array, Array]:
-    """The positions of each zone and polygon that share an area, and that area as a geometry."""
+    """Intersect zones and polygons, giving both positions and the shared ground of each pair."""
     nothing = np.empty(0, int), np.empty(0, int), np.empty(0, object)
     zone, polygon, shared = map(
         np.concatenate, zip(nothing, *intersections(zones, polygons), strict=True)
@@ -89,7 +89,7 @@ def common_ground(zones: Array, polygons: Array) -> tuple[Array, Array, Array]:
 
 
 def _without(piece: shapely.Polygon, covers: Array, cuts: int = 0) -> Array:
-    """What is left of a piece under other pieces. Under many, it is halved first."""
+    """Subtract other pieces from a piece. Under many, it is halved first."""
     if len(covers) <= 16 or cuts >= _MOST_CUTS:
         return _polygon_parts(np.array([piece.difference(shapely.union_all(covers))]))[0]
     if shapely.covers(covers, piece).any():

@@ -7,12 +7,12 @@ from .layer import Vectors
 
 
 def shapes_on(layer: Vectors, grid: Grid, called: str = "the map") -> Array:
-    """The geometries in the grid's CRS. What is far from the grid is cut off, or None."""
+    """Project a layer to the grid's CRS. What is far from the grid is cut off, or None."""
     require_linked(f"“{layer.name}”", layer.crs, called, grid.crs)
     return grid.place(layer.geometries, layer.crs)
 
 
 def polygons_on(layer: Vectors, grid: Grid, called: str = "the map") -> Array:
-    """As `shapes_on`, with each feature as a valid polygon or None. The layer must have some."""
+    """Project a layer to the grid's CRS as valid polygons or None. It must have some."""
     require_linked(f"“{layer.name}”", layer.crs, called, grid.crs)
     return grid.place(layer.polygons(layer.crs), layer.crs)

@@ -89,23 +89,27 @@ class PolygonMap:
         return uncovered(self.shapes)
 
     def zone_areas(self, zones: Array) -> dict[int, Array]:
-        """By class code, the square metres in each of some valid polygons in the map's CRS."""
+        """Measure each class's square metres in each of some valid polygons in the map's CRS."""
         pieces, owners = self._visible
         codes, labels = np.unique(self.codes[owners], return_inverse=True)
         totals = np.zeros((len(codes), len(zones)))
         for zone, piece, shared in intersections(zones, pieces):
             np.add.at(totals, (labels[piece], zone), polygon_areas(shared, self.grid))
-        return {code: own for code, own in zip(codes.tolist(), totals, strict=True) if own.any()}
+        return {
+            code: by_zone
+            for code, by_zone in zip(codes.tolist(), totals, strict=True)
+            if by_zone.any()
+        }
 
     def hectares(self, within: shapely.Geometry = None) -> Counter[int]:
-        """By class code, in the whole map or within a polygon."""
+        """Measure each class's hectares, in the whole map or within a polygon."""
         total: Counter[int] = Counter()
         if within is None:
             pieces, owners = self._visible
             codes, areas = self.codes[owners].tolist(), polygon_areas(pieces, self.grid).tolist()
         else:
-            found = self.zone_areas(np.array([within]))
-            codes, areas = list(found), [own.item() for own in found.values()]
+            by_code = self.zone_areas(np.array([within]))
+            codes, areas = list(by_code), [own.item() for own in by_code.values()]
         for code, area in zip(codes, areas, strict=True):
             total[code] += area / 1e4
         return +total
@@ -115,7 +119,7 @@ class PolygonMap:
         return self.codes[top], top >= 0
 
     def read_on(self, grid: Grid, window: Window) -> tuple[Array, Mask]:
-        """The class under each pixel's centre."""
+        """Read the class under each pixel's centre."""
         top = self._zones.on(grid, window)
         return self.codes[top], top >= 0
 
@@ -126,10 +130,10 @@ class PolygonMap:
 
 
 def _class_field(vectors: Vectors) -> str:
-    if found := vectors.find_field("class") or (
+    if class_field := vectors.find_field("class") or (
         len(vectors.fields) == 1 and next(iter(vectors.fields))
     ):
-        return found
+        return class_field
     raise LandweaveError(
         f"“{vectors.name}” is a vector layer, so MAP_FIELD must say which field holds its classes: "
         f"choose one of {', '.join(vectors.fields)}."

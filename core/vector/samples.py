@@ -75,7 +75,7 @@ class Samples:
         return self.rows * 2**31 + self.cols
 
     def distinct(self) -> Samples:
-        """Each pixel once, and none that has two classes."""
+        """Keep each pixel once, and none that has two classes."""
         keys = self.pixel_keys()
         pixels, labels = np.unique(
             np.unique(np.c_[keys, self.codes], axis=0)[:, 0], return_counts=True
@@ -95,7 +95,7 @@ def sample_pixels(
     seed: int = 0,
     total: int | None = None,
 ) -> Samples:
-    """The pixel under each point, and up to `cap` pixels in each polygon.
+    """Sample the pixel under each point, and up to `cap` pixels in each polygon.
 
     Without a cap, one is chosen so that no polygon counts for much more than a typical one.
     With a `total` instead, polygons give all their pixels, or the same share of them.
@@ -122,10 +122,10 @@ def sample_pixels(
     outlines, parents = _parts(repaired(grid.in_pixels(shapes[polygons])), grid)
     caps = _caps(shapely.area(outlines), len(point_pixels), cap, total)
     rng = np.random.default_rng(seed)
-    found = [pixels_in(*each, rng) for each in zip(outlines, caps, strict=True)]
-    parts = np.repeat(np.arange(len(found)), [len(pixels) for pixels in found])
+    drawn = [pixels_in(*each, rng) for each in zip(outlines, caps, strict=True)]
+    parts = np.repeat(np.arange(len(drawn)), [len(pixels) for pixels in drawn])
     owners = polygons[parents[parts]]
-    polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *found]), owners]
+    polygon_pixels = np.c_[np.concatenate([np.empty((0, 2), np.int64), *drawn]), owners]
 
     unplaced = (dimension == -1) & ~absent
     uncovered = len(polygons) - len(np.unique(parents))
@@ -156,7 +156,7 @@ def sample_pixels(
 
 
 def by_feature(reasons: Mapping[str, Mask]) -> dict[int, str]:
-    """The last reason that holds for each."""
+    """Give each feature the last reason that holds for it."""
     return {
         at: reason for reason, chosen in reasons.items() for at in np.flatnonzero(chosen).tolist()
     }
@@ -187,7 +187,7 @@ def _first_copies(polygons: Array) -> Array:
 
 
 def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list[int]:
-    """The most pixels that each polygon gives."""
+    """Decide the most pixels that each polygon gives."""
     if total:
         caps = np.ceil(areas * total / areas.sum()) if areas.sum() > total else 2 * areas + total
         return caps.astype(int).tolist()
@@ -197,7 +197,7 @@ def _caps(areas: Array, points: int, cap: int | None, total: int | None) -> list
 
 
 def pixels_in(outline: shapely.Geometry, cap: int, rng: np.random.Generator) -> Array:
-    """Rows and columns whose centres are inside; or, if none is, the one pixel under it."""
+    """Draw rows and columns whose centres are inside; or, if none is, the one pixel under it."""
     left, top, right, bottom = outline.bounds
     window = Window.around(np.array([top, bottom]), np.array([left, right]))
     probes = max(_ENUMERATED, int(min(4 * cap * window.size / outline.area, 8_000_000)))

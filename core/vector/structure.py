@@ -51,13 +51,13 @@ def find_clusters(places: Floats, labels: Labels) -> Indices:
     if close < max(_CLUSTERED, _BY_CHANCE + 3 * np.sqrt(_BY_CHANCE / len(places))):
         return clusters
     for clump in members(_clumps(places, distance)):
-        own = np.unique(labels[clump], return_inverse=True)[1]
-        if own.any() and len(clump) > _SITE * len(places):
+        subclusters = np.unique(labels[clump], return_inverse=True)[1]
+        if subclusters.any() and len(clump) > _SITE * len(places):
             if len(clump) == len(places):
                 continue
-            own = find_clusters(places[clump], labels[clump])
-        _, first, own = np.unique(own, return_index=True, return_inverse=True)
-        clusters[clump] = clump[first][own]
+            subclusters = find_clusters(places[clump], labels[clump])
+        _, first, subclusters = np.unique(subclusters, return_index=True, return_inverse=True)
+        clusters[clump] = clump[first][subclusters]
     return clusters
 
 

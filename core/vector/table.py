@@ -55,7 +55,7 @@ _COORDINATES = ("x", "y", "longitude", "latitude", "epsg")
 
 
 def table_features(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, dict[str, Array]]:
-    """The CRS, a geometry or None for each row, and the other columns."""
+    """Read rows as features: the CRS, a geometry or None for each, and the other columns."""
     name = rows[0].table
     columns = list(rows[0].cells)
     place = next(place for place in PLACES if set(place) <= set(columns))
@@ -71,20 +71,20 @@ def table_features(rows: Sequence[Row], crs: str | None) -> tuple[CRS, Array, di
     beyond = (abs(shapely.bounds(shapes)) > (360, 90, 360, 90)).any(axis=1)
     if len(stated) > 1:
         raise LandweaveError(f"“{name}” has several coordinate systems: use one for all rows.")
-    own = parse_crs(crs or next(iter(stated), "EPSG:4326"))
-    if in_degrees and not own.is_geographic:
-        own = CRS.from_epsg(4326)
+    table_crs = parse_crs(crs or next(iter(stated), "EPSG:4326"))
+    if in_degrees and not table_crs.is_geographic:
+        table_crs = CRS.from_epsg(4326)
     if beyond.any() and not (in_degrees or crs or stated):
         raise LandweaveError(
             f"“{name}” does not say in which coordinate system its places are: add a column "
             "“epsg” with its code, such as 32633, or give longitude and latitude."
         )
-    if beyond.any() and own.is_geographic:
+    if beyond.any() and table_crs.is_geographic:
         raise rows[int(beyond.argmax())].error(
             "has a longitude or latitude beyond the earth: give degrees"
         )
     others = [key for key in columns if key not in (*_COORDINATES, *place)]
-    return own, shapes, {key: _typed([row[key] for row in rows]) for key in others}
+    return table_crs, shapes, {key: _typed([row[key] for row in rows]) for key in others}
 
 
 def _points(rows: Sequence[Row], pair: Sequence[str]) -> Array:
@@ -96,7 +96,7 @@ def _points(rows: Sequence[Row], pair: Sequence[str]) -> Array:
 
 
 def _shapes(rows: Sequence[Row], column: str) -> tuple[Array, set[str]]:
-    """Geometries from WKT or GeoJSON, and the coordinate systems that PostGIS puts before WKT."""
+    """Parse WKT or GeoJSON, and the coordinate systems that PostGIS puts before WKT."""
     shapes, stated = np.full(len(rows), None), set()
     for at, row in enumerate(rows):
         text = row[column]
@@ -117,7 +117,7 @@ def _shapes(rows: Sequence[Row], column: str) -> tuple[Array, set[str]]:
 
 
 def _crs_name(text: str) -> str:
-    """A spreadsheet may show a code as 32633.0 or 32,633."""
+    """Tidy the name of a CRS, whose code a spreadsheet may show as 32633.0 or 32,633."""
     code = re.fullmatch(r"(?i)(?:epsg)?:? ?(\d+(?:[ ,.]\d{3})?)(?:[.,]00?)?", text)
     return f"EPSG:{re.sub('[ ,.]', '', code[1])}" if code else text
 

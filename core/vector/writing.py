@@ -37,12 +37,12 @@ def write_vectors(
         _check_shapefile_text(path, fields, feedback)
     options = {}
     if ids is not None and path.suffix.lower() == ".gpkg":
-        own = next((name for name in fields if name.casefold() == "fid"), None)
-        if not own or not np.array_equal(fields[own], ids):
-            own = "feature_id" if own else "fid"
+        id_field = next((name for name in fields if name.casefold() == "fid"), None)
+        if not id_field or not np.array_equal(fields[id_field], ids):
+            id_field = "feature_id" if id_field else "fid"
         usable = (np.diff(np.sort(ids), prepend=-1) > 0).all()  # unsaved ones are negative
-        fields = {**({own: ids} if usable else {}), **fields}
-        options["FID"] = own
+        fields = {**({id_field: ids} if usable else {}), **fields}
+        options["FID"] = id_field
     if path.suffix.lower() == ".gpkg":
         options["GEOMETRY_NAME"] = "geom"
         while options["GEOMETRY_NAME"] in map(str.casefold, fields):

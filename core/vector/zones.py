@@ -20,7 +20,7 @@ class Zones:
         self._placed: dict[Grid, shapely.STRtree] = {}
 
     def at(self, x: Array, y: Array, crs: CRS) -> Array:
-        """The polygon at each point."""
+        """Find the polygon at each point."""
         x, y = project(x, y, crs, self.crs)
         top = np.full(len(x), -1)
         turn = period(self.crs)
@@ -33,7 +33,7 @@ class Zones:
         return top
 
     def on(self, grid: Grid, window: Window) -> Array:
-        """The polygon at each pixel's centre."""
+        """Find the polygon at each pixel's centre."""
         if grid not in self._placed:
             self._placed[grid] = shapely.STRtree(grid.place(self.shapes, self.crs))
         tree, part = self._placed[grid], grid.crop(window)
@@ -50,12 +50,12 @@ class Zones:
 
 
 def zone_names(layer: Vectors, field: str | None) -> tuple[Array, Array]:
-    """The names, and each feature's position among them. Without a field, ids are the names."""
+    """List the names, and each feature's position among them. Without a field, ids serve."""
     return np.unique(texts_of(layer.field(field)) if field else layer.ids, return_inverse=True)
 
 
 def named_polygons(layer: Vectors, field: str | None, crs: CRS) -> tuple[Array, Array]:
-    """The names of the zones, and for each its polygons merged into one."""
+    """List the names of the zones, and merge the polygons of each into one."""
     shapes = layer.polygons(crs)
     names, of = zone_names(layer, field)
     merged = np.empty(len(names), object)
