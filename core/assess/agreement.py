@@ -10,8 +10,10 @@ _RAMP = ((200, 247, 30), (70, 226, 110), (40, 160, 170))  # red, green and blue,
 
 
 def agreement(labels: Array, valid: Mask) -> Bytes:
-    """How many of the maps, which are the first axis, give the commonest class."""
-    return np.max([((labels == one) & valid).sum(axis=0, dtype=np.uint8) for one in labels], axis=0)
+    """Count the maps, which are the first axis, that give the commonest class."""
+    return np.max(
+        [((labels == voter) & valid).sum(axis=0, dtype=np.uint8) for voter in labels], axis=0
+    )
 
 
 def agreement_bands(maps: int) -> Bands:

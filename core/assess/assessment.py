@@ -66,9 +66,9 @@ def assess_samples(scored: ScoredSamples, title: str, basis: str) -> Assessment:
         "map": scored.mapped[listed],
         "reference": samples.codes[listed],
     }
-    found = from_matrix(matrix, legend, title, basis, samples.dropped)
-    found |= accuracy_intervals(mapped, reference, scored.units, len(legend))
-    return found | {"samples": located}
+    assessment = from_matrix(matrix, legend, title, basis, samples.dropped)
+    assessment |= accuracy_intervals(mapped, reference, scored.units, len(legend))
+    return assessment | {"samples": located}
 
 
 def from_matrix(
@@ -79,16 +79,16 @@ def from_matrix(
     notes = []
     if few := [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]:
         notes.append(f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}.")
-    found, mapped = measures(matrix), matrix.sum(axis=1)
+    measured, mapped = measures(matrix), matrix.sum(axis=1)
     never = [name for name, m, t in zip(legend.names, mapped, totals, strict=True) if t and not m]
     if totals[mapped == 0].sum() > totals.sum() / 3 or (
-        found["kappa"] < 0.1 and found["overall_accuracy"] < 0.4
+        measured["kappa"] < 0.1 and measured["overall_accuracy"] < 0.4
     ):
         hint = "The agreement is so poor that the two sides may use different codes: check them."
         if never:
             hint += f" These reference classes are never mapped: {', '.join(never[:10])}."
         notes.insert(0, hint)
-    return found | {
+    return measured | {
         "format": FORMAT,
         "title": title,
         "basis": basis,
@@ -112,7 +112,7 @@ def mapped_areas(census: Census, legend: Legend) -> Assessment:
 
 
 def layer_record(vectors: Vectors) -> dict[str, str | None]:
-    """What the docks need to find the layer again."""
+    """Record what the docks need to find the layer again."""
     layer = vectors.layer
     return {"name": layer.name, "id": layer.layer_id, "source": layer.file}
 

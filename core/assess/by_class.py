@@ -28,8 +28,8 @@ def comparison(
     for code, name, _ in legend:
         if (actual := truth == code).any():
             found = {
-                f"found {n}": np.average(own[actual] == code, weights=weights[actual])
-                for n, own in enumerate(mapped.values())
+                f"found {n}": np.average(predicted[actual] == code, weights=weights[actual])
+                for n, predicted in enumerate(mapped.values())
             }
             rows.append({"class": name, "samples": actual.sum(), **found})
     columns = {"class": ("Class", "text"), "samples": ("Samples", "count")}

@@ -30,7 +30,7 @@ class Census:
 
     @classmethod
     def count(cls, codes: Array, valid: Mask, areas: float | Array) -> Census:
-        """Of one tile, with the area in m² of all its pixels or of each."""
+        """Count the classes of one tile, given the area in m² of all its pixels or of each."""
         whole = valid.all()
         index = codes.ravel() if whole else codes[valid]
         found = None
@@ -89,7 +89,7 @@ def tally(
 
 
 def _compact(codes: Array) -> tuple[Array, Array]:
-    """The codes that may occur, and each pixel's position among them."""
+    """List the codes that may occur, and each pixel's position among them."""
     low, high = int(codes.min(initial=0)), int(codes.max(initial=0))
     if high - low < 2**16:
         return np.arange(low, high + 1), np.subtract(codes, low, dtype=np.intp)
@@ -97,7 +97,7 @@ def _compact(codes: Array) -> tuple[Array, Array]:
 
 
 def _histogram(index: Array) -> Array:
-    """Bytes are counted in pairs, which halves the work."""
+    """Count each value. Bytes are counted in pairs, which halves the work."""
     if index.dtype != np.uint8 or len(index) % 2 or len(index) < 2**16:
         return np.bincount(index)
     pairs = np.bincount(index.view(np.uint16), minlength=2**16).reshape(256, 256)

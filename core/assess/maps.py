@@ -39,7 +39,7 @@ class Map:
         feedback: Feedback,
         within: Region | None = None,
     ) -> Map:
-        """With a region, on any grid, only the hectares inside it count."""
+        """Count a map's classes. With a region, on any grid, only the hectares inside it count."""
         part = within and within.on(source.grid)
         if isinstance(source, PolygonMap):
             hectares = source.hectares(part and part.outline)
@@ -64,16 +64,18 @@ class Map:
         return self.own.recoded(self.code_of)
 
     def recoded(self, code_of: Mapping[int, int], legend: Legend) -> Map:
-        """With each present code changed, and a legend of the new codes."""
+        """Change each code that is present, and take a legend of the new codes."""
         return replace(
             self, code_of={k: code_of[v] for k, v in self.code_of.items()}, legend=legend
         )
 
     def translate(self, codes: Array, table: Array | None = None) -> Array:
-        """The file's codes as ours, or as their positions in `table`. Nodata becomes any class."""
+        """Convert the file's codes to ours, or to positions in `table`. Nodata gets any class."""
         if table is None:
             return looked_up(codes, self.code_of, min(self.code_of.values()), np.int64)
-        positions = {own: int(np.searchsorted(table, ours)) for own, ours in self.code_of.items()}
+        positions = {
+            stored: int(np.searchsorted(table, ours)) for stored, ours in self.code_of.items()
+        }
         return looked_up(codes, positions, 0, np.uint8 if len(table) < 256 else np.uint16)
 
     def at(self, x: Array, y: Array, crs: CRS) -> tuple[Array, Mask]:
@@ -81,41 +83,43 @@ class Map:
         return self.translate(codes), valid
 
     def labels(self, grid: Grid, window: Window, legend: Legend) -> tuple[Array, Mask]:
-        """Positions in `legend`, on any grid."""
+        """Read the classes as positions in `legend`, on any grid."""
         codes, valid = self.source.read_on(grid, window)
         return self.translate(codes, legend.codes), valid
 
 
 def harmonised(maps: Sequence[Map], feedback: Feedback) -> tuple[list[Map], Legend]:
-    """The maps in the first one's codes, and a legend of all their classes."""
-    worded = next((one for one in maps if one.numbered), None)
-    for one in maps:
-        if worded and not any(c.is_named for c in one.legend):
+    """Recode maps to the first one's codes, and make a legend of all their classes."""
+    worded = next((mapped for mapped in maps if mapped.numbered), None)
+    for mapped in maps:
+        if worded and not any(c.is_named for c in mapped.legend):
             raise LandweaveError(
-                f"The classes of “{worded.name}” are names, and those of “{one.name}” are bare "
+                f"The classes of “{worded.name}” are names, and those of “{mapped.name}” are bare "
                 "numbers: choose a MAP_FIELD that holds codes, or name the numbers with a legend."
             )
     done, legend = [maps[0]], maps[0].legend
     for other in maps[1:]:
-        code_of, own = by_name(other.legend, legend, other.name, feedback, always=bool(worded))
-        done.append(other.recoded(code_of, own))
-        legend = legend.including(own)
+        code_of, renumbered = by_name(
+            other.legend, legend, other.name, feedback, always=bool(worded)
+        )
+        done.append(other.recoded(code_of, renumbered))
+        legend = legend.including(renumbered)
     return done, legend
 
 
 def pair_numbers(first: Array, second: Array, classes: int) -> Array:
-    """The cell of each pair of labels in a flattened matrix. The type has room for one more."""
+    """Number each pair of labels by its cell in a flat matrix. The type has room for one more."""
     return first.astype(np.uint16 if classes < 256 else np.int64) * classes + second
 
 
 def cross_tabulate(
     first: Map, second: Map, grid: Grid, legend: Legend, threads: int, feedback: Feedback
 ) -> tuple[Array, Array, int]:
-    """Pixels and hectares, with the first map in rows; and the pixels that only one map covers."""
+    """Cross pixels and hectares, with the first map in rows, and count what only one covers."""
     size, lone = len(legend), []
 
     def pairs(window: Window) -> tuple[Array, Mask]:
-        (a, has_a), (b, has_b) = (one.labels(grid, window, legend) for one in (first, second))
+        (a, has_a), (b, has_b) = (mapped.labels(grid, window, legend) for mapped in (first, second))
         lone.append(np.count_nonzero(has_a ^ has_b))
         return pair_numbers(a, b, size), has_a & has_b
 

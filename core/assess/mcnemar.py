@@ -70,7 +70,10 @@ def _by_units(leads: Floats, units: Indices, *, independent: bool) -> _Lead:
 
 
 def _weighted(leads: Floats, strata: Strata) -> _Lead:
-    """A large stratum in which the sample found the maps alike may hide the other map's lead."""
+    """Estimate the first map's lead, weighted by area.
+
+    A large stratum in which the sample found the maps alike may hide the other map's lead.
+    """
     weights, steps = strata.weights[strata.of], strata.weights * strata.inflation
     total, value = float(weights.sum()), float(weights @ leads)
     residuals, count = leads - value / total, len(strata.drawn)

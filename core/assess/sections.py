@@ -47,7 +47,7 @@ def ladder(
     weights = strata.weights[strata.of] if strata else None
     for name, given in mapped.items():
         labels = np.searchsorted(codes, given)
-        found = measures(confusion(labels, reference, len(codes), weights))
+        measured = measures(confusion(labels, reference, len(codes), weights))
         if strata:
             estimate = overall_accuracy(labels, reference, strata)
             interval = [estimate["low"], estimate["high"]]
@@ -56,9 +56,9 @@ def ladder(
         row = {
             "name": name,
             "is_result": name == result,
-            "overall_accuracy": found["overall_accuracy"],
-            "average_accuracy": found["average_accuracy"],
-            "kappa": found["kappa"],
+            "overall_accuracy": measured["overall_accuracy"],
+            "average_accuracy": measured["average_accuracy"],
+            "kappa": measured["kappa"],
             "interval": interval,
         }
         if name != result:

@@ -15,7 +15,7 @@ MAX_BYTES = 500 * 2**20
 
 
 def read_assessment(path: Path) -> Assessment:
-    """Only a file that every view can show comes back."""
+    """Read an assessment, and refuse one that some view could not show."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(path)
@@ -23,8 +23,8 @@ def read_assessment(path: Path) -> Assessment:
         if assessment["format"] > FORMAT:
             raise LandweaveError(f"“{path.name}” comes from a later Landweave: update the plugin.")
         assessment.setdefault("title", path.stem)
-        for one in (assessment, *views.compared(assessment)):
-            _try_out(one)
+        for part in (assessment, *views.compared(assessment)):
+            _try_out(part)
     except OSError as error:
         raise LandweaveError(
             f"“{path.name}” cannot be read ({error.strerror}): check its path."

@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def weighted(cls, given: Bounded | None, most: float = 1) -> Estimate:
-        """From a stored estimate. Those of version 0.1 have a standard error and no bounds."""
+        """Read a stored estimate. Those of version 0.1 have a standard error and no bounds."""
         if given and given.get("low") is not None and given["low"] < given["high"]:
             return cls(given["value"], given["low"], given["high"])
         if not given or given["value"] is None or not given["se"]:  # 0 would claim certainty
@@ -93,7 +93,7 @@ FORMS: dict[str, Callable[[Any], str]] = {
 
 
 def estimates(assessment: Assessment) -> Weighted | None:
-    """The area-weighted estimates, of the whole map or of the part that was sampled."""
+    """Give the area-weighted estimates, of the whole map or of the part that was sampled."""
     return assessment.get("weighted") or assessment.get("weighted_part")
 
 
@@ -103,7 +103,7 @@ def compared(assessment: Assessment) -> list[Assessment]:
 
 
 def holds_for(assessment: Assessment) -> HoldsFor:
-    """MAP or SAMPLES. Assessments of version 0.1 do not record it, but show it."""
+    """Tell whether the figures hold for MAP or SAMPLES, which version 0.1 did not record."""
     if "holds_for" in assessment:
         return assessment["holds_for"]
     if assessment.get("measure") == "agreement":
@@ -122,7 +122,7 @@ def holds_for(assessment: Assessment) -> HoldsFor:
 
 
 def measure_name(assessment: Assessment, tr: Translate = str) -> str:
-    """What the share of right samples may be called."""
+    """Say what the share of right samples may be called."""
     if holds_for(assessment) == MAP:
         return tr("Overall accuracy")
     if assessment.get("measure") == "agreement" and "samples" not in assessment:
@@ -131,7 +131,7 @@ def measure_name(assessment: Assessment, tr: Translate = str) -> str:
 
 
 def next_step(assessment: Assessment, tr: Translate = str) -> str:
-    """How to get the accuracy of the map, if this is not it."""
+    """Say how to get the accuracy of the map, if this is not it."""
     if holds_for(assessment) == MAP or assessment.get("measure") == "model":
         return ""
     return tr(
@@ -141,12 +141,12 @@ def next_step(assessment: Assessment, tr: Translate = str) -> str:
 
 
 def kappa(assessment: Assessment) -> float | None:
-    """The kappa that goes with the headline: weighted by area if that is."""
+    """Give the kappa that goes with the headline: weighted by area if that is."""
     return (estimates(assessment) or assessment).get("kappa")
 
 
 def headline(assessment: Assessment, tr: Translate = str) -> Headline:
-    """The one figure that the log, the docks, the report and OVERALL_ACCURACY give."""
+    """Give the one figure that the log, the docks, the report and OVERALL_ACCURACY show."""
     label = measure_name(assessment, tr)
     if weighted := estimates(assessment):
         label = tr("{0}, weighted by area").format(label)
@@ -159,7 +159,7 @@ def headline(assessment: Assessment, tr: Translate = str) -> Headline:
 
 
 def figures(assessment: Assessment, tr: Translate = str) -> list[tuple[str, float | None, str]]:
-    """The overall measures besides the headline, as (label, value, text)."""
+    """List the overall measures besides the headline, as (label, value, text)."""
     weighted = estimates(assessment)
     source = weighted or assessment
     beyond_chance = kappa(assessment)
@@ -194,9 +194,9 @@ def class_rows(assessment: Assessment) -> list[ClassRow]:
         return [Estimate(v, *(ends or ())) for v, ends in zip(values, intervals or missing)]
 
     if weighted:
-        users = [Estimate.weighted(one) for one in weighted["users_accuracy"]]
-        producers = [Estimate.weighted(one) for one in weighted["producers_accuracy"]]
-        areas = [Estimate.weighted(one, float("inf")) for one in weighted["area_ha"]]
+        users = [Estimate.weighted(stored) for stored in weighted["users_accuracy"]]
+        producers = [Estimate.weighted(stored) for stored in weighted["producers_accuracy"]]
+        areas = [Estimate.weighted(stored, float("inf")) for stored in weighted["area_ha"]]
     else:
         users = bounded(assessment["users_accuracy"], assessment.get("users_interval"))
         producers = bounded(assessment["producers_accuracy"], assessment.get("producers_interval"))
@@ -234,7 +234,7 @@ def difference(row: Pair) -> str:
 
 
 def matrix_values(assessment: Assessment, mode: str) -> list[list[float | None]]:
-    """Rows are the map, and columns the reference."""
+    """Give the matrix in one of the MODES. Rows are the map, and columns the reference."""
     counts = assessment["matrix"]
     if mode == OF_AREA:
         return list((estimates(assessment) or assessment)["matrix"])
@@ -251,14 +251,14 @@ def matrix_values(assessment: Assessment, mode: str) -> list[list[float | None]]
 
 
 def matrix_table(assessment: Assessment, mode: str) -> list[list[Any]]:
-    """With named axes, for a spreadsheet."""
+    """Lay out the matrix with named axes, for a spreadsheet."""
     names = [str(entry["name"]) for entry in assessment["classes"]]
     rows = ([name, *row] for name, row in zip(names, matrix_values(assessment, mode)))
     return [["Map (rows) \\ Reference (columns)", *names], *rows]
 
 
 def heat(values: list[list[float | None]]) -> list[list[float]]:
-    """From 0 to 1. The square root keeps small confusions visible beside the diagonal."""
+    """Shade cells from 0 to 1. The square root keeps small confusions visible."""
     most = max((cell or 0 for row in values for cell in row), default=0) or 1
     return [[((cell or 0) / most) ** 0.5 for cell in row] for row in values]
 

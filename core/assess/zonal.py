@@ -19,7 +19,7 @@ from ..vector.polygonmap import PolygonMap
 def zone_areas(
     classes: ClassMap | PolygonMap | Probabilities, zones: Array, threads: int, feedback: Feedback
 ) -> dict[int, Array]:
-    """By class code, each zone's square metres. `zones` are valid polygons in the map's CRS.
+    """Measure each class's square metres in each zone, a valid polygon in the map's CRS.
 
     A pixel counts by the share that is inside, and by its probability if it has one.
     """

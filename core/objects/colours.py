@@ -57,7 +57,10 @@ class Colours:
 
 @kernel
 def _denoised(values: Floats, per_noise: np.float32) -> Floats:
-    """Without the rim. A neighbour counts the less the more it differs, so edges stay sharp."""
+    """Smooth an image, and drop its halo.
+
+    A neighbour counts the less the more it differs, so edges stay sharp.
+    """
     bands = values.shape[0]
     height = values.shape[1] - 2
     width = values.shape[2] - 2
@@ -70,9 +73,9 @@ def _denoised(values: Floats, per_noise: np.float32) -> Floats:
         for near in range(9):
             weights[:] = 0
             for band in range(bands):
-                own, other = values[band, row + 1, 1:], values[band, row + near // 3, near % 3 :]
+                centre, other = values[band, row + 1, 1:], values[band, row + near // 3, near % 3 :]
                 for col in range(width):
-                    weights[col] += (own[col] - other[col]) * (own[col] - other[col])
+                    weights[col] += (centre[col] - other[col]) * (centre[col] - other[col])
             for col in range(width):
                 weight = one / (one + weights[col] * per_noise)
                 weights[col] = weight * weight if weight == weight else zero

@@ -12,7 +12,7 @@ _NUDGE = 1e-4  # settles a tie, and shows in no share
 
 
 def combine(members: Iterable[Floats], rule: str) -> Floats:
-    """From probabilities with classes as their first axis, which are all 0 where there is none."""
+    """Fuse probabilities, which have classes as their first axis and are all 0 for no data."""
     total: Floats = np.zeros((), np.float32)
     for shares in members:
         if rule == MAJORITY:
@@ -27,7 +27,7 @@ def combine(members: Iterable[Floats], rule: str) -> Floats:
 
 
 def certainty(shares: Floats) -> Floats:
-    """The gaps between the ranked probabilities, the k-th divided by k (Huang and Zhang 2013)."""
+    """Sum the gaps between ranked probabilities, the k-th divided by k (Huang and Zhang 2013)."""
     ranked = np.sort(shares, axis=0)[::-1]
     gaps = (gap / np.float32(k) for k, gap in enumerate(ranked[:-1] - ranked[1:], 1))
     return sum(gaps, np.zeros_like(shares[0]))
@@ -35,7 +35,7 @@ def certainty(shares: Floats) -> Floats:
 
 @kernel
 def majority(labels: Bytes) -> Bytes:
-    """From labels of shape (maps, rows, columns) with a rim of one. 255 is no vote, and no result.
+    """Vote among labels of shape (maps, rows, columns) with a halo of 1. 255 means none.
 
     A tie goes to the class with most votes in the 3 by 3 pixels around, then to the earlier map.
     """
@@ -48,12 +48,12 @@ def majority(labels: Bytes) -> Bytes:
         target = out[row]
         best[:], target[:] = 0, 255
         for voter in range(maps):
-            own = labels[voter, row + 1, 1:]
+            votes_cast = labels[voter, row + 1, 1:]
             votes[:], around[:] = 0, 0
             for other in range(maps):
                 a, b, c = labels[other, row], labels[other, row + 1], labels[other, row + 2]
                 for col in range(width):
-                    label = own[col]
+                    label = votes_cast[col]
                     votes[col] += np.uint8(b[col + 1] == label)
                     around[col] += np.uint8(
                         (a[col] == label) + (a[col + 1] == label) + (a[col + 2] == label)
@@ -61,8 +61,10 @@ def majority(labels: Bytes) -> Bytes:
                         + (c[col] == label) + (c[col + 1] == label) + (c[col + 2] == label)
                     )  # fmt: skip
             for col in range(width):
-                score = np.uint16((np.uint16(votes[col]) << 8 | around[col]) * (own[col] != 255))
-                ahead, label, held = score > best[col], own[col], target[col]
+                score = np.uint16(
+                    (np.uint16(votes[col]) << 8 | around[col]) * (votes_cast[col] != 255)
+                )
+                ahead, label, held = score > best[col], votes_cast[col], target[col]
                 target[col] = label if ahead else held
                 best[col] = max(score, best[col])
     return out

@@ -33,11 +33,11 @@ class Graph:
 
     @classmethod
     def of_pixels(cls, values: Floats, free: Mask, corner: tuple[int, int] = (0, 0)) -> Graph:
-        """A region for each free pixel, row by row. `values` are (bands, rows, columns)."""
+        """Make a region of each free pixel, row by row. `values` are (bands, rows, columns)."""
         return cls(*_pixel_graph(values, free, *corner))
 
     def merged(self, criterion: Criterion) -> tuple[Graph, Array]:
-        """The graph after merging, and where each region went. This one is used up."""
+        """Merge, and give the new graph and where each region went. This graph is used up."""
         count, parents = _merge(self.regions, self.edges, *map(np.float32, criterion))
         kept = parents == np.arange(len(parents))
         new = (np.cumsum(kept, dtype=np.int32) - 1)[parents]
@@ -58,14 +58,14 @@ def _pixel_graph(values: Floats, free: Mask, top: int, left: int) -> tuple[Float
             if not free[row, col]:
                 last[col + 1] = -1
                 continue
-            own = regions[region]
-            own[PIXELS], own[PERIMETER] = 1, 4
-            own[TOP] = top + row
-            own[LEFT] = left + col
-            own[BOTTOM] = top + row + 1
-            own[RIGHT] = left + col + 1
+            record = regions[region]
+            record[PIXELS], record[PERIMETER] = 1, 4
+            record[TOP] = top + row
+            record[LEFT] = left + col
+            record[BOTTOM] = top + row + 1
+            record[RIGHT] = left + col + 1
             for band in range(bands):
-                own[COLOUR + band] = values[band, row, col]
+                record[COLOUR + band] = values[band, row, col]
             for neighbour in (last[col], last[col + 1]):
                 if neighbour >= 0:
                     edges[edge, 0], edges[edge, 1], edges[edge, 2] = neighbour, region, 1
@@ -79,7 +79,7 @@ def _pixel_graph(values: Floats, free: Mask, top: int, left: int) -> tuple[Float
 def _merge(
     regions: Floats, edges: Array, scale: Any, shape: Any, compactness: Any
 ) -> tuple[int, Array]:
-    """Gives how many edges are left, and each region's root, which is never higher than itself."""
+    """Merge regions, and give the count of edges left and each one's root, never above itself."""
     count, bands = len(edges), (regions.shape[1] - COLOUR) // 2
     weights = (
         (np.float32(1) - shape) / np.float32(bands),
@@ -89,12 +89,14 @@ def _merge(
     parents = np.arange(len(regions)).astype(np.int32)
     costs = np.empty(count, np.float32)
     for region in range(len(regions)):
-        own = regions[region]
+        record = regions[region]
         spread = (
-            np.sqrt(own[COLOUR + bands :] * own[PIXELS]).sum() if own[PIXELS] > 1 else np.float32(0)
+            np.sqrt(record[COLOUR + bands :] * record[PIXELS]).sum()
+            if record[PIXELS] > 1
+            else np.float32(0)
         )
-        around = own[BOTTOM] - own[TOP] + own[RIGHT] - own[LEFT]
-        own[_OWN] = _heterogeneity(spread, own[PIXELS], own[PERIMETER], around, weights)
+        around = record[BOTTOM] - record[TOP] + record[RIGHT] - record[LEFT]
+        record[_OWN] = _heterogeneity(spread, record[PIXELS], record[PERIMETER], around, weights)
     for edge in range(count):
         costs[edge] = _cost(regions, edges[edge, 0], edges[edge, 1], edges[edge, 2], weights)
     bits = costs.view(np.uint32)
@@ -250,7 +252,7 @@ def _join(regions: Floats, a: Any, b: Any, border: int, weights: Any) -> None:
 def _heterogeneity(
     spread: Any, pixels: float, perimeter: float, around: float, weights: Any
 ) -> float:
-    """`around` is half the perimeter of the bounding box."""
+    """Compute a region's heterogeneity. `around` is half the perimeter of its bounding box."""
     return weights[0] * spread + perimeter * (
         weights[1] * np.sqrt(pixels) + weights[2] * pixels / (around + around)
     )

@@ -23,7 +23,7 @@ from ..vector.writing import write_vectors
 
 
 def gdal_bindings() -> Any:
-    """GDAL's own, as rasterio's sieve would hold the whole map in memory."""
+    """Import GDAL's own bindings, as rasterio's sieve would hold the whole map in memory."""
     try:
         from osgeo import gdal
     except ImportError:
@@ -57,13 +57,13 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
 
 
 def traced(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:
-    """Batches of polygons and their values: one for each patch of pixels that share an edge."""
-    found = (
+    """Trace each patch of pixels that share an edge, in batches of polygons and their values."""
+    outlines = (
         pair
         for pair in shapes(rasterio.band(dataset, 1))
         if pair[1] != dataset.nodata and math.isfinite(pair[1])
     )
-    for batch in batched(found, 50_000):
+    for batch in batched(outlines, 50_000):
         rings = [ring for outline, _ in batch for ring in outline["coordinates"]]
         corners = np.array(list(chain.from_iterable(rings)))
         closed = shapely.linearrings(

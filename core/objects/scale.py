@@ -32,7 +32,9 @@ def try_out(
     threads: int,
     feedback: Feedback,
 ) -> Trial:
-    """A scale of 0 is chosen: the finest that is as good as any by the score of Böck et al. 2017.
+    """Segment a few windows, to settle the scale and see how long objects get.
+
+    A scale of 0 is chosen: the finest that is as good as any by the score of Böck et al. 2017.
 
     For a vote it is halved, since an object that joins two covers costs more than one that
     splits a cover. But an object must hold a few of the `voters`, which are that many pixels wide.
@@ -62,7 +64,7 @@ def try_out(
     sizes = graphs[0].regions[:, PIXELS].sum() / counts
     fit = (sizes >= _LEAST_PIXELS) & (counts >= _FEWEST_OBJECTS)
     scores = np.array(
-        [_score(graph) if own else np.inf for graph, own in zip(graphs, fit, strict=True)]
+        [_score(graph) if is_fit else np.inf for graph, is_fit in zip(graphs, fit, strict=True)]
     )
     chosen = (
         int(np.argmax(scores <= scores.min() + _AS_GOOD)) if fit.any() else min(2, len(scales) - 1)
@@ -87,7 +89,7 @@ def _together(graphs: tuple[Graph, ...]) -> Graph:
 
 
 def _score(graph: Graph) -> float:
-    """The share of the variance within objects, plus how alike neighbours are (Moran's I)."""
+    """Add the share of the variance within objects to how alike neighbours are (Moran's I)."""
     pixels: Array = graph.regions[:, PIXELS]
     means, squares = np.split(graph.regions[:, COLOUR:].astype(float), 2, axis=1)
     within = squares.sum(axis=0)

@@ -64,7 +64,7 @@ class Segmentation:
         workers: Workers,
         feedback: Feedback,
     ) -> Segmentation:
-        """`reach` is how long most objects get."""
+        """Segment a region. `reach` is how long most objects get."""
         window, margin = region.window, int(np.clip(1.5 * reach, *_MARGINS))
         cells = (
             {(0, 0): window}
@@ -78,24 +78,24 @@ class Segmentation:
             numbers = dict(zip(keys, range(len(kept), len(kept) + len(keys)), strict=True))
             doing = f"Segmenting, round {turn + 1} of 4"
             threads = max(min(workers.threads, _MEMORY // size), 1)
-            for found in workers.map(
+            for arrays in workers.map(
                 partial(made._segment, colours, criterion),
                 list(numbers.items()),
                 threads,
                 doing,
                 step,
             ):
-                np.save(folder / f"{len(kept)}.npy", found["runs"])
-                kept.append(_Kept(*(found[name] for name in _Kept._fields)))
+                np.save(folder / f"{len(kept)}.npy", arrays["runs"])
+                kept.append(_Kept(*(arrays[name] for name in _Kept._fields)))
             made._done |= numbers
             made._cut = np.concatenate(
-                [made._cut, *(one.cut for one in kept[len(kept) - len(keys) :])]
+                [made._cut, *(part.cut for part in kept[len(kept) - len(keys) :])]
             )
         made._number(kept, criterion)
         return made
 
     def read(self, window: Window) -> Array:
-        """Numbers from 1, scattered so that neighbours differ in any stretch; and 0 for nodata."""
+        """Read object numbers, from 1 and scattered so that neighbours differ; 0 is nodata."""
         ids, lengths = runs(self._ids(window))
         numbers = self._final(ids) * self._stride % max(self.count, 1) + 1
         return np.where(ids > 0, numbers, 0).astype(np.int32).repeat(lengths).reshape(window.shape)
@@ -131,7 +131,7 @@ class Segmentation:
         return {**found._asdict(), "runs": np.array(runs(labels), np.int32)}
 
     def _borders(self, around: Array, labels: Array, first: int) -> Array:
-        """Rows of (an earlier object that was cut, a new one, the length of their border)."""
+        """List rows of (an earlier object that was cut, a new one, the length of their border)."""
         ids, lengths = runs(around)
         cut = np.isin(ids, self._cut)
         if not cut.any():
@@ -145,15 +145,15 @@ class Segmentation:
 
     def _number(self, kept: list[_Kept], criterion: Criterion) -> None:
         ids, edges = (
-            np.concatenate([getattr(one, name) for one in kept]) for name in ("ids", "edges")
+            np.concatenate([getattr(part, name) for part in kept]) for name in ("ids", "edges")
         )
         edges[:, :2] = np.searchsorted(ids, edges[:, :2])
         joined = Graph(
-            np.concatenate([one.regions for one in kept]), edges.astype(np.int32)
+            np.concatenate([part.regions for part in kept]), edges.astype(np.int32)
         ).merged(criterion)[1]
         roots = ids[np.unique(joined, return_index=True)[1]][joined]
         self._absorbed, self._roots = np.r_[0, ids[roots != ids]], np.r_[0, roots[roots != ids]]
-        self._starts = np.cumsum([0, *(one.objects for one in kept)])
+        self._starts = np.cumsum([0, *(part.objects for part in kept)])
         self.count = int(self._starts[-1]) - len(self._absorbed) + 1
         self._stride = next(
             n
@@ -162,7 +162,7 @@ class Segmentation:
         )
 
     def _final(self, ids: Array) -> Array:
-        """Positions from 0, among the objects that are left."""
+        """Convert ids to positions from 0 among the objects that are left."""
         at = np.searchsorted(self._absorbed, ids, "right") - 1
         ids = np.where(self._absorbed[at] == ids, self._roots[at], ids)
         return (
@@ -172,7 +172,7 @@ class Segmentation:
         )
 
     def _ids(self, wanted: Window) -> Array:
-        """Of the windows that are done."""
+        """Read the objects' ids from the windows that are done."""
         ids = np.zeros(wanted.shape, np.int64)
         near = wanted.pad(self.margin)
         for key in (

@@ -18,7 +18,7 @@ from ..raster.region import Region
 
 
 def winners(sums: Array) -> Array:
-    """The leading class of each column, or the position after the last where none has a vote."""
+    """Find each column's leading class, or the position after the last if none has a vote."""
     if not len(sums):
         return np.zeros(sums.shape[1:], np.int64)
     return np.where(sums.any(axis=0), sums.argmax(axis=0), len(sums))
@@ -32,16 +32,17 @@ class Tally:
     """Square metres, of shape (classes, segments)."""
 
     def of(self, ids: Array) -> Array:
-        """The sums of any segments, in their shape."""
+        """Look up the sums of any segments, in their shape."""
         stretches, lengths = runs(ids)
         at, known = self._find(stretches)
         return (self.sums[:, at] * known).repeat(lengths, axis=1).reshape(-1, *ids.shape)
 
     def labels(self, ids: Array, valid: Mask) -> Array:
-        """Each pixel's winning class, or the position after the last."""
+        """Give each pixel its segment's winning class, or the position after the last."""
         stretches, lengths = runs(ids)
         at, known = self._find(stretches)
-        labels = np.where(known, self._winners[at], len(self.sums)).astype(np.uint8).repeat(lengths)
+        by_stretch = np.where(known, self._winners[at], len(self.sums)).astype(np.uint8)
+        labels = by_stretch.repeat(lengths)
         return np.where(valid, labels.reshape(ids.shape), np.uint8(len(self.sums)))
 
     @cached_property
@@ -61,31 +62,32 @@ def segment_tally(
     threads: int,
     feedback: Feedback,
 ) -> Tally:
-    """`votes` gives labels, of which those past the classes do not vote, or a plane for each
-    class."""
+    """Sum the votes for each class in each segment.
+
+    `votes` gives labels, of which those past the classes do not vote, or a plane for each class.
+    """
     uniform = uniform_area(region.grid)
 
     def count(tile: Window) -> tuple[Array, Array]:
         (ids, valid), given = segments(tile), votes(tile)
         weights = (valid * (uniform or pixel_areas(region.grid, tile))).ravel()
         stretches, lengths = runs(ids)
-        found, index = np.unique(stretches, return_inverse=True)
+        part_ids, index = np.unique(stretches, return_inverse=True)
         index = index.repeat(lengths)
         if given.ndim == 3:
             sums = np.array([np.bincount(index, weights * plane.ravel()) for plane in given])
         else:
-            cells = np.minimum(given.ravel(), classes).astype(np.intp) * len(found) + index
-            sums = np.bincount(cells, weights, (classes + 1) * len(found)).reshape(-1, len(found))[
-                :classes
-            ]
+            cells = np.minimum(given.ravel(), classes).astype(np.intp) * len(part_ids) + index
+            flat = np.bincount(cells, weights, (classes + 1) * len(part_ids))
+            sums = flat.reshape(-1, len(part_ids))[:classes]
         held = np.bincount(index, weights) > 0
-        return found[held], sums[:, held].astype(np.float32)
+        return part_ids[held], sums[:, held].astype(np.float32)
 
     parts = list(thread_map(count, region.window.split(TILE), threads, feedback))
-    ids = np.unique(np.concatenate([found for found, _ in parts]))
+    ids = np.unique(np.concatenate([part_ids for part_ids, _ in parts]))
     sums = np.zeros((classes, max(len(ids), 1)), np.float32)
-    for found, own in parts:
-        sums[:, np.searchsorted(ids, found)] += own
+    for part_ids, part_sums in parts:
+        sums[:, np.searchsorted(ids, part_ids)] += part_sums
     return Tally(ids if len(ids) else np.zeros(1, int), sums)
 
 
