@@ -21,7 +21,7 @@ _NETWORK_REMEDY = "Check the connection and the proxy under Settings > Options >
 
 
 def host_python() -> Path:
-    """The interpreter behind this process. `sys.executable` may be QGIS itself."""
+    """Find the interpreter behind this process. `sys.executable` may be QGIS itself."""
     running, prefix = Path(sys.executable), Path(sys.exec_prefix)
     versioned = f"python{sys.version_info[0]}.{sys.version_info[1]}"
     candidates = [
@@ -39,7 +39,7 @@ def host_python() -> Path:
 
 
 def _pip() -> list[str]:
-    """Arguments that start pip, also where Python only bundles it."""
+    """Give the arguments that start pip, also where Python only bundles it."""
     if importlib.util.find_spec("pip"):
         return ["-m", "pip"]
     for wheel in Path(os.__file__).parent.glob("ensurepip/_bundled/pip-*.whl"):
@@ -83,7 +83,7 @@ class Installer:
             shutil.rmtree(self._folder / kept, ignore_errors=True)
 
     def solve(self, specs: list[str], platform: str) -> dict[str, str]:
-        """The packages that another platform, such as `win-64`, would get."""
+        """List the packages that another platform, such as `win-64`, would get."""
         return self._run({"specs": specs, "platform": platform})
 
     def _run(self, request: dict[str, Any]) -> dict[str, str]:
@@ -117,7 +117,7 @@ class Installer:
         yield copy, {**self._environment, "DYLD_FALLBACK_LIBRARY_PATH": fallback}
 
     def pip(self, what: str, command: str, *arguments: str) -> None:
-        """Wheels only and no dependencies, so nothing is built or run."""
+        """Run pip with wheels only and no dependencies, so that nothing is built or run."""
         options = ["--no-deps", "--only-binary=:all:", "--no-input", "--retries=2"]
         try:
             Child(

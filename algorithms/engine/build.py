@@ -118,7 +118,7 @@ def _last_line(error: Exception) -> str:
 
 @contextmanager
 def _alone(home: Path) -> Iterator[None]:
-    """A lock that the system releases if this process dies. SQLite has one on every platform."""
+    """Hold a lock that the system releases if this process dies. SQLite has one everywhere."""
     with closing(sqlite3.connect(home / "setup.lock", timeout=0)) as lock:
         try:
             lock.execute("BEGIN EXCLUSIVE")

@@ -31,7 +31,7 @@ class NoEngineError(LandweaveError):
 
 
 def engine_home() -> Path:
-    """The engine's folder. All of a user's QGIS profiles share it."""
+    """Give the engine's folder, which all of a user's QGIS profiles share."""
     if chosen := os.environ.get("LANDWEAVE_ENGINE"):
         return Path(chosen).expanduser().absolute()
     if os.name == "nt":
@@ -42,20 +42,20 @@ def engine_home() -> Path:
 
 
 def specs_for(extras: tuple[str, ...]) -> list[str]:
-    """The conda-forge packages of an engine with these extras."""
+    """List the conda-forge packages of an engine with these extras."""
     groups = ("engine", *extras, "beside-torch") if extras else ("engine",)
     return [spec for group in groups for spec in PACKAGES[group]]
 
 
 def fingerprint(specs: list[str]) -> str:
-    """Changes when a release needs other packages."""
+    """Hash the packages, so that a release that needs others shows."""
     return hashlib.sha256("\n".join(specs).encode()).hexdigest()[:16]
 
 
 def write_command(
     path: Path, command: Sequence[object], variables: Mapping[str, str], *more: str
 ) -> Path:
-    """A script that runs a command with these variables, and `more` lines for a Unix shell."""
+    """Write a script that runs a command with these variables, and `more` lines for Unix."""
     words = list(map(str, command))
     if os.name == "nt":
         path = path.with_suffix(".bat")
@@ -65,7 +65,7 @@ def write_command(
         path.write_text(f"@echo off\nchcp 65001 >nul\nsetlocal\n{body} %*\n", encoding="utf-8")
         return path
     lines = [
-        f"export {name}={shlex.quote(value)}" + ':"$PATH"' * (name == "PATH")
+        f"export {name}={shlex.quote(value)}" + (':"$PATH"' if name == "PATH" else "")
         for name, value in variables.items()
     ]
     lines = [
@@ -90,7 +90,7 @@ class Engine:
 
     @classmethod
     def recorded(cls, home: Path) -> Engine | None:
-        """The engine that set-up last finished in `home`, if it is still there."""
+        """Find the engine that set-up last finished in `home`, if it is still there."""
         try:
             record = json.loads((home / "engine.json").read_bytes())
             engine = cls(home / record["folder"], tuple(record["extras"]), record["built_for"])
@@ -100,7 +100,7 @@ class Engine:
 
     @classmethod
     def find(cls) -> Engine:
-        """The engine that runs jobs."""
+        """Find the engine that runs jobs."""
         engine = cls.recorded(engine_home())
         if engine is None:
             raise NoEngineError(f"Landweave's engine is not set up yet. {REMEDY}")
@@ -127,7 +127,7 @@ class Engine:
         return [str(self.python), "-I", "-X", "utf8", str(LAUNCHER), *arguments]
 
     def variables(self) -> dict[str, str]:
-        """What activating the environment would set, but with PROJ kept off the network."""
+        """List what activating the environment would set, but with PROJ kept off the network."""
         if os.name == "nt":
             root = self.prefix / "Library"
             path = [self.prefix, root / "bin", Path(os.environ["SYSTEMROOT"], "System32")]
@@ -145,7 +145,7 @@ class Engine:
         }
 
     def environment(self) -> dict[str, str]:
-        """This process's variables, with the host's libraries swapped for the engine's."""
+        """Copy this process's variables, with the host's libraries swapped for the engine's."""
         kept = {
             name: value
             for name, value in os.environ.items()

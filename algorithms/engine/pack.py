@@ -18,7 +18,7 @@ _RECORD = "landweave-engine.json"
 
 
 def write_pack(target: Path, extras: tuple[str, ...], installer: Installer, work: Path) -> None:
-    """It holds the installer, and the packages as a channel of their own."""
+    """Write an offline pack: the installer, and the packages as a channel of their own."""
     draft = target.with_name(f".{target.name}.draft")
     try:
         with zipfile.ZipFile(draft, "w") as pack, tempfile.TemporaryDirectory(dir=work) as channel:
@@ -37,7 +37,7 @@ def write_pack(target: Path, extras: tuple[str, ...], installer: Installer, work
 
 
 def pack_extras(source: Path) -> tuple[str, ...]:
-    """What it has besides the plain engine. It must be for this release and this system."""
+    """Read what a pack has besides the plain engine. It must suit this release and system."""
     try:
         with zipfile.ZipFile(source) as pack:
             record = json.loads(pack.read(_RECORD))
@@ -55,7 +55,7 @@ def pack_extras(source: Path) -> tuple[str, ...]:
 
 
 def unpack(source: Path, installer: Installer, work: Path) -> None:
-    """From now on the installer needs no network."""
+    """Unpack an offline pack, after which the installer needs no network."""
     shutil.rmtree(work, ignore_errors=True)
     try:
         with zipfile.ZipFile(source) as pack:

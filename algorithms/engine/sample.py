@@ -19,7 +19,7 @@ _WANTED = ("landsat_multiband", "landsat96_points", "landsat96_polygons", "strat
 
 
 def fetch_sample(folder: Path, proxy: Mapping[str, str], feedback: Feedback) -> None:
-    """The folder appears whole or not at all."""
+    """Download the sample data to a folder, which appears whole or not at all."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as name:
         work, draft = Path(name), Path(name, "data")

@@ -27,8 +27,10 @@ class Prototypes:
     @classmethod
     def fit(cls, vectors: Floats, labels: Labels, folds: Indices) -> Prototypes:
         def unscaled(rows: Indices) -> Prototypes:
-            own, centre = labels[rows], vectors[rows].mean(axis=0)
-            means = [vectors[rows[own == label]].mean(axis=0) for label in np.unique(own)]
+            row_labels, centre = labels[rows], vectors[rows].mean(axis=0)
+            means = [
+                vectors[rows[row_labels == label]].mean(axis=0) for label in np.unique(row_labels)
+            ]
             return cls(centre, _unit(np.array(means) - centre))
 
         held_out = cross_validate(

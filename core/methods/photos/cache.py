@@ -38,7 +38,7 @@ class Cache:
         return None
 
     def put(self, vectors: Mapping[str, Floats]) -> None:
-        """Saved at once, so that a cancelled run goes on where it stopped."""
+        """Save vectors at once, so that a cancelled run goes on where it stopped."""
         rows = [(self._network, key, v.astype("<f4").tobytes()) for key, v in vectors.items()]
         if self._usable:
             with self._guarded(), self._file:

@@ -22,7 +22,7 @@ _MOST_ACROSS = 32  # places along a cell's side at which the map is read
 
 
 def flat_crs(grid: Grid, places: Array) -> CRS:
-    """The map's own, if its metres are true. Else one of equal areas, centred on the places."""
+    """Choose the map's CRS if its metres are true, or else one of equal areas at the places."""
     if uniform_area(grid) and grid.crs.units_factor[1] == 1:
         return grid.crs
     east = np.degrees(np.angle(np.exp(1j * np.radians(places[:, 0])).mean()))
@@ -48,7 +48,7 @@ class Cells:
     def around(
         cls, places: Array, photos: Array, agrees: Mask, mapped: PhotoMap, side: float
     ) -> Cells:
-        """From each spot's place, number of photos and agreement."""
+        """Make the cells from each spot's place, number of photos and agreement."""
         crs = flat_crs(mapped.source.grid, places)
         lattice = np.column_stack(project(places[:, 0], places[:, 1], WGS84, crs)) // side
         corners, of = np.unique(lattice, axis=0, return_inverse=True)
@@ -86,18 +86,21 @@ class Cells:
 
 
 def fitted_line(x: Array, y: Array) -> dict[str, Any] | None:
-    """By least squares. The `band` has rows of x, the line, and its 95% interval."""
+    """Fit a line by least squares. The `band` has rows of x, the line, and its 95% interval."""
     spread = float(((x - x.mean()) ** 2).sum())
     if len(x) < 3 or not spread:
         return None
     slope, intercept = np.polyfit(x, y, 1)
     variance = ((y - intercept - slope * x) ** 2).sum() / (len(x) - 2)
-    reach = stdtrit(len(x) - 2, 0.975) * np.sqrt(variance)
+    margin = stdtrit(len(x) - 2, 0.975) * np.sqrt(variance)
     at = np.linspace(x.min(), x.max(), 21)
-    line, half = intercept + slope * at, reach * np.sqrt(1 / len(x) + (at - x.mean()) ** 2 / spread)
+    line, half = (
+        intercept + slope * at,
+        margin * np.sqrt(1 / len(x) + (at - x.mean()) ** 2 / spread),
+    )
     return {
         "intercept": intercept,
         "slope": slope,
-        "slope_interval": slope + np.array([-1, 1]) * reach / np.sqrt(spread),
+        "slope_interval": slope + np.array([-1, 1]) * margin / np.sqrt(spread),
         "band": np.c_[at, line, line - half, line + half],
     }

@@ -59,8 +59,8 @@ class Classifier:
 
     def label(self, vectors: Floats) -> tuple[Array, Floats]:
         """Give positions in the legend, and the chance that each is right."""
-        found = predict_proba(self.layers, vectors)
-        return found.argmax(axis=0), self.calibration.confidence(found.max(axis=0))
+        probabilities = predict_proba(self.layers, vectors)
+        return probabilities.argmax(axis=0), self.calibration.confidence(probabilities.max(axis=0))
 
     def save(self, path: Path) -> None:
         manifest = vars(self) | {

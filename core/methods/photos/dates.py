@@ -11,7 +11,7 @@ _SPREADSHEET_ZERO = datetime(1899, 12, 30)
 
 
 def readings(text: str) -> tuple[str | None, str | None]:
-    """If the day comes before the month, and if it comes after. None where that cannot be."""
+    """Read a date with the day before the month, and after it. None where that cannot be."""
     text = re.sub(r"^(\d{4}):(\d\d):(\d\d)", r"\1-\2-\3", text.strip()).removesuffix(".0")
     if serial := re.fullmatch(r"([2-6]\d{4})([.,]\d+)?", text):  # a spreadsheet's count of days
         day = (_SPREADSHEET_ZERO + timedelta(int(serial[1]))).date().isoformat()
@@ -25,22 +25,25 @@ def readings(text: str) -> tuple[str | None, str | None]:
 
 
 def column_order(texts: Iterable[str]) -> int | None:
-    """Which of the `readings` a column uses, if its own dates show that."""
+    """Find which of the `readings` a column uses, if its own dates show that."""
     pairs = [pair for pair in map(readings, set(texts)) if any(pair)]
     fitting = [order for order in (0, 1) if all(pair[order] for pair in pairs)]
     return fitting[0] if len(fitting) == 1 else None
 
 
 def _iso(text: str) -> str | None:
-    """What is not written differs between two parses with different fillers."""
+    """Parse a date to ISO text, of the precision that it is written in.
+
+    What is not written differs between two parses with different fillers.
+    """
     if not re.search(r"(?<!\d)(18|19|20)\d\d(\d{4})?(?!\d)", text):
         return None
     try:
-        one, other = (parser.parse(text, default=d, ignoretz=True) for d in _FILLERS)
+        first, other = (parser.parse(text, default=d, ignoretz=True) for d in _FILLERS)
     except (ValueError, OverflowError):
         return None
-    if (ordered := re.match(r"\d{4}\D(\d\d?)\D", text)) and int(ordered[1]) != one.month:
+    if (ordered := re.match(r"\d{4}\D(\d\d?)\D", text)) and int(ordered[1]) != first.month:
         return None
     lengths = {"year": 0, "month": 4, "day": 7, "hour": 10}
-    unknown = (n for part, n in lengths.items() if getattr(one, part) != getattr(other, part))
-    return one.isoformat()[: next(unknown, 19)] or None
+    unknown = (n for part, n in lengths.items() if getattr(first, part) != getattr(other, part))
+    return first.isoformat()[: next(unknown, 19)] or None

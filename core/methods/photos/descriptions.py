@@ -53,7 +53,7 @@ class Descriptions:
                 "CLASSES cannot be read: put a semicolon between classes and a colon after a "
                 "name, as in “Forest; Vineyard: rows of vines, a terraced vineyard”."
             )
-        pairs = ((name, one) for name, _, texts in entries for one in texts.split(","))
+        pairs = ((name, sentence) for name, _, texts in entries for sentence in texts.split(","))
         return cls._gather(pairs, "CLASSES")
 
     @classmethod
@@ -65,27 +65,29 @@ class Descriptions:
 
     @classmethod
     def _gather(cls, pairs: Iterable[tuple[str, str]], where: str) -> Descriptions:
-        """A class without a description gets the built-in ones of its name, or else its name."""
+        """Group descriptions by class. One with none gets the built-in ones, or its name."""
         names: dict[str, str] = {}
         texts: dict[str, dict[str, None]] = {name_key(NO_COVER): {}}
         for name, text in pairs:
             names.setdefault(name_key(name), tidy(name))
             texts.setdefault(name_key(name), {}).update({tidy(text): None} if tidy(text) else {})
-        full = {key: list(own) or _BUILT_IN.get(key, [key]) for key, own in texts.items()}
+        full = {
+            key: list(sentences) or _BUILT_IN.get(key, [key]) for key, sentences in texts.items()
+        }
         no_cover = full.pop(name_key(NO_COVER))
         if not 2 <= len(full) <= MAX_CLASSES or sum(map(len, texts.values())) > _MOST_DESCRIPTIONS:
             raise LandweaveError(
                 f"{where} names {len(full):,} classes of land cover: give from 2 to {MAX_CLASSES}, "
                 f"with no more than {_MOST_DESCRIPTIONS:,} descriptions."
             )
-        return cls({names[key]: own for key, own in full.items()}, no_cover)
+        return cls({names[key]: sentences for key, sentences in full.items()}, no_cover)
 
     @property
     def legend(self) -> Legend:
         return photo_legend(dict(enumerate(self.of_class, 1)))
 
     def rows(self) -> list[tuple[str, str]]:
-        """As the table that `from_table` reads."""
+        """List the descriptions as the table that `from_table` reads."""
         groups = {**self.of_class, NO_COVER: self.of_no_cover}
         return [("class", "description"), *((n, t) for n, texts in groups.items() for t in texts)]
 

@@ -28,7 +28,7 @@ _MOST_THREADS = 8  # each holds a batch's activations, which are up to 100 MB
 def backbone_vectors(
     photos: Sequence[Photo], backbone: Backbone, threads: int, feedback: Feedback
 ) -> Floats:
-    """Of length 1."""
+    """Embed photos with a published network, as vectors of length 1."""
 
     def load() -> Encoder:
         from .networks import photo_encoder
@@ -47,7 +47,7 @@ def cached_vectors(
     threads: int,
     feedback: Feedback,
 ) -> Floats:
-    """A row for each photo that is still `used` afterwards: one that is damaged is left out."""
+    """Embed each photo, or take it from the cache. A damaged one is left out, and has no row."""
     with closing(Cache(fingerprint, feedback)) as cache:
         known = {photo.stamp: cache.get(photo.stamp) for photo in photos if photo.used}
         new = [photo for photo in photos if photo.used and known[photo.stamp] is None]
@@ -71,8 +71,8 @@ def cached_vectors(
 
 
 def encode(photos: Sequence[Photo], encoder: Encoder) -> dict[str, Floats]:
-    """By the stamps of those that can be decoded."""
-    decoded = {p.stamp: found for p in photos if (found := pixels(p, encoder.side)) is not None}
+    """Embed the photos that can be decoded, keyed by their stamps."""
+    decoded = {p.stamp: image for p in photos if (image := pixels(p, encoder.side)) is not None}
     vectors = encoder(np.stack(list(decoded.values()))) if decoded else ()
     return dict(zip(decoded, vectors, strict=True))
 
@@ -83,7 +83,7 @@ def sentence_vectors(sentences: Sequence[str], backbone: Backbone, feedback: Fee
         if new := [sentence for sentence, vector in known.items() if vector is None]:
             from . import networks
 
-            found = dict(zip(new, networks.sentence_vectors(backbone, new), strict=True))
-            cache.put(found)
-            known |= found
+            computed = dict(zip(new, networks.sentence_vectors(backbone, new), strict=True))
+            cache.put(computed)
+            known |= computed
     return np.array([known[sentence] for sentence in sentences])

@@ -105,7 +105,7 @@ def assign_labels(
     layer = Vectors.numbered(folder, WGS84, np.full(len(used), None), field or "subfolder", given)
     classes = read_classes(layer, field or "subfolder", feedback, None, class_list)
     shown = set(classes.codes[classes.known].tolist())
-    legend = Legend(tuple(one for one in classes.legend if one.code in shown))
+    legend = Legend(tuple(category for category in classes.legend if category.code in shown))
     for photo, label, known in zip(
         used, legend.positions(classes.codes), classes.known, strict=True
     ):
@@ -115,7 +115,11 @@ def assign_labels(
             photo.leave_out("no class in the table" if field else "in no class's folder")
     if len(legend) < 2:
         raise LandweaveError(f"The photos of “{folder}” have only one class: add another.")
-    return legend if class_list else photo_legend({one.code: one.name for one in legend})
+    return (
+        legend
+        if class_list
+        else photo_legend({category.code: category.name for category in legend})
+    )
 
 
 def _drop_copies(photos: Sequence[Photo]) -> None:

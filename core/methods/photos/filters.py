@@ -17,7 +17,7 @@ from .table import WGS84
 
 
 def period(start: str | None, end: str | None) -> tuple[str, str]:
-    """The first and last day, as ISO text. Either is empty if it is open."""
+    """Parse the first and last day to ISO text. Either is empty if it is open."""
     first, last = _day("FROM", start), _day("TO", end)
     if first and last and _first_day(first) > _last_day(last):
         raise LandweaveError(f"FROM ({start}) is after TO ({end}): swap them.")
@@ -25,7 +25,7 @@ def period(start: str | None, end: str | None) -> tuple[str, str]:
 
 
 def keep_period(photos: Sequence[Photo], first: str, last: str) -> None:
-    """A photo that has only a year stays if all of that year does."""
+    """Leave out photos from another time. One with only a year stays if all that year does."""
     for photo in photos if first or last else ():
         if not photo.taken:
             photo.leave_out("no date")
@@ -34,7 +34,10 @@ def keep_period(photos: Sequence[Photo], first: str, last: str) -> None:
 
 
 def keep_area(photos: Sequence[Photo], extent: Extent | None, mask: Layer | None, crs: CRS) -> None:
-    """`crs` is that of an extent which names none. Photos without a position are in no area."""
+    """Leave out the photos outside an extent or a mask.
+
+    `crs` is that of an extent which names none. Photos without a position are in no area.
+    """
     if not (extent or mask):
         return
     places = np.array([photo.place or (np.nan, np.nan) for photo in photos])
@@ -53,10 +56,10 @@ def keep_area(photos: Sequence[Photo], extent: Extent | None, mask: Layer | None
 
 
 def _day(name: str, text: str | None) -> str:
-    found = set(filter(None, readings(text))) if text else {""}
-    if len(found) != 1:
+    days = set(filter(None, readings(text))) if text else {""}
+    if len(days) != 1:
         raise LandweaveError(f"{name} cannot be “{text}”: write 2017, 2017-05 or 2017-05-31.")
-    return found.pop()[:10]
+    return days.pop()[:10]
 
 
 def _first_day(date: str) -> str:

@@ -25,7 +25,7 @@ _PHOTO_ENDINGS = (".jpg", ".jpeg", ".heic", ".heif", ".png", ".webp")
 
 
 def find_photos(folder: Layer, threads: int, feedback: Feedback) -> list[Photo]:
-    """In the order of their names, with what their EXIF says. The first subfolder is the source."""
+    """List a folder's photos by name, with their EXIF. The first subfolder is the source."""
     root = Path(folder.source).expanduser().absolute()
     if not root.is_dir():
         raise LandweaveError(f"“{folder.name}” is not a folder: choose the one with the photos.")

@@ -27,22 +27,22 @@ class Mismatch(NamedTuple):
 
 
 def gallery(mismatches: Sequence[Mismatch]) -> list[dict[str, Any]]:
-    """The most confident first."""
+    """List the mismatches for the report, the most confident first."""
     return [
         {
-            "file": printable(one.photo.name),
-            "taken": (one.photo.taken or "")[:10],
-            "seen": one.seen,
-            "confidence": None if one.photo.checked else one.confidence,
-            "against": one.against,
-            "picture": thumbnail(one.photo, 320),
+            "file": printable(mismatch.photo.name),
+            "taken": (mismatch.photo.taken or "")[:10],
+            "seen": mismatch.seen,
+            "confidence": None if mismatch.photo.checked else mismatch.confidence,
+            "against": mismatch.against,
+            "picture": thumbnail(mismatch.photo, 320),
         }
-        for one in sorted(mismatches, key=lambda one: -one.confidence)[:_THUMBNAILS]
+        for mismatch in sorted(mismatches, key=lambda mismatch: -mismatch.confidence)[:_THUMBNAILS]
     ]
 
 
 def share(right: Mask) -> dict[str, Any]:
-    """The cells of a row that has a bar."""
+    """Make the cells of a row that has a bar."""
     if not len(right):
         return {"count": 0, "right": None}
     interval = binomial_bounds(np.array(right.mean()), np.array(len(right)))

@@ -45,12 +45,12 @@ class FineTuning:
         torch.manual_seed(seed)
 
     def vectors(self, photos: Sequence[Photo]) -> Floats:
-        """From the network as it is now."""
+        """Embed photos with the network as it is now."""
         pieces = list(batched(photos, _PIECE))
-        found = thread_map(
+        batches = thread_map(
             lambda piece: encode(piece, self._encoder), pieces, self._threads, self._quiet
         )
-        known = {stamp: vector for piece in found for stamp, vector in piece.items()}
+        known = {stamp: vector for piece in batches for stamp, vector in piece.items()}
         if lost := [photo.name for photo in photos if photo.stamp not in known]:
             raise _vanished(lost[0])
         return np.array([known[photo.stamp] for photo in photos])
@@ -58,7 +58,7 @@ class FineTuning:
     def run(
         self, training: PhotoSet, stopping: PhotoSet, classes: int, epochs: int, rate: float
     ) -> tuple[Tuned, Layers, list[dict[str, Any]]]:
-        """The epoch that does best on `stopping`, and the history. Epoch 0 trains the top only."""
+        """Train, and give the best epoch on `stopping` and the history. Epoch 0 trains the top."""
         network = self._encoder.network
         history = list[dict[str, Any]]()
         stale = 0
@@ -70,9 +70,13 @@ class FineTuning:
                 self._epoch(
                     training, rate, self._feedback.stage((epoch - 1) / epochs, epoch / epochs)
                 )
-            found = predict_proba(self._layers(), self.vectors(stopping.photos))
-            accuracy = float(np.mean(found.argmax(axis=0) == stopping.labels))
-            loss = float(-np.log(found[stopping.labels, np.arange(found.shape[1])] + 1e-9).mean())
+            probabilities = predict_proba(self._layers(), self.vectors(stopping.photos))
+            accuracy = float(np.mean(probabilities.argmax(axis=0) == stopping.labels))
+            loss = float(
+                -np.log(
+                    probabilities[stopping.labels, np.arange(probabilities.shape[1])] + 1e-9
+                ).mean()
+            )
             history.append({"epoch": epoch, "accuracy": accuracy, "loss": loss})
             took = f", after {duration(time.monotonic() - start)}" if epoch else ""
             self._feedback.info(
@@ -87,12 +91,12 @@ class FineTuning:
             if stale == _PATIENCE:
                 break
         network.load_state_dict({key: torch.from_numpy(array) for key, array in weights.items()})
-        own = self._encoder
-        tuned = Tuned(self._architecture, own.side, own.mean, own.deviation, weights)
+        encoder = self._encoder
+        tuned = Tuned(self._architecture, encoder.side, encoder.mean, encoder.deviation, weights)
         return tuned, layers, [row | {"kept": row["epoch"] == kept} for row in history]
 
     def _warm_up(self, training: PhotoSet, classes: int) -> None:
-        """Errors of a random top would undo what the network knows, so the top learns first."""
+        """Train the top first, as the errors of a random one would undo what the network knows."""
         self._feedback.info(f"Fine-tuning on the {'graphics card' if GPU else 'processor'}.")
         vectors = torch.from_numpy(self.vectors(training.photos)).to(DEVICE)
         labels = torch.from_numpy(training.labels).to(DEVICE)
@@ -143,7 +147,7 @@ class FineTuning:
             feedback.progress(min(done * _BATCH / count, 1))
 
     def _layers(self) -> Layers:
-        """With the centring folded into the first."""
+        """Export the top's layers, with the centring folded into the first."""
         with torch.no_grad():
             first, _, last = self._top
             scaled = first.weight / self._spread

@@ -16,12 +16,15 @@ _BAD_TAG = (*DAMAGE, ZeroDivisionError)
 
 
 def read_geotags(photo: Photo, image: Image.Image) -> None:
-    """A tag that is absent or makes no sense is left empty, and costs no other."""
+    """Fill in a photo's position, heading and time from its EXIF.
+
+    A tag that is absent or makes no sense is left empty, and costs no other.
+    """
     with suppress(*_BAD_TAG):
         exif = image.getexif()
         with suppress(*_BAD_TAG):
-            own = exif.get_ifd(IFD.Exif)
-            times = own.get(Base.DateTimeOriginal), own.get(Base.DateTimeDigitized)
+            details = exif.get_ifd(IFD.Exif)
+            times = details.get(Base.DateTimeOriginal), details.get(Base.DateTimeDigitized)
             photo.taken = next(filter(None, map(_time, (*times, exif.get(Base.DateTime)))), None)
         gps = exif.get_ifd(IFD.GPSInfo)
         with suppress(*_BAD_TAG):
@@ -41,12 +44,13 @@ def _place(gps: Mapping[int, Any]) -> tuple[float, float] | None:
 
 
 def _degrees(gps: Mapping[int, Any], value: int, side: int, sides: str) -> float:
-    """Without its side of the globe, a number is no position."""
+    """Read a latitude or longitude. Without its side of the globe, a number is no position."""
     parts = gps[value] if isinstance(gps[value], tuple) else (gps[value],)
     # Some receivers write 0/0 for seconds that they do not use.
     whole, *rest = map(float, parts)
     size = whole + sum(part / 60**n for n, part in enumerate(rest, 1) if not math.isnan(part))
-    return abs(size) * (1, -1)[sides.index(gps[side].strip().upper()[0])]
+    letter = gps[side].strip().upper()[0]
+    return abs(size) if sides.index(letter) == 0 else -abs(size)
 
 
 def _time(text: object) -> str | None:

@@ -70,7 +70,7 @@ def _exif(handle: c_void_p) -> bytes:
 
 
 def _cut_short(content: bytes) -> bool:
-    """A file is a row of boxes, each of which starts with its length."""
+    """Tell a file that ends early. It is a row of boxes, each starting with its length."""
     end, kind = 0, b""
     while kind != b"mdat" and end < len(content):
         length = int.from_bytes(content[end : end + 4])

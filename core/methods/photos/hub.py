@@ -58,7 +58,7 @@ class Backbone:
 
 
 def find_backbone(given: str, feedback: Feedback) -> Backbone:
-    """A folder, a short name or a name on the hub. What is at hand needs no network."""
+    """Find a network by folder, short name or hub name. One at hand is not downloaded."""
     borrow(environment(**_QUIET_HUB))
     given = given.strip()
     if exists(path := os.path.expanduser(given)):  # noqa: PTH111  # this one never raises
@@ -98,8 +98,8 @@ def _timm_name(name: str) -> str:
     import timm
 
     with suppress(RuntimeError):
-        if timm.is_model(name) and (found := timm.get_pretrained_cfg(name).hf_hub_id):
-            return str(found)
+        if timm.is_model(name) and (hub_id := timm.get_pretrained_cfg(name).hf_hub_id):
+            return str(hub_id)
     raise LandweaveError(
         f"There is no backbone called “{name}”: give its folder as BACKBONE, or one of "
         f"{', '.join(BACKBONES)}, or a name on the model hub such as timm/resnet18.a1_in1k."

@@ -27,7 +27,7 @@ _one_large_at_a_time = threading.Lock()
 
 
 def open_image(path: Path) -> Image.Image:
-    """Reads the header only."""
+    """Open an image, reading only its header."""
     return Image.open(path, formats=_FORMATS)
 
 
@@ -37,12 +37,12 @@ def too_large(image: Image.Image) -> bool:
 
 
 def is_whole(photo: Photo) -> bool:
-    """A photo that is not is left out."""
+    """Tell whether a photo's file is whole, and leave it out if not."""
     return pixels(photo, 224) is not None
 
 
 def pixels(photo: Photo, side: int) -> Bytes | None:
-    """The whole view as a square. A photo that cannot be decoded is left out, and gives None."""
+    """Read the whole view as a square. A photo that cannot be decoded is left out, with None."""
     try:
         image = _upright(photo, side).resize((side, side), Image.Resampling.BICUBIC)
     except DAMAGE:
@@ -52,7 +52,7 @@ def pixels(photo: Photo, side: int) -> Bytes | None:
 
 
 def thumbnail(photo: Photo, side: int) -> str:
-    """As an address that a page can hold, or empty if the file is gone."""
+    """Make a thumbnail as an address that a page can hold, or "" if the file is gone."""
     try:
         image, file = _upright(photo, side), io.BytesIO()
     except DAMAGE:
@@ -63,7 +63,7 @@ def thumbnail(photo: Photo, side: int) -> str:
 
 
 def _upright(photo: Photo, side: int) -> Image.Image:
-    """No smaller than `side`, unless the file is."""
+    """Decode a photo upright, and no smaller than `side` unless the file is."""
     with open_image(photo.path) as file:
         whole = file.width * file.height
         file.draft("RGB", (side, side))

@@ -26,7 +26,7 @@ _BROAD_OF = {name_key(one): broad for broad, parts in BROAD.items() for one in (
 
 
 def broad_class(name: str) -> str | None:
-    """The one of the four that a class belongs to, by its name or a telling word in it."""
+    """Find which of the four a class belongs to, by its name or a telling word in it."""
     alike = [common for common in COMMON.names if theme(common) == theme(name)]
     return _BROAD_OF.get(name_key(name)) or (_BROAD_OF[name_key(alike[0])] if alike else None)
 
@@ -36,7 +36,7 @@ def photo_class(name: str, legend: Legend, siblings: Iterable[str]) -> int:
 
     A word does not lead to a class that one of the name's `siblings` has by its very name.
     """
-    by_name = {name_key(own): position for position, own in enumerate(legend.names)}
+    by_name = {name_key(class_name): position for position, class_name in enumerate(legend.names)}
     taken = set(map(name_key, siblings))
     alike = [key for key in by_name if theme(key) == theme(name) != "" and key not in taken]
     keys = name_key(name), *(alike if len(alike) == 1 else ()), name_key(broad_class(name) or "")
@@ -44,9 +44,12 @@ def photo_class(name: str, legend: Legend, siblings: Iterable[str]) -> int:
 
 
 def photo_classes(crosswalk: Crosswalk, legend: Legend) -> dict[int, int]:
-    """For each of the map's classes that photos can show, its position in the photos' legend."""
-    own = crosswalk.legend
-    links = {one.code: photo_class(one.name, legend, own.names) for one in own}
+    """Find the position in the photos' legend of each map class that photos can show."""
+    map_legend = crosswalk.legend
+    links = {
+        category.code: photo_class(category.name, legend, map_legend.names)
+        for category in map_legend
+    }
     if set(links.values()) == {NONE}:
         raise LandweaveError(
             f"No class of the legend “{crosswalk.name}” ({', '.join(crosswalk.legend.names[:9])}) "
@@ -76,12 +79,12 @@ class PhotoMap:
         return self.given_year or (int(named.pop()) if len(named) == 1 else None)
 
     def labels(self, codes: Array, valid: Array) -> Array:
-        """Positions in the photos' legend, or NONE."""
-        table = {code: self.links[own] for code, own in self.crosswalk.code_of.items()}
+        """Convert the map's codes to positions in the photos' legend, or NONE."""
+        table = {code: self.links[map_code] for code, map_code in self.crosswalk.code_of.items()}
         return np.where(valid, looked_up(codes, table, NONE, np.int64), NONE)
 
     def at(self, places: Array) -> tuple[Array, list[str]]:
-        """At longitudes and latitudes: the labels, and for each that is NONE, why."""
+        """Read the labels at longitudes and latitudes, and say why for each that is NONE."""
         grid = self.source.grid
         x, y = project(places[:, 0], places[:, 1], WGS84, grid.crs)
         codes, valid = self.source.at_places(x, y, grid.crs)
@@ -94,20 +97,20 @@ class PhotoMap:
                 return f"{'on nodata in' if within else 'outside'} “{self.name}”"
             if code not in self.crosswalk.code_of:
                 return f"on code {code} of “{self.name}”, which the legend lacks"
-            own = names[self.crosswalk.code_of[code]]
-            return f"on {own} in “{self.name}”, which is no class of the photos"
+            class_name = names[self.crosswalk.code_of[code]]
+            return f"on {class_name} in “{self.name}”, which is no class of the photos"
 
         return self.labels(codes, valid), list(map(why, codes.tolist(), valid, inside))
 
     def near(self, places: Array, metres: float) -> list[list[int]]:
-        """The labels within a distance of each place."""
+        """List the labels within a distance of each place."""
         if not metres:
             return [[] for _ in places]
         headings, distances = disc(metres, self.source.grid.metres)
-        found = []
+        nearby = []
         for part in np.array_split(places, len(places) // 500 + 1):
             repeated = np.repeat(part, len(headings), axis=0)
             around = moved(repeated, np.tile(headings, len(part)), np.tile(distances, len(part)))
             labels = self.labels(*self.source.at_places(around[:, 0], around[:, 1], WGS84))
-            found += [sorted(set(row) - {NONE}) for row in labels.reshape(len(part), -1).tolist()]
-        return found
+            nearby += [sorted(set(row) - {NONE}) for row in labels.reshape(len(part), -1).tolist()]
+        return nearby

@@ -19,17 +19,26 @@ _CELLS = 2**23
 def class_scores(
     vectors: Floats, groups: Sequence[Sequence[str]], backbone: Backbone, feedback: Feedback
 ) -> Floats:
-    """A column for each group. Any of its descriptions may fit, and having many earns nothing."""
+    """Score photos for each group. Any of its descriptions may fit; having many earns nothing."""
     sentences = [_sentence(text) for group in groups for text in group]
     ends = np.cumsum([len(group) for group in groups])[:-1]
     parts = np.split(sentence_vectors(sentences, backbone, feedback), ends)
-    return np.stack([logsumexp(vectors @ own.T, axis=1, b=1 / len(own)) for own in parts], axis=1)
+    return np.stack(
+        [
+            logsumexp(vectors @ sentences_of_group.T, axis=1, b=1 / len(sentences_of_group))
+            for sentences_of_group in parts
+        ],
+        axis=1,
+    )
 
 
 def shows_cover(
     vectors: Floats, described: Descriptions, backbone: Backbone, feedback: Feedback
 ) -> Mask:
-    """The broad classes take part too, so a view that the user's classes miss is still a view."""
+    """Tell which photos show land cover.
+
+    The broad classes take part too, so a view that the user's classes miss is still a view.
+    """
     groups = [described.of_no_cover, *described.of_class.values()]
     groups += Descriptions.built_in().of_class.values()
     return class_scores(vectors, groups, backbone, feedback).argmax(axis=1) > 0
@@ -43,7 +52,7 @@ def probabilities(
 
 
 def among_lookalikes(values: Floats, vectors: Floats, most: int) -> Floats:
-    """The mean over each photo and up to `most` others.
+    """Average values over each photo and up to `most` others that look like it.
 
     Two photos are averaged only if each is among the other's nearest, so that one lake among a
     thousand fields stays a lake.

@@ -52,10 +52,10 @@ class _Strongest(torch.nn.Module):
         self.body = body
 
     def forward(self, photos: Any) -> Any:
-        found = self.body.forward_features(photos)
-        if found.ndim == 4 and found.shape[1] == self.body.num_features:
-            return found.amax((2, 3))
-        return found.flatten(1, -2).amax(1)
+        features = self.body.forward_features(photos)
+        if features.ndim == 4 and features.shape[1] == self.body.num_features:
+            return features.amax((2, 3))
+        return features.flatten(1, -2).amax(1)
 
 
 class _Unfilled(torch.overrides.TorchFunctionMode):
@@ -90,7 +90,10 @@ def _known(architecture: str) -> str:
 
 
 def _open_clip(backbone: Backbone) -> tuple[Any, dict[str, Any]]:
-    """Weights stay mapped from their file, so a tower that is not used takes no memory."""
+    """Load a vision-language model.
+
+    Weights stay mapped from their file, so a tower that is not used takes no memory.
+    """
     import open_clip
 
     configuration = json.loads(backbone.files[0].read_bytes())
@@ -107,7 +110,7 @@ def _open_clip(backbone: Backbone) -> tuple[Any, dict[str, Any]]:
 
 
 def photo_encoder(backbone: Backbone) -> Encoder:
-    """The published network, without a head."""
+    """Load the published network, without a head."""
     with _loading(backbone.name):
         if not backbone.reads_text:
             return _timm_encoder(backbone, lambda body: body)[0]
@@ -120,7 +123,10 @@ def photo_encoder(backbone: Backbone) -> Encoder:
 
 
 def sentence_vectors(backbone: Backbone, sentences: Sequence[str]) -> Floats:
-    """Each has the model's scale as its length, so its product with a photo's is a score."""
+    """Embed sentences.
+
+    Each has the model's scale as its length, so its product with a photo's is a score.
+    """
     from open_clip.tokenizer import get_clean_fn
     from tokenizers import Tokenizer
 
@@ -135,12 +141,12 @@ def sentence_vectors(backbone: Backbone, sentences: Sequence[str]) -> Floats:
         tokenizer.enable_truncation(model.context_length)
         tokenizer.enable_padding(pad_id=tokenizer.token_to_id(filler), length=model.context_length)
         tokens = [torch.tensor([tokenizer.encode(clean(text)).ids]) for text in sentences]
-        vectors = torch.cat([model.encode_text(one, normalize=True) for one in tokens])
+        vectors = torch.cat([model.encode_text(sentence, normalize=True) for sentence in tokens])
         return (vectors * model.logit_scale.exp()).numpy()
 
 
 def tunable_encoder(backbone: Backbone) -> tuple[Encoder, str]:
-    """With the name of its architecture."""
+    """Load a network to fine-tune, and give the name of its architecture."""
     with _loading(backbone.name):
         return _timm_encoder(backbone, _Strongest)
 
@@ -165,7 +171,7 @@ def _timm_encoder(backbone: Backbone, wrap: Callable[[Any], Any]) -> tuple[Encod
 
 
 def tuned_encoder(tuned: Tuned, name: str) -> Encoder:
-    """From a model file, which holds every weight."""
+    """Rebuild a fine-tuned network from a model file, which holds every weight."""
     with _loading(name):
         with _Unfilled():
             network = _Strongest(timm.create_model(_known(tuned.architecture), num_classes=0))

@@ -17,7 +17,10 @@ _WIDTH, _HEIGHT = 760, 480
 
 
 def overview(mapped: PhotoMap, legend: Legend, places: Array, agrees: Mask) -> dict[str, Any]:
-    """With each spot's column, row and agreement. Those that disagree come last, to lie on top."""
+    """Picture the map around the photos.
+
+    With each spot's column, row and agreement. Those that disagree come last, to lie on top.
+    """
     crs = flat_crs(mapped.source.grid, places)
     x, y = project(places[:, 0], places[:, 1], WGS84, crs)
     step = max(1.2 * np.ptp(x) / _WIDTH, 1.2 * np.ptp(y) / _HEIGHT, mapped.source.grid.metres / 20)

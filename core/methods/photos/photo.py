@@ -13,7 +13,7 @@ DOUBTFUL = "among the least sure of its class"
 
 
 def store() -> Path:
-    """The folder for embeddings, previews and models that were put there by hand."""
+    """Give the folder for embeddings, previews and models that were put there by hand."""
     chosen = os.environ.get("LANDWEAVE_PHOTOS")
     return Path(chosen).expanduser() if chosen else user_data_path("landweave", False) / "photos"
 
@@ -63,6 +63,6 @@ class Photo:
 
 
 def place_at(longitude: float, latitude: float) -> tuple[float, float] | None:
-    """Cameras and tables write 0, 0 when they have no fix."""
+    """Check a position, and give None for none. Cameras and tables write 0, 0 without a fix."""
     real = abs(longitude) <= 180 and abs(latitude) <= 90 and (longitude or latitude)
     return (longitude, latitude) if real else None

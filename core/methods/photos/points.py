@@ -20,7 +20,7 @@ _SHAPEFILE_BYTES = 254
 
 
 def texts(values: Sequence[object]) -> Array:
-    """A text column with nulls."""
+    """Make a text column with nulls."""
     return np.array([printable(str(value)) if value else None for value in values], object)
 
 
@@ -29,7 +29,7 @@ def numbers(values: Sequence[Any], kind: type) -> Array:
 
 
 def printable(name: str) -> str:
-    """A file's name need not be valid text."""
+    """Make valid text of a file's name, which need not be."""
     return name.encode(errors="replace").decode()
 
 
@@ -40,8 +40,8 @@ def write_points(
     fields = {
         "file": texts([photo.name for photo in photos]),
         "status": texts([photo.status for photo in photos]),
-        "class": numbers([one and one.code for one in classes], np.int32),
-        "class_name": texts([one and one.name for one in classes]),
+        "class": numbers([category and category.code for category in classes], np.int32),
+        "class_name": texts([category and category.name for category in classes]),
         "confidence": numbers([photo.confidence for photo in photos], float),
         "unlike": numbers([photo.dissimilarity for photo in photos], float),
         "surveyed": texts([photo.surveyed for photo in photos]),
@@ -50,7 +50,7 @@ def write_points(
         "taken": texts([photo.taken for photo in photos]),
         "heading": numbers([photo.heading for photo in photos], float),
         "source": texts([photo.source for photo in photos]),
-        "colour": texts([one and one.colour for one in classes]),
+        "colour": texts([category and category.colour for category in classes]),
         "path": texts([photo.path for photo in photos]),
         "preview": texts([p.stamp and p.preview.exists() and p.preview for p in photos]),
     }
@@ -62,7 +62,7 @@ def write_points(
 
 
 def read_checked(layer: Layer) -> dict[str, str]:
-    """The class that a person gave, by the photo's path below its folder."""
+    """Read the class that a person gave, by the photo's path below its folder."""
     vectors = Vectors.read(layer)
     pairs = zip(texts_of(vectors.field("file")), texts_of(vectors.field("checked")), strict=True)
     return {name: label for name, label in pairs if label}

@@ -58,12 +58,12 @@ class Embeddings:
         """Find the C with the least log loss on the folds of these photos. The default competes."""
 
         def loss(c: float) -> float:
-            found = cross_validate(
+            result = cross_validate(
                 lambda split: self._fit(rows[split.train], c),
                 lambda probe, test: self._predict(probe, rows[test]),
                 leave_out(self.folds[rows]),
             )
-            right = found.predictions[self.labels[rows[found.tested]], np.arange(len(rows))]
+            right = result.predictions[self.labels[rows[result.tested]], np.arange(len(rows))]
             return float(-np.log(right + 1e-9).mean())
 
         candidates = np.geomspace(0.03, 3000, trials + 2)[1:-1].tolist()

@@ -45,9 +45,9 @@ class _Linear:
         whole = (rows * (1 / step)).add_(zero + 0.5).to(torch.int8).view(torch.uint8)
         weights = self._packed, self._scales, self._zeros
         unscaled = 1.0, 0, torch.float32, "none", list[float](), ""
-        found = torch.ops.onednn.qlinear_pointwise(whole, 1.0, 0, *weights, None, *unscaled)
-        found.mul_(step).addmm_(torch.cat([zero * step, torch.ones_like(step)], 1), self._offsets)
-        return found.unflatten(0, tokens.shape[:-1])
+        product = torch.ops.onednn.qlinear_pointwise(whole, 1.0, 0, *weights, None, *unscaled)
+        product.mul_(step).addmm_(torch.cat([zero * step, torch.ones_like(step)], 1), self._offsets)
+        return product.unflatten(0, tokens.shape[:-1])
 
 
 class _Block(torch.nn.Module):

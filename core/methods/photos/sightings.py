@@ -33,7 +33,7 @@ class Sighting:
         return 1e6 if self.photo.checked else self.photo.confidence or 0
 
     def shown(self, which: int) -> int:
-        """The class that a map is credited with."""
+        """Give the class that a map is credited with."""
         return self.label if self.label in self.near[which] else self.mapped[which]
 
 
@@ -47,18 +47,20 @@ def viewed_places(photos: Sequence[Photo], distance: float) -> Array:
 
 
 def number_spots(sightings: Sequence[Sighting], radius: float) -> None:
-    firsts = spots(np.array([one.place for one in sightings]), radius)
-    for one, number in zip(sightings, np.unique(firsts, return_inverse=True)[1], strict=True):
-        one.spot = int(number) + 1
+    firsts = spots(np.array([sighting.place for sighting in sightings]), radius)
+    for sighting, number in zip(sightings, np.unique(firsts, return_inverse=True)[1], strict=True):
+        sighting.spot = int(number) + 1
 
 
 def one_per_spot(sightings: Sequence[Sighting]) -> list[Sighting]:
-    """The surest photo of the class with the most confidence in all."""
+    """Keep each spot's surest photo of the class with the most confidence in all."""
     chosen = []
-    for positions in members(np.array([one.spot for one in sightings])):
-        own = [sightings[at] for at in positions]
-        votes = np.bincount([one.label for one in own], [one.weight for one in own])
-        chosen.append(max(own, key=lambda one: (votes[one.label], one.weight)))
+    for positions in members(np.array([sighting.spot for sighting in sightings])):
+        at_spot = [sightings[at] for at in positions]
+        votes = np.bincount(
+            [sighting.label for sighting in at_spot], [sighting.weight for sighting in at_spot]
+        )
+        chosen.append(max(at_spot, key=lambda sighting: (votes[sighting.label], sighting.weight)))
     return chosen
 
 
@@ -68,14 +70,20 @@ def doubtful_spots(sightings: Sequence[Sighting]) -> set[int]:
     One threshold would drop the classes that the model is shy of, and the map's errors in them.
     The share that stays is that of sure spots in the hardest class, and at least half.
     """
-    labelled = [one for one in one_per_spot(sightings) if one.photo.label is not None]
-    labels = np.array([one.photo.label for one in labelled])
-    confidence: Floats = np.array([one.photo.confidence for one in labelled])
+    labelled = [
+        sighting for sighting in one_per_spot(sightings) if sighting.photo.label is not None
+    ]
+    labels = np.array([sighting.photo.label for sighting in labelled])
+    confidence: Floats = np.array([sighting.photo.confidence for sighting in labelled])
     classes = [labels == label for label in np.unique(labels)]
-    shares = [np.mean(confidence[own] >= _SURE) for own in classes if own.sum() >= _FEWEST_SPOTS]
+    shares = [
+        np.mean(confidence[in_class] >= _SURE)
+        for in_class in classes
+        if in_class.sum() >= _FEWEST_SPOTS
+    ]
     kept = max(min(shares, default=1), _LEAST_SHARE)
     least = np.zeros(len(labelled))
-    for own in classes:
-        least[own] = np.quantile(confidence[own], 1 - kept, method="lower")
+    for in_class in classes:
+        least[in_class] = np.quantile(confidence[in_class], 1 - kept, method="lower")
     below = (labelled[at] for at in np.flatnonzero(confidence < least))
-    return {one.spot for one in below if not one.photo.checked}
+    return {sighting.spot for sighting in below if not sighting.photo.checked}

@@ -56,7 +56,7 @@ def table_rows(file: Layer, class_field: str | None = None) -> list[Row]:
 
 
 def layer_rows(layer: Layer, class_field: str | None = None) -> list[Row]:
-    """A row for each feature, numbered by its id."""
+    """Read a row for each feature, numbered by its id."""
     vectors = Vectors.read(layer)
     named = {heading_key(field): field for field in vectors.fields}
     columns = {
@@ -99,15 +99,17 @@ def apply_rows(rows: Sequence[Row], photos: Sequence[Photo], feedback: Feedback)
         if not (parts := _parts(row["file"])):
             continue
         facts = _place(row), _date(row, order), _heading(row), row[SURVEYED]
-        if not (found := _best_match(row, parts, by_ending[parts[-1]])):
+        if not (matched := _best_match(row, parts, by_ending[parts[-1]])):
             lacking[parts] = Photo(Path(row["file"]), row["file"], "in the table, but not found")
             continue
-        first, before = done.setdefault(found.path, (row, facts))
+        first, before = done.setdefault(matched.path, (row, facts))
         if before != facts:
-            raise row.error(f"gives “{found.name}” other values than row {first.number}: keep one")
-        found.place, found.taken = facts[0] or found.place, facts[1] or found.taken
-        found.heading = found.heading if facts[2] is None else facts[2]
-        found.source, found.surveyed = row["source"] or found.source, row[SURVEYED]
+            raise row.error(
+                f"gives “{matched.name}” other values than row {first.number}: keep one"
+            )
+        matched.place, matched.taken = facts[0] or matched.place, facts[1] or matched.taken
+        matched.heading = matched.heading if facts[2] is None else facts[2]
+        matched.source, matched.surveyed = row["source"] or matched.source, row[SURVEYED]
     if not done:
         raise LandweaveError(
             f"No file that “{rows[0].table}” names, such as “{rows[0]['file']}”, is in the folder: "
@@ -130,7 +132,7 @@ def _parts(path: str) -> tuple[str, ...]:
 def _best_match(
     row: Row, wanted: tuple[str, ...], candidates: list[tuple[tuple[str, ...], Photo]]
 ) -> Photo | None:
-    """The photo whose path ends most like the row's, for the table may come from another disk."""
+    """Find the photo whose path ends most like the row's, which may be from another disk."""
 
     def likeness(parts: tuple[str, ...], photo: Photo) -> tuple[int, bool]:
         pairs = enumerate(zip(reversed(wanted), reversed(parts), strict=False))
@@ -171,7 +173,7 @@ def _angle(row: Row, column: str, sides: str, most: float) -> float | None:
 
 
 def _heading(row: Row) -> float | None:
-    """A direction may be any word, as in LUCAS's “point” and “cover”, which have no heading."""
+    """Read a row's heading. Words such as LUCAS's “point” and “cover” give none."""
     for column in ("heading", "direction"):
         word = re.sub(r"[\s-]", "", row[column].casefold())
         if word in _COMPASS:
@@ -186,8 +188,8 @@ def _date(row: Row, order: int | None) -> str | None:
     if row["date"].casefold() in BLANKS:
         return None
     both = readings(row["date"])
-    found = set(filter(None, both if order is None else [both[order]]))
-    if len(found) != 1:
-        cause = ", whose day and month may be either way round" if found else ""
+    dates = set(filter(None, both if order is None else [both[order]]))
+    if len(dates) != 1:
+        cause = ", whose day and month may be either way round" if dates else ""
         raise row.error(f"has the date “{row['date']}”{cause}: write it as 2018-09-25")
-    return found.pop()
+    return dates.pop()

@@ -45,9 +45,9 @@ def train_probe(
     vectors, others = np.split(vectors, [len(training.photos)])
     folds = group_folds(training.spots, training.labels, np.random.default_rng(seed)).of
     embeddings = Embeddings(vectors, training.labels, training.spots, folds, len(examples.legend))
-    found = embeddings.cross_validate(trials, feedback.stage(0.9, 1))
-    probe, tested = found.models[ALL], training.subset(found.tested)
-    top, predicted = found.predictions.max(axis=0), found.predictions.argmax(axis=0)
+    result = embeddings.cross_validate(trials, feedback.stage(0.9, 1))
+    probe, tested = result.models[ALL], training.subset(result.tested)
+    top, predicted = result.predictions.max(axis=0), result.predictions.argmax(axis=0)
     right = predicted == tested.labels
     model = Classifier(
         examples.legend,
@@ -63,7 +63,7 @@ def train_probe(
         basis = f"{what} and measured on {len(others):,} others, of “{examples.folders[1]}”."
         return FitResult(model, testing, *model.label(others), basis)
     basis = f"{what} and cross-validated in {folds.max() + 1} folds, with each spot kept whole."
-    return FitResult(model, tested, predicted, held_out_confidence(top, right, found.folds), basis)
+    return FitResult(model, tested, predicted, held_out_confidence(top, right, result.folds), basis)
 
 
 def fine_tune(
@@ -87,8 +87,10 @@ def fine_tune(
     tested = testing if testing.photos else photos.subset(np.flatnonzero(tenths == 0))
     tuning = FineTuning(backbone, threads, seed, feedback.stage(0.02, 1))
     tuned, layers, history = tuning.run(training, stopping, len(examples.legend), epochs, rate)
-    found = predict_proba(layers, tuning.vectors(stopping.photos))
-    calibration = Calibration.fit(found.max(axis=0), found.argmax(axis=0) == stopping.labels)
+    probabilities = predict_proba(layers, tuning.vectors(stopping.photos))
+    calibration = Calibration.fit(
+        probabilities.max(axis=0), probabilities.argmax(axis=0) == stopping.labels
+    )
     model = Classifier(
         examples.legend, backbone.name, tuned.fingerprint, layers, calibration, tuned
     )
