@@ -27,6 +27,7 @@ CHECKS = [
     "pip",
     "libblas * *openblas",
 ]
+FROM_PYPI = ["rustac>=0.9,<0.10"]  # a STAC server for the tests
 QGIS = [f"qgis {os.environ.get('QGIS', '3.44')}.*", "sqlite >=3.45", "pytest >=8", "pip"]
 
 
@@ -92,7 +93,8 @@ def checks() -> None:
     """The engine's packages, with the tools that test them."""
     prefix = build("dev", [*specs_for(("photos",)), *CHECKS])
     variables = {**Engine(prefix, (), "").variables(), "PYTHONPATH": str(ENV / "src")}
-    script("python", [prefix / "bin/python"], variables, {})
+    python = script("python", [prefix / "bin/python"], variables, {})
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", *FROM_PYPI], check=True)
     # So LANDWEAVE_ENGINE=.env is an engine with PyTorch.
     Engine(prefix, ("photos",), fingerprint(specs_for(("photos",)))).record()
 

@@ -1,4 +1,4 @@
-"""Write the example models, one for each method, with QGIS's own classes: `models FOLDER`."""
+"""Write the example models, with QGIS's own classes: `models FOLDER`."""
 
 import sys
 from pathlib import Path
@@ -16,10 +16,12 @@ from qgis.PyQt.QtCore import QPointF
 
 Source = QgsProcessingModelChildParameterSource
 _LEARNT = {"SAMPLES": "@SAMPLES", "CLASS_FIELD": "@CLASS_FIELD"}
+_PLACE = {"EXTENT": "@EXTENT", "CATALOGUE": "@CATALOGUE"}
 _SAMPLES = {"SAMPLES": "train.SAMPLES", "CLASS_FIELD": "train.CLASS_FIELD"}
 
-# For each model: its help; its inputs, each a copy of some algorithm's parameter with a new label;
-# and its steps, whose values are "@INPUT", "step.OUTPUT", ">RESULT" or anything else as it is.
+# For each model: its help; its inputs, each a copy of some algorithm's parameter with a new label
+# and, after " = ", a new default; and its steps, whose values are "@INPUT", "step.OUTPUT",
+# ">RESULT" or anything else as it is.
 MODELS: dict[str, tuple[str, dict[str, str], dict[str, dict[str, Any]]]] = {
     "Regional mapping": (
         "Derives indices and texture from an image, learns from them, and maps and measures "
@@ -40,6 +42,36 @@ MODELS: dict[str, tuple[str, dict[str, str], dict[str, dict[str, Any]]]] = {
                 "OUTPUT": ">Map",
             },
             "areas": {"MAP": "classify.OUTPUT", "OUTPUT": ">Areas"},
+        },
+    ),
+    "From an extent to a map": (
+        "Downloads Sentinel-2 and ESA WorldCover, takes samples from WorldCover, and maps the "
+        "images with them. The report says how well the map agrees with those samples, not how "
+        "accurate it is: for that, draw and label a sample of your own.",
+        {
+            "EXTENT": "download.EXTENT",
+            "YEAR": "download.FROM Year of the images = 2021",
+            "CATALOGUE": "download.CATALOGUE",
+        },
+        {
+            "download Sentinel": {
+                "PRODUCT": 0,
+                "FROM": "@YEAR",
+                **_PLACE,
+                "OUTPUT": ">Images",
+            },
+            "download WorldCover": {"PRODUCT": 4, **_PLACE},
+            "samplesfrommap": {
+                "MAP": "download WorldCover.OUTPUT",
+                "IMAGES": ["download Sentinel.OUTPUT"],
+            },
+            "mapregion": {
+                "IMAGES": ["download Sentinel.OUTPUT"],
+                "SAMPLES": "samplesfrommap.OUTPUT",
+                "CLASS_FIELD": "class",
+                "OUTPUT": ">Map",
+                "REPORT": ">Report",
+            },
         },
     ),
     "Map fusion": (
@@ -168,11 +200,14 @@ def build(title: str, text: str, inputs: dict[str, str], steps: dict[str, dict[s
     model.setHelpContent({"ALG_DESC": text})
     for turn, (name, like) in enumerate(inputs.items()):
         origin, _, label = like.partition(" ")
+        label, _, default = label.partition(" = ")
         step, parameter = origin.split(".")
         definition = _algorithm(step).parameterDefinition(parameter).clone()
         box = QgsProcessingModelParameter(name)
         definition.setName(name)
         definition.setDescription(label or definition.description())
+        if default:
+            definition.setDefaultValue(default)
         box.setPosition(QPointF(130, 60 + 90 * turn))
         model.addModelParameter(definition, box)
     model.setParameterOrder(list(inputs))
@@ -180,7 +215,8 @@ def build(title: str, text: str, inputs: dict[str, str], steps: dict[str, dict[s
         child = QgsProcessingModelChildAlgorithm(_algorithm(step).id())
         outputs = {}
         child.setChildId(_id(step))
-        child.setDescription(_algorithm(step).displayName())
+        which = step.partition(" ")[2]
+        child.setDescription(_algorithm(step).displayName() + (f" ({which})" if which else ""))
         child.setPosition(QPointF(420 + 110 * turn, 60 + 110 * turn))
         for name, value in values.items():
             if str(value).startswith(">"):

@@ -52,12 +52,7 @@ DOWNLOAD = Algorithm(
             "That year, month or day included. If empty, the period is FROM's year or month, or "
             "the twelve months from its day.",
         ),
-        replace(
-            images.SEASONS,
-            help="How scenes are grouped: halves (April to September, and October to March), "
-            "quarters, months, year, or ranges of months such as 6-9,10-11. For a time series, "
-            "“dates” keeps each day apart.",
-        ),
+        images.SEASONS,
         Parameter(
             "CATALOGUE",
             Kind.TEXT,

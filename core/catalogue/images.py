@@ -26,7 +26,7 @@ SEASONS = Parameter(
     Kind.TEXT,
     "Seasons",
     "How scenes are grouped: halves (April to September, and October to March), quarters, months, "
-    "year, or ranges of months such as 6-9,10-11.",
+    "year, or ranges of months such as 6-9,10-11. For a time series, “dates” keeps each day apart.",
     default="halves",
 )
 FALLBACK = Parameter(

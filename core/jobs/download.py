@@ -115,7 +115,7 @@ def download(job: Job[DownloadParameters]) -> dict[str, float]:
             raise nothing_here(dataset, bounds)
     shutil.rmtree(folder, ignore_errors=True)
     feedback.info(f"Dates: {', '.join(source.dates)}.")
-    feedback.info(f"{source.credit}. Licence: {source.licence}.")
+    feedback.info(source.notice)
     return {"SCENE_COUNT": len(scenes), "MEGABYTES": round(web.received / 1e6, 3)}
 
 

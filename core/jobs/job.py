@@ -49,6 +49,11 @@ class Job[P: Parameters]:
     def threads(self) -> int:
         return self.workers.threads
 
+    @property
+    def rasters(self) -> list[Raster]:
+        """Those that were opened so far."""
+        return list(self._rasters)
+
     def open(self, layer: Layer) -> Raster:
         """Open a raster until the job ends."""
         raster = Raster(layer)

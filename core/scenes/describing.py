@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ..feedback import Feedback
 from .finding import LeftOut
+from .provenance import Provenance
 from .scene import Channel, Scene
 
 HEADER: tuple[str, ...] = ("File", "Product", "Date", "Bands", "Scale", "Nodata", "Mask", "Used as")
@@ -20,7 +21,7 @@ def describe(scene: Scene, use: str) -> Row:
     scales = _distinct(map(_scale, scene.channels))
     return (
         f"{scene.name} and {others} more" if others else scene.name,
-        scene.product.name if scene.product else "plain raster",
+        _product(scene),
         scene.date or "unknown",
         _bands(scene),
         f"{scales} ({'; '.join(scene.notes)})" if scene.notes else scales,
@@ -51,6 +52,12 @@ def log_rows(rows: Sequence[Row], feedback: Feedback, most: int | None = _MOST_L
 def log_left_out(left_out: LeftOut, feedback: Feedback) -> None:
     for name, reason in left_out:
         feedback.warn(f"“{name}” is left out: {reason}.")
+
+
+def _product(scene: Scene) -> str:
+    if source := Provenance.from_tags(scene.rasters[0].dataset.tags()):
+        return f"{source.product} of {source.period}, downloaded"
+    return scene.product.name if scene.product else "plain raster"
 
 
 def _bands(scene: Scene) -> str:

@@ -31,7 +31,7 @@ _NOT_A_TIFF = "one of its files is not a whole GeoTIFF"
 type Read = Callable[[str, range], bytes]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Remote:
     """A GeoTIFF at an address, of which only the directory has been read."""
 

@@ -54,9 +54,8 @@ class Directory:
         for code, kind, length, value in entry.iter_unpack(entries):
             size = _BYTES.get(kind, 0) * length
             if code not in _POINTERS and 0 < size < _LARGEST_TAG:
-                whole = (
-                    read(*struct.unpack(order + pointer, value), size) if size > width else value
-                )
+                (place,) = struct.unpack(order + pointer, value)
+                whole = read(place, size) if size > width else value
                 tags[code] = Tag(kind, length, whole[:size])
         return cls(order, tags)
 

@@ -27,11 +27,12 @@ def write_vectors(
     append: bool = False,
     ids: Array | None = None,
     feedback: Feedback | None = None,
+    metadata: Mapping[str, str] | None = None,
 ) -> None:
     """Write a layer, and see that it reads back.
 
-    Masked values become nulls. Only a GeoPackage can keep feature ids. Text that is too long for a
-    shapefile is cut if there is a `feedback` to say so, and else refused.
+    Masked values become nulls. Only a GeoPackage can keep feature ids and `metadata`. Text that is
+    too long for a shapefile is cut if there is a `feedback` to say so, and else refused.
     """
     if path.suffix.lower() == ".shp":
         _check_shapefile_text(path, fields, feedback)
@@ -59,6 +60,7 @@ def write_vectors(
         crs=crs.to_wkt(),
         layer_options=options,
         append=append,
+        layer_metadata=metadata if metadata and path.suffix.lower() == ".gpkg" else None,
     )
 
 

@@ -69,12 +69,11 @@ def read_images(
     of_collections, of_named = reading.split(bool(collections), bool(named))
     groups, table = [], [HEADER]
     if collections:
-        from ..compositing import write_composite
+        from ..compositing import scratch_composite
 
-        path = job.scratch() / "composite.tif"
-        outputs = {"OUTPUT": path}
-        table += write_composite(job, collections, of_collections, outputs, feedback, whole=True)
-        groups += stacked_scenes(job, [Layer(str(path), collections[0].name)], Reading())[0]
+        composite, rows = scratch_composite(job, collections, of_collections, feedback)
+        table += rows
+        groups += stacked_scenes(job, [composite], Reading())[0]
     if named:
         more, rows = stacked_scenes(job, named, of_named)
         log_rows(rows, feedback)

@@ -10,6 +10,7 @@ from ...assess.sheets import sheets
 from ...assess.views import COUNTS, headline, kappa, matrix_table
 from ...catalogue import Extent, Layer
 from ...tables.writing import write_tables
+from ...workflow.credits import data_sources
 from ...workflow.publishing import completed, log_assessment
 from ..job import Job
 from ..parameters import Parameters
@@ -20,6 +21,8 @@ def publish(
 ) -> dict[str, Any]:
     """Write the assessment's files, and give the number outputs. The report pictures `shown`."""
     assessment = completed(assessment, job.algorithm.id, _settings(job))
+    if sources := data_sources(job.rasters, getattr(job.params, "SAMPLES", None)):
+        assessment["sections"] = [*assessment.get("sections", []), *sources]
     log_assessment(assessment, job.feedback)
     if job.wants("ASSESSMENT"):
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
