@@ -24,6 +24,7 @@ _WIDEST_EDGE = 32  # pixels
 _BLOCKS = 8  # along each side of the area
 _JUDGE = {"n_estimators": 50, "min_samples_leaf": 10}
 _PLAUSIBLE = 0.5  # of the probability of the likeliest class
+_TYPICAL = 5  # times the share that the class has of the map
 _FEWEST = 5  # pixels that a class keeps, however it looks
 
 
@@ -88,10 +89,14 @@ class Candidates:
         return cls(rows, cols, strata // 2, strata % 2 == 1, weights)
 
     def plausible(self, values: Floats, seed: int, threads: int, feedback: Feedback) -> Mask:
-        """Mark those that look like their class, by `values` of shape (features, candidates)."""
+        """Mark those that look like their class, by `values` of shape (features, candidates).
+
+        A rare class is seldom the likeliest, so it is enough if it is far likelier than elsewhere.
+        """
         probabilities = self._probabilities(values, seed, threads, feedback)
         own = probabilities[self.labels, np.arange(len(self.labels))]
-        likeness = own / probabilities.max(axis=0) / _PLAUSIBLE
+        shares = np.bincount(self.labels, self.weights)[self.labels] / self.weights.sum()
+        likeness = own / np.minimum(_PLAUSIBLE * probabilities.max(axis=0), _TYPICAL * shares)
         order = np.argsort(-likeness, kind="stable")
         likeness[order[rank_within(self.labels[order]) < _FEWEST]] = 1
         return likeness >= 1
