@@ -17,7 +17,7 @@ def texts() -> list[str]:
         found += [entry.title, entry.group, entry.help, *(result.label for result in entry.results)]
         found += [text for p in entry.parameters for text in (p.label, p.help, *p.choices)]
     for path in sorted(
-        [*ROOT.glob("ui/*.py"), *ROOT.glob("algorithms/*.py"), ROOT / "core/assess/views.py"]
+        [*ROOT.glob("ui/**/*.py"), *ROOT.glob("algorithms/*.py"), ROOT / "core/assess/views.py"]
     ):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and ast.unparse(node.func) == "tr":
