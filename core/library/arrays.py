@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import accumulate, pairwise, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -107,10 +107,21 @@ def _band_names(scene: DataArray) -> list[str]:
         return list(labels)
     described = scene.attrs.get("long_name", ())
     names = [described] if isinstance(described, str) else list(described)
-    # Choosing or reordering bands changes their numbers, and leaves all the names as they were.
-    if scene.dims[0] in scene.coords and all(label in range(1, len(names) + 1) for label in labels):
-        return [names[int(label) - 1] or "" for label in labels]
-    return [name or "" for name in names] if len(names) == len(labels) else [""] * len(labels)
+    return [name or "" for name in _of_bands(scene, names) or [""] * len(labels)]
+
+
+def _of_bands[T](scene: DataArray, values: Sequence[T]) -> list[T] | None:
+    """Pick the values of a file's bands for those that are left, or None if they do not fit.
+
+    Choosing or reordering bands changes their numbers, and leaves the attributes as they were.
+    """
+    band = scene.dims[0]
+    numbers = scene[band].values.tolist()
+    if len(set(numbers)) < len(numbers):  # several files were joined
+        return None
+    if band in scene.coords and all(number in range(1, len(values) + 1) for number in numbers):
+        return [values[int(number) - 1] for number in numbers]
+    return list(values) if len(values) == len(numbers) else None
 
 
 def _write_scene(
@@ -135,10 +146,8 @@ def _for_each_band(scene: DataArray, attribute: str, common: float) -> list[floa
     """Read an attribute that rioxarray sets where a file's bands differ in it."""
     if attribute not in scene.attrs:
         return [float(common)] * len(scene)
-    values, numbers = scene.attrs[attribute], scene[scene.dims[0]].values.tolist()
-    if all(number in range(1, len(values) + 1) for number in numbers):
-        return [float(values[int(number) - 1]) for number in numbers]
-    if len(values) != len(scene):
+    values = _of_bands(scene, scene.attrs[attribute])
+    if values is None:
         raise LandweaveError(
             f"The attribute “{attribute}” does not fit the bands: open with mask_and_scale=True."
         )

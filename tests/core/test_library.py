@@ -146,6 +146,37 @@ def test_times_are_scenes_and_a_band_coordinate_names_the_bands():
     assert_read_alike(cube.isel(time=1), files[1])
 
 
+def test_joined_files_do_not_all_take_the_first_ones_band_name():
+    image = landscape()[0]
+    files = [raster(f"{name}.tif", image[at], [name]) for at, name in ((2, "red"), (3, "nir"))]
+    joined = xarray.concat([rioxarray.open_rasterio(file) for file in files], "band")
+    assert [band.role for band, _, _ in stack_of(landweave.open_images(joined))] == [None, None]
+
+
+def test_a_recorded_design_and_the_papers_recipe_act_as_in_mapregion():
+    image, truth = landscape(noise=900)
+    inputs = job(image, truth)
+    landweave.sample(
+        MAP=raster("strata.tif", np.minimum(truth, 2).astype("uint8")), SIZE=90, OUTPUT="drawn.gpkg"
+    )
+    frame = geopandas.read_file("drawn.gpkg")
+    frame["cover"] = truth[
+        rasterio.transform.rowcol(TEN_METRES, frame.geometry.x, frame.geometry.y)
+    ]
+    frame.to_file("labelled.gpkg")
+    inputs |= {
+        "SAMPLES": "labelled.gpkg",
+        "RECIPE": "Watershed paper",
+        "LEARNER": "Logistic regression",
+    }
+    landweave.mapregion(**inputs, COMPARE=["SVM"], OUTPUT="o.tif", ASSESSMENT="a.json")
+    model = landweave.fit(
+        "image.tif", frame, "cover", recipe="Watershed paper", learner="Logistic regression"
+    )
+    assert model.assessment.to_dict()["offsets"] == load()["offsets"]
+    np.testing.assert_array_equal(model.predict("image.tif"), read("o.tif", 1))
+
+
 def test_a_thinned_or_flipped_array_keeps_its_place():
     job()
     model, truth = quick(), landscape()[1]
