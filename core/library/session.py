@@ -43,6 +43,11 @@ class Session:
         self.threads, self.feedback, self._resources = threads, feedback, resources
         self._rasters: dict[Layer, Raster] = {}
 
+    @property
+    def rasters(self) -> list[Raster]:
+        """Those that were opened so far."""
+        return list(self._rasters.values())
+
     def open(self, layer: Layer) -> Raster:
         """Open a raster, once however often it is asked for."""
         if layer not in self._rasters:
