@@ -16,11 +16,11 @@ from ..methods.photos.classifier import Classifier, Tuned
 from ..methods.photos.descriptions import Descriptions
 from ..methods.photos.embedding import backbone_vectors, cached_vectors
 from ..methods.photos.finding import find_photos
-from ..methods.photos.findings import on_model
 from ..methods.photos.hub import Backbone, find_backbone
 from ..methods.photos.matching import probabilities, shows_cover
 from ..methods.photos.photo import NO_POSITION, SET_ASIDE, Photo
 from ..methods.photos.points import write_points
+from ..methods.photos.report_parts import on_model
 from ..methods.photos.table import SURVEYED, apply_rows, layer_rows, table_rows
 from ..tables.reading import Row
 from ..tables.writing import write_tables

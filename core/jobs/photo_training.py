@@ -11,7 +11,7 @@ from ..assess.sections import ladder
 from ..catalogue.photos import FOR_TRAINING, PROBE
 from ..errors import LandweaveError
 from ..learn.calibration import reliability
-from ..methods.photos import findings
+from ..methods.photos import report_parts
 from ..methods.photos.examples import Examples, assign_labels
 from ..methods.photos.finding import find_photos
 from ..methods.photos.hub import Backbone, find_backbone
@@ -88,7 +88,7 @@ def _assessment(
     found |= accuracy_intervals(predicted, tested.labels, tested.spots, len(legend))
     found["measure"] = "model"
     found["calibration"] = reliability(confidence, right)
-    found["sections"] = [findings.thresholds(confidence, right), *result.sections]
+    found["sections"] = [report_parts.thresholds(confidence, right), *result.sections]
     if len(results) > 1:
         rivals = {name: one.predicted for name, one in results.items()}
         text = "Each is trained in the same way, and tested on the same photos."
@@ -96,13 +96,13 @@ def _assessment(
             ladder("Backbones", text, rivals, chosen, tested.labels, tested.spots)
         )
     if unused := [photo for photo in examples.files if not photo.used]:
-        found["sections"].append(findings.unused_files(unused))
+        found["sections"].append(report_parts.unused_files(unused))
     wrong = [
-        findings.Mismatch(photo, names[seen], float(sure), f"Label: {names[label]}")
+        report_parts.Mismatch(photo, names[seen], float(sure), f"Label: {names[label]}")
         for photo, seen, sure, label in zip(
             tested.photos, predicted, confidence, tested.labels, strict=True
         )
         if seen != label
     ]
-    found["photos"] = {"gallery": findings.gallery(wrong) if job.wants("REPORT") else []}
+    found["photos"] = {"gallery": report_parts.gallery(wrong) if job.wants("REPORT") else []}
     return found

@@ -18,7 +18,7 @@ from ...assess.mcnemar import mcnemar
 from ...assess.schema import Pair
 from ...assess.sections import Section, section
 from ...legends.legend import Legend
-from ...methods.photos import findings
+from ...methods.photos import report_parts
 from ...methods.photos.cells import Cells
 from ...methods.photos.maps import NONE, PhotoMap
 from ...methods.photos.overview import overview
@@ -110,7 +110,7 @@ class Verification:
         )
         matrix = confusion(mapped, seen, len(legend))
         found = from_matrix(matrix, legend, self.maps[which].name, basis, left_out(self.files))
-        on_model = findings.on_model(self.files, legend)
+        on_model = report_parts.on_model(self.files, legend)
         found["notes"] = [*self._caveats(which), *on_model, *self._on_years(which), *found["notes"]]
         if unseen := [name for name, n in zip(legend.names, matrix.sum(0), strict=True) if not n]:
             found["notes"].append(
@@ -213,7 +213,7 @@ class Verification:
             mapped, seen = self._sides(0, own)
             matrix = confusion(mapped, seen, len(self.legend))
             row = {"name": printable(name) or "(none)", "matrix": matrix}
-            found.append(row | findings.share(mapped == seen))
+            found.append(row | report_parts.share(mapped == seen))
         return found
 
     def _by_source(self, sources: list[dict[str, Any]]) -> list[Section]:
@@ -228,7 +228,9 @@ class Verification:
 
     def _grouped(self, groups: Array) -> list[dict[str, Any]]:
         agrees = self._agrees(0)
-        return [{"name": str(g), **findings.share(agrees[groups == g])} for g in np.unique(groups)]
+        return [
+            {"name": str(g), **report_parts.share(agrees[groups == g])} for g in np.unique(groups)
+        ]
 
     def _by_mixture(self) -> Section:
         text = (
@@ -264,9 +266,9 @@ class Verification:
 
     def _gallery(self) -> list[dict[str, Any]]:
         names = self.legend.names
-        return findings.gallery(
+        return report_parts.gallery(
             [
-                findings.Mismatch(
+                report_parts.Mismatch(
                     one.photo, names[one.label], one.weight, f"Map: {names[one.mapped[0]]}"
                 )
                 for one in self.counted
