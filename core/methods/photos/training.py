@@ -14,7 +14,7 @@ from ...learn.calibration import Calibration, held_out_confidence
 from ...learn.crossval import ALL
 from ...learn.folds import group_folds
 from ...parallel import thread_map
-from . import findings
+from . import report_parts
 from .applicability import Prototypes
 from .classifier import Classifier, predict_proba
 from .embedding import backbone_vectors
@@ -99,4 +99,4 @@ def fine_tune(
         f"on {len(stopping.photos):,}, and measured on {len(tested.photos):,} others."
     )
     predicted, confidence = model.label(tuning.vectors(tested.photos))
-    return FitResult(model, tested, predicted, confidence, basis, [findings.epochs(history)])
+    return FitResult(model, tested, predicted, confidence, basis, [report_parts.epochs(history)])
