@@ -11,6 +11,7 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Window
 from ..raster.region import Region
 from ..raster.writer import Bands
+from ..scenes.provenance import Provenance
 from ..starts.corrections import burnable, in_map_classes
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors, only
@@ -63,7 +64,10 @@ def correct(job: Job[CorrectParameters]) -> dict[str, int]:
             COUNTS: np.array([len(changed), (changed == NONE).sum()]),
         }
 
-    outputs = {"OUTPUT": (job.draft("OUTPUT"), Bands(["class"], legend))}
+    origin = Provenance.from_tags(source.raster.dataset.tags())
+    outputs = {
+        "OUTPUT": (job.draft("OUTPUT"), Bands(["class"], legend, origin.tags if origin else {}))
+    }
     step = job.feedback.stage(0.3, 1)
     changed, filled = write_tiles(
         Region.select(grid), outputs, compute, 24, job.workers, step, TILE

@@ -7,14 +7,18 @@ from ..arrays import Array, Indices, Mask, rank_within
 from ..assess.maps import Map
 from ..assess.sampling import allocate
 from ..assess.warped import WarpedClassMap
+from ..catalogue import Layer
 from ..catalogue.starts import FROM_MAP
 from ..errors import LandweaveError
 from ..features.pixel_sample import PixelSample
 from ..features.pixels import features_at
 from ..learn.sources import centres_of
 from ..legends.legend import Legend
-from ..legends.table import read_class_list, read_crosswalk
+from ..legends.recognition import recognise
+from ..legends.table import Crosswalk, read_class_list, read_crosswalk
+from ..raster.classmap import ClassMap
 from ..raster.region import Region, require_overlap
+from ..scenes.provenance import Provenance
 from ..starts.from_map import Candidates
 from ..starts.looks import looks
 from ..vector.class_field import listing
@@ -60,24 +64,55 @@ def samplesfrommap(job: Job[SamplesfrommapParameters]) -> dict[str, int]:
         FROM_MAP: np.full(len(kept), mapped.name, object),
     }
     points = shapely.points(centres_of(stack.grid, drawn.rows[kept], drawn.cols[kept]))
-    write_vectors(job.draft("OUTPUT"), points, "Point", stack.grid.crs, fields, feedback=feedback)
+    source = mapped.source
+    origin = Provenance.from_tags(
+        source.raster.dataset.tags() if isinstance(source, ClassMap) else {}
+    )
+    credit = origin.tags if origin else None
+    write_vectors(
+        job.draft("OUTPUT"),
+        points,
+        "Point",
+        stack.grid.crs,
+        fields,
+        feedback=feedback,
+        metadata=credit,
+    )
     return {"COUNT": len(kept)}
 
 
 def _open_map(job: Job[SamplesfrommapParameters], region: Region) -> Map:
-    """Open MAP in the classes of LEGEND, and count it where the images lie."""
-    read = read_class_list if job.params.OWN_CLASSES else read_crosswalk
-    crosswalk = read(job.params.LEGEND) if job.params.LEGEND else None
-    source = open_source(job, job.params.MAP, job.params.BAND, crosswalk)
-    require_overlap(source.name, source.grid, region.grid, "the images")
-    mapped = counted(job, source, job.feedback.stage(0.1, 0.2), region)
-    if crosswalk:
-        mapped, lacking = recoded(mapped, crosswalk)
-        if lacking:
-            job.feedback.warn(
-                f"The legend lacks these codes of “{source.name}”, which stay classes of their "
-                f"own: {lacking}."
-            )
+    """Open MAP in the classes of LEGEND, and count it where the images lie.
+
+    A published product whose file has only codes gets its own classes' names.
+    """
+
+    def count(crosswalk: Crosswalk | None) -> Map:
+        source = open_source(job, job.params.MAP, job.params.BAND, crosswalk)
+        require_overlap(source.name, source.grid, region.grid, "the images")
+        return counted(job, source, job.feedback.silent(), region)
+
+    if job.params.LEGEND:
+        crosswalk = (read_class_list if job.params.OWN_CLASSES else read_crosswalk)(
+            job.params.LEGEND
+        )
+    else:
+        mapped = count(None)
+        source, is_named = mapped.source, any(c.is_named for c in mapped.legend)
+        found = recognise(mapped.own.pixels, source.known, source.name, source.grid.metres)
+        if is_named or not found:
+            return mapped
+        job.feedback.info(
+            f"By its {found.by}, “{source.name}” has the legend of {found.product}. To overrule "
+            "that, give LEGEND."
+        )
+        crosswalk = read_class_list(Layer.at(found.product))
+    mapped, lacking = recoded(count(crosswalk), crosswalk)
+    if lacking:
+        job.feedback.warn(
+            f"The legend lacks these codes of “{mapped.name}”, which stay classes of their own: "
+            f"{lacking}."
+        )
     return mapped
 
 

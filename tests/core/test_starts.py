@@ -26,6 +26,7 @@ from making import (
 )
 
 import landweave
+from landweave.core.scenes.provenance import Provenance
 from landweave.core.starts.choosing import choose
 from landweave.core.work import tiles
 
@@ -206,6 +207,21 @@ def test_a_coarse_product_gives_samples_that_carry_its_legend_into_a_map():
     assert "Tree cover" in Path("map.tif.aux.xml").read_text()
     with rasterio.open("map.tif") as file:
         assert file.colormap(1)[10][:3] == (0, 100, 0)
+
+
+def test_a_product_is_named_and_credited_and_a_legend_merges_its_classes():
+    old = raster("worldcover.tif", np.array([0, 10, 40, 80], np.uint8)[TRUTH])
+    origin = Provenance("ESA WorldCover", "a catalogue", "CC BY 4.0", "ESA", {"a": "2021-01-01"})
+    with rasterio.open(old, "r+") as file:
+        file.update_tags(**origin.tags)
+    given = {"MAP": old, "IMAGES": images(), "SIZE": 90, "OUTPUT": "p.gpkg"}
+    landweave.samplesfrommap(**given)
+    assert {"Tree cover", "Cropland"} < set(written()[2]["class_name"])
+    assert Provenance.from_tags(pyogrio.read_info("p.gpkg")["layer_metadata"]) == origin
+    Path("l.csv").write_text("code,class,name\n10,1,Land\n40,1,Land\n80,2,Water\n")
+    landweave.samplesfrommap(**given, LEGEND="l.csv")
+    rows, cols, fields = written()
+    assert np.array_equal(fields["class_name"], np.where(TRUTH[rows, cols] == 3, "Water", "Land"))
 
 
 def test_a_class_without_an_interior_still_gets_samples():

@@ -178,7 +178,9 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         },
         "export": {"INPUT": "a.json", "TABLES": "tables.xlsx"},
     }
-    assert set(runs) | {"labelphotos", "trainphotos", "verifymap"} == set(CATALOGUE)  # need torch
+    with_torch = {"labelphotos", "trainphotos", "verifymap"}
+    with_a_server = {"download", "checkdownload"}
+    assert set(runs) | with_torch | with_a_server == set(CATALOGUE)
     for algorithm, inputs in runs.items():
         results = succeeds("qgis_process", algorithm, inputs, **profile)
         outputs = [
