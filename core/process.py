@@ -1,6 +1,7 @@
 """Settings of the whole process that a job needs, and gives back when it ends."""
 
 import logging
+import multiprocessing
 import os
 import sys
 import threading
@@ -23,7 +24,13 @@ class _Borrowed:
     def __enter__(self) -> None:
         with self._lock:
             if not self._jobs:
-                for setting in (_warning_filters, _open_files, _gdal_cache, _library_settings):
+                for setting in (
+                    _warning_filters,
+                    _open_files,
+                    _gdal_cache,
+                    _start_method,
+                    _library_settings,
+                ):
                     self._stack.enter_context(setting())
             self._jobs += 1
 
@@ -103,6 +110,18 @@ def _gdal_cache() -> Iterator[None]:
         yield
     finally:
         set_gdal_config("GDAL_CACHEMAX", size)
+
+
+@contextmanager
+def _start_method() -> Iterator[None]:
+    """Leave multiprocessing's start method open, as scikit-learn's forests would fix it."""
+    was_open = multiprocessing.get_start_method(allow_none=True) is None
+    try:
+        yield
+    finally:
+        default = multiprocessing.get_all_start_methods()[0]
+        if was_open and multiprocessing.get_start_method(allow_none=True) == default:
+            multiprocessing.set_start_method(None, force=True)
 
 
 @contextmanager

@@ -325,7 +325,7 @@ def test_progress_is_shown_on_request_and_a_call_can_be_cancelled(capsys):
 
 HOST = """
 import logging, multiprocessing, os, resource, sys, threading, warnings
-import numba, numpy, psutil, pyogrio, rasterio, shapely, sklearn.tree, threadpoolctl
+import numba, numpy, psutil, pyogrio, rasterio, shapely, sklearn.ensemble, threadpoolctl
 
 def state():
     return (
@@ -341,8 +341,8 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (300, resource.getrlimit(resource.RLI
 rasterio.open("image.tif").close()
 before = state()
 import landweave
-tree = sklearn.tree.DecisionTreeClassifier()
-model = landweave.fit("image.tif", "samples.gpkg", "cover", learner=tree, progress=True)
+trees = sklearn.ensemble.ExtraTreesClassifier(5)
+model = landweave.fit("image.tif", "samples.gpkg", "cover", learner=trees, progress=True)
 model.save("m.lwmodel")
 assert not {"xarray", "rioxarray", "dask"} & set(sys.modules)
 for now, then in zip(state(), before):
