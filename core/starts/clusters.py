@@ -53,8 +53,9 @@ class Clusters:
     def legend(self) -> Legend:
         """Hues run from blue through red and yellow to green. Neighbours differ in lightness."""
         names, colours = {}, {}
-        for code, hue in enumerate(np.linspace(0.58, 1.42, len(self.centres)), 1):
-            parts = colorsys.hls_to_rgb(hue % 1, (0.32, 0.5, 0.7)[code % 3], 0.55)
+        hues = np.interp(np.linspace(0, 1, len(self.centres)), [0, 0.35, 1], [0.58, 1.08, 1.45])
+        for code, hue in enumerate(hues, 1):
+            parts = colorsys.hls_to_rgb(hue % 1, (0.32, 0.5, 0.7)[code % 3], 0.45)
             names[code] = f"Cluster {code}"
             colours[code] = "#" + bytes(round(255 * part) for part in parts).hex()
         return Legend.named(names, colours)
