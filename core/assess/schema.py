@@ -66,6 +66,33 @@ class Comparison(TypedDict):
     pairs: list[Pair]
 
 
+class Balance(TypedDict):
+    """The hectares that a class lost and gained, and its gain less its loss."""
+
+    name: str
+    loss: Bounded
+    gain: Bounded
+    net: Bounded
+
+
+class Change(TypedDict):
+    all: Bounded
+    """The hectares whose class changed."""
+    classes: list[Balance]
+
+
+class Zone(TypedDict, total=False):
+    """Estimates for the part of the map that lies in one zone."""
+
+    name: str
+    total_ha: float
+    points: int
+    too_few: bool
+    area_ha: list[Bounded]
+    mapped_area_ha: list[float]
+    change: Change
+
+
 class Located(TypedDict):
     """The samples' places, for the docks."""
 
@@ -83,6 +110,10 @@ class Assessment(_OfMatrix, total=False):
 
     format: int
     title: str
+    heading: str
+    author: str
+    credit: str
+    sources: list[Record]
     basis: str
     holds_for: HoldsFor
     measure: Literal["agreement", "model"]
@@ -112,6 +143,10 @@ class Assessment(_OfMatrix, total=False):
     nodata_pixels: int
     comparison: Comparison
     sections: list[Record]
+    zones: list[Zone]
+    change: Change
+    unsure: Record
+    interpreters: Record
 
     model: Record
     importance: list[Record]

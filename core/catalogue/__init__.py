@@ -6,13 +6,37 @@ The Processing dialogs, the command line, the Python calls and the reference all
 from __future__ import annotations
 
 from ..errors import LandweaveError
-from . import assessing, download, engine, fusing, mapping, objects, parcels, photos, starts, steps
+from . import (
+    assessing,
+    change,
+    download,
+    engine,
+    fusing,
+    mapping,
+    objects,
+    parcels,
+    photos,
+    starts,
+    steps,
+)
 from .model import Algorithm, Kind, Parameter
 from .values import SOURCE_ID, Extent, Layer
 
 __all__ = ["CATALOGUE", "SOURCE_ID", "Algorithm", "Extent", "Kind", "Layer", "Parameter", "find"]
 
-_MODULES = (mapping, fusing, parcels, starts, objects, download, steps, photos, assessing, engine)
+_MODULES = (
+    mapping,
+    fusing,
+    parcels,
+    starts,
+    objects,
+    download,
+    steps,
+    photos,
+    change,
+    assessing,
+    engine,
+)
 CATALOGUE = {
     entry.id: entry
     for module in _MODULES

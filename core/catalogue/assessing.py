@@ -202,38 +202,41 @@ COMPARE = Algorithm(
     ),
     "mcnemar,agreement,difference",
 )
+CHANGE_OUTPUTS = (
+    shared.raster_out("From-to map", "A class for each pair: 3 that became 12 has the code 312."),
+    shared.raster_out(
+        "Strata for a sample",
+        "The stable classes, the largest changes, and one class for all other change.",
+        "STRATA",
+    ),
+    Parameter(
+        "TABLE",
+        Kind.TABLE_OUT,
+        "Transition table",
+        "The pixels and hectares of each pair of classes.",
+        extensions=("gpkg", "csv", "xlsx"),
+        ticked=True,
+    ),
+)
+CHANGED_HA = Result("CHANGED_HA", "Hectares mapped as changed")
 CHANGE = Algorithm(
     "change",
     "Map the change",
     shared.ASSESS,
     "Use this to see what became of each class between two maps.\n\n"
     "The errors of both maps show up as change, so the mapped hectares usually overstate it. For "
-    "figures to quote, draw a sample on the strata, label it and assess them.",
+    "figures to quote, draw a sample on the result, label it and assess it. If you have the "
+    "images, “Map change from images” gives far less false change.",
     (
         replace(MAP, name="BEFORE", label="Earlier map"),
         replace(MAP, name="AFTER", label="Later map", help="With the same codes or class names."),
         MAP_FIELD,
         shared.THREADS,
         shared.SCHEDULER,
-        shared.raster_out(
-            "From-to map", "A class for each pair: 3 that became 12 has the code 312."
-        ),
-        shared.raster_out(
-            "Strata for a sample",
-            "The stable classes, the largest changes, and one class for all other change.",
-            "STRATA",
-        ),
-        Parameter(
-            "TABLE",
-            Kind.TABLE_OUT,
-            "Transition table",
-            "The pixels and hectares of each pair of classes.",
-            extensions=("gpkg", "csv", "xlsx"),
-            ticked=True,
-        ),
+        *CHANGE_OUTPUTS,
     ),
-    "comparing",
-    (Result("CHANGED_HA", "Hectares mapped as changed"),),
+    "transitions",
+    (CHANGED_HA,),
     "transition,from-to,change detection",
 )
 AREAS = Algorithm(

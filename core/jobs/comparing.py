@@ -1,4 +1,4 @@
-"""Set maps side by side: which is best, and what changed between two."""
+"""Set maps side by side: which is best, and where they disagree."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,20 +9,16 @@ import numpy as np
 from ..arrays import Array
 from ..assess.agreement import agreement, agreement_bands
 from ..assess.assessment import Assessment, ScoredSamples, plain
-from ..assess.maps import Map, cross_tabulate, pair_numbers
+from ..assess.maps import Map
 from ..assess.mcnemar import LEVEL, mcnemar
 from ..assess.schema import Pair
 from ..assess.views import FORMS, SAMPLES, difference, headline
-from ..errors import LandweaveError
-from ..legends.change import from_to, strata
 from ..legends.legend import Legend
 from ..raster.grid import Grid, Window
 from ..raster.region import Region
-from ..raster.writer import Bands
-from ..tables.writing import write_tables
 from .assessing import against_map
 from .job import Job
-from .parameters import ChangeParameters, CompareParameters, Parameters
+from .parameters import CompareParameters, Parameters
 from .shared.common import write_rasters
 from .shared.opening import distinct_names, open_together, require_several
 from .shared.publishing import publish
@@ -107,52 +103,3 @@ def _write_agreement(job: Job[Parameters], maps: Sequence[Map], legend: Legend, 
     outputs = {"AGREEMENT": agreement_bands(len(maps))}
     feedback = job.feedback.stage(0.7, 1)
     write_rasters(job, Region.select(grid), outputs, compute, 16 * len(maps), feedback)
-
-
-def change(job: Job[ChangeParameters]) -> dict[str, float]:
-    (before, after), legend, grid = open_together(
-        job, [job.params.BEFORE, job.params.AFTER], job.feedback.stage(0, 0.2)
-    )
-    pixels, hectares, lone = cross_tabulate(
-        before, after, grid, legend, job.threads, job.feedback.stage(0.2, 0.5)
-    )
-    if not pixels.any():
-        raise LandweaveError(
-            f"“{before.name}” and “{after.name}” have data in no common place: check both."
-        )
-    if lone:
-        job.feedback.warn(f"{lone:,} pixels have data in only one of the maps, and are nodata.")
-    fine = from_to(legend, hectares)
-    coarse = strata(legend, hectares)
-
-    codings = {"OUTPUT": fine, "STRATA": coarse}
-
-    def compute(window: Window) -> dict[str, Array]:
-        (a, has_a), (b, has_b) = (one.labels(grid, window, legend) for one in (before, after))
-        cells = pair_numbers(a, b, len(legend))
-        cells[~(has_a & has_b)] = hectares.size
-        return {
-            name: codes.take(cells) for name, (_, codes) in codings.items() if name in job.targets
-        }
-
-    outputs = {"OUTPUT": Bands(["from-to"], fine[0]), "STRATA": Bands(["stratum"], coarse[0])}
-    write_rasters(job, Region.select(grid), outputs, compute, 40, job.feedback.stage(0.5, 1))
-    if job.wants("TABLE"):
-        header = ["code", "from", "from_name", "to", "to_name", "pixels", "area_ha"]
-        named = legend.categories
-        rows = [
-            [
-                int(fine[1][a * len(legend) + b]),
-                *named[a][:2],
-                *named[b][:2],
-                int(pixels[a, b]),
-                float(hectares[a, b]),
-            ]
-            for a, b in np.argwhere(pixels)
-        ]
-        write_tables(job.draft("TABLE"), {"transitions": [header, *rows]})
-    changed = float(hectares.sum() - hectares.trace())
-    job.feedback.info(f"{changed:,.1f} ha ({changed / hectares.sum():.1%}) are mapped as changed.")
-    if changed > 0.8 * hectares.sum():
-        job.feedback.warn("So much change suggests that the maps use different codes: check them.")
-    return {"CHANGED_HA": changed}

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..catalogue import Extent, Layer
 
-type Output = Literal['AGREEMENT', 'APPLICABILITY', 'ASSESSMENT', 'CATEGORIES', 'CELLS', 'CLEAR_VIEWS', 'CONFIDENCE', 'DESCRIPTIONS', 'LEGEND', 'MATRIX', 'MODEL', 'OUTPUT', 'PACK', 'POLYGONS', 'PROBABILITIES', 'RASTER', 'REJECTED', 'REPORT', 'SEGMENTS', 'STRATA', 'TABLE', 'TABLES', 'WIDTHS']
+type Output = Literal['AGREEMENT', 'APPLICABILITY', 'ASSESSMENT', 'CATEGORIES', 'CELLS', 'CHANGED', 'CLEAR_VIEWS', 'CONFIDENCE', 'DESCRIPTIONS', 'LEGEND', 'MATRIX', 'MODEL', 'OUTPUT', 'PACK', 'POLYGONS', 'PROBABILITIES', 'RASTER', 'REJECTED', 'REPORT', 'SEGMENTS', 'STRATA', 'TABLE', 'TABLES', 'WIDTHS']
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -868,6 +868,40 @@ class VerifymapParameters(Parameters):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MapchangeParameters(Learning):
+    """Map change from images."""
+
+    BEFORE: Sequence[Layer]
+    AFTER: Sequence[Layer]
+    SAMPLES: Layer
+    CLASS_FIELD: str
+    LEGEND: Layer | None = None
+    DEM: Layer | None = None
+    BANDS: str | None = None
+    EXPECTED_CHANGE: float
+    BEFORE_MASKS: Sequence[Layer] = ()
+    AFTER_MASKS: Sequence[Layer] = ()
+    MASK_RULE: str
+    IMAGE_PRODUCT: str
+    RESCALE: str | None = None
+    SEASONS: str
+    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER_OPTIONS: str | None = None
+    TUNE: int
+    NAME_FIELD: str | None = None
+    PIXELS_PER_POLYGON: int | None = None
+    SPLIT: Literal['Spatial folds', 'Random 70/30 split']
+    SEED: int
+    EXTENT: Extent | None = None
+    MASK: Layer | None = None
+    CRS: str | None = None
+    RESOLUTION: float | None = None
+    SNAP_TO: Layer | None = None
+    THREADS: int
+    SCHEDULER: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class AssessParameters(Parameters):
     """Assess a map."""
 
@@ -988,6 +1022,7 @@ CLASSES: dict[str, type[Parameters]] = {
     "labelphotos": LabelphotosParameters,
     "trainphotos": TrainphotosParameters,
     "verifymap": VerifymapParameters,
+    "mapchange": MapchangeParameters,
     "assess": AssessParameters,
     "sample": SampleParameters,
     "compare": CompareParameters,

@@ -1,11 +1,16 @@
-"""Legends for the change between two maps."""
+"""Legends for the change between two maps, and reading their classes back as transitions."""
+
+from __future__ import annotations
 
 import numpy as np
 
 from ..arrays import Array
-from .colours import faded, spare_colour
-from .legend import MAX_CODE, Legend
+from .colours import faded
+from .legend import MAX_CODE, Category, Legend
+from .transition_colours import transition_colour
 
+OTHER, NO_CHANGE, CHANGE = "Other change", "No change", "Change"
+_OTHER_COLOUR = "#444444"
 _LARGEST_CHANGES = 8
 
 type Coding = tuple[Legend, Array]
@@ -13,12 +18,12 @@ type Coding = tuple[Legend, Array]
 
 
 def from_to(legend: Legend, hectares: Array) -> Coding:
-    """A class for each pair that occurs."""
+    """Give a class to each pair that occurs."""
     return _coding(legend, hectares, hectares > 0)
 
 
 def strata(legend: Legend, hectares: Array) -> Coding:
-    """Few enough classes to sample: what is stable, the largest changes, and other change."""
+    """Give few enough classes to sample: what is stable, the largest changes, and other change."""
     stable = np.eye(len(legend), dtype=bool)
     largest = np.argsort(-np.where(stable, 0, hectares), axis=None, kind="stable")[
         :_LARGEST_CHANGES
@@ -28,21 +33,29 @@ def strata(legend: Legend, hectares: Array) -> Coding:
     return _coding(legend, hectares, own & (hectares > 0))
 
 
+def changed_or_not(legend: Legend) -> Coding:
+    """Give 1 to each pair of different classes, and 0 to the others."""
+    coded = Legend.named({0: NO_CHANGE, 1: CHANGE}, {0: "#e8e8e4", 1: "#d7191c"})
+    return coded, np.append(1 - np.eye(len(legend)), coded.nodata).astype(coded.dtype)
+
+
 def _coding(legend: Legend, hectares: Array, own: Array) -> Coding:
     parts = legend.codes
     if parts.min() < 0 or parts.max() ** 2 * 100 > MAX_CODE:  # no room to write both codes
         parts = np.arange(1, len(legend) + 1)
     codes = parts[:, None] * 10 ** max(len(str(parts.max())), 2) + parts
-    names, colours = {}, {}
-    for turn, (a, b) in enumerate(np.argwhere(own)):
-        before = legend.categories[a]
-        after = legend.categories[b]
-        code = int(codes[a, b])
-        names[code] = f"Stable {before.name}" if a == b else f"{before.name} → {after.name}"
-        colours[code] = faded(before.colour) if a == b else spare_colour(turn)
+    classes = legend.categories
+    found = [_transition(int(codes[a, b]), classes[a], classes[b]) for a, b in np.argwhere(own)]
     other = int(codes.max()) + 1
     if (hectares[~own] > 0).any():
-        names[other], colours[other] = "Other change", "#444444"
-    coded = Legend.named(names, colours)
+        found.append(Category(other, OTHER, _OTHER_COLOUR))
+    coded = Legend(tuple(found))
     table = np.where(own, codes, np.where(hectares > 0, other, coded.nodata))
     return coded, np.append(table, coded.nodata).astype(coded.dtype)
+
+
+def _transition(code: int, before: Category, after: Category) -> Category:
+    if before.code == after.code:
+        return Category(code, f"Stable {before.name}", faded(before.colour))
+    name = f"{before.name} → {after.name}"
+    return Category(code, name, transition_colour(before.name, after.name))

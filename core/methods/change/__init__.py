@@ -1,0 +1,1 @@
+"""Change from the images of two dates, decided jointly."""
