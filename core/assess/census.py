@@ -43,11 +43,9 @@ class Census:
             metres = pixels * areas
         present = np.flatnonzero(pixels)
         keys = (present if found is None else found[present]).tolist()
-        return cls(
-            Counter(dict(zip(keys, pixels[present].tolist(), strict=True))),
-            Counter(dict(zip(keys, (metres[present] / 1e4).tolist(), strict=True))),
-            valid.size - len(index),
-        )
+        pixels_by_code = dict(zip(keys, pixels[present].tolist(), strict=True))
+        hectares_by_code = dict(zip(keys, (metres[present] / 1e4).tolist(), strict=True))
+        return cls(Counter(pixels_by_code), Counter(hectares_by_code), valid.size - len(index))
 
     def add(self, other: Census) -> None:
         self.pixels.update(other.pixels)

@@ -58,9 +58,11 @@ def parse_colour_map(text: str) -> Style | None:
     matches = [match for line in lines if (match := _COLOUR_MAP_LINE.fullmatch(line))]
     if not matches or len(matches) < len(lines):
         return None
-    return Style(
-        tuple(Entry(_plain(m[1]), m[5], parse_colour(",".join(m.group(2, 3, 4)))) for m in matches)
-    )
+    entries = []
+    for m in matches:
+        value, red, green, blue, label = m.group(1, 2, 3, 4, 5)
+        entries.append(Entry(_plain(value), label, parse_colour(f"{red},{green},{blue}")))
+    return Style(tuple(entries))
 
 
 def style_of(layer: Layer) -> Style | None:
@@ -119,12 +121,11 @@ def _raster_style(root: ElementTree.Element) -> Style:
         )
         if shader.get("colorRampType") == "EXACT" or worded:
             items += stops
-    return Style(
-        tuple(
-            Entry(_plain(i.get("value", "")), i.get("label", ""), parse_colour(i.get("color", "")))
-            for i in items
-        )
-    )
+    entries = []
+    for item in items:
+        value, colour = _plain(item.get("value", "")), parse_colour(item.get("color", ""))
+        entries.append(Entry(value, item.get("label", ""), colour))
+    return Style(tuple(entries))
 
 
 def _vector_style(renderer: ElementTree.Element) -> Style:

@@ -46,9 +46,8 @@ class ClassMap:
     def styled(self) -> Legend:
         """The classes of the layer's style, or of the .qml beside its file."""
         layer = self.raster.layer
-        shown = Style(
-            tuple(Entry(str(code), name, colour) for code, name, colour in layer.classes)
-        ).legend()
+        entries = tuple(Entry(str(code), name, colour) for code, name, colour in layer.classes)
+        shown = Style(entries).legend()
         saved = (style_of(layer) or Style(())).legend()
         if self.stored.is_ours and is_outdated(layer) and shown.names in ([], saved.names):
             return Legend(())

@@ -92,7 +92,8 @@ class _Surroundings:
         south = -90 if holds_pole[0] else max(south, -90)
         north = 90 if holds_pole[1] else min(north, 90)
         if turn:
-            centre = lon[known][np.argmin(abs(points_within(bounds)[0][known] - middle))]
+            eastings = points_within(bounds)[0][known]
+            centre = lon[known][np.argmin(abs(eastings - middle))]
             half = min(_widened(0, (bounds[2] - bounds[0]) / turn * 180)[1], 180)
             return _Surroundings(crs, middle, ((centre - half, south, centre + half, north),))
         west, east = _widened(*shortest_span(lon[known], 360))

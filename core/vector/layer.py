@@ -253,15 +253,15 @@ def _read_layer(path: str, name: str | int, layer: Layer, near: Extent | None) -
     subset = layer.options.get("subset")
     # GDAL reads a shapefile's .cpg itself.
     encoding = declared_encoding(layer) if is_table(path) or "encoding" in layer.options else None
+    bbox = None
+    if near:
+        crs = "EPSG:4326" if is_osm(path) else layer.crs or pyogrio.read_info(path, name)["crs"]
+        bbox = _bounds(near, crs)
     read = partial(
         pyogrio.raw.read,
         path,
         layer=name,
-        bbox=near
-        and _bounds(
-            near,
-            "EPSG:4326" if is_osm(path) else layer.crs or pyogrio.read_info(path, name)["crs"],
-        ),
+        bbox=bbox,
         where=subset,
         encoding=encoding,
         force_2d=True,

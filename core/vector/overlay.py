@@ -91,7 +91,8 @@ def common_ground(zones: Array, polygons: Array) -> tuple[Array, Array, Array]:
 def _without(piece: shapely.Polygon, covers: Array, cuts: int = 0) -> Array:
     """Subtract other pieces from a piece. Under many, it is halved first."""
     if len(covers) <= 16 or cuts >= _MOST_CUTS:
-        return _polygon_parts(np.array([piece.difference(shapely.union_all(covers))]))[0]
+        remainder = piece.difference(shapely.union_all(covers))
+        return _polygon_parts(np.array([remainder]))[0]
     if shapely.covers(covers, piece).any():
         return np.empty(0, object)
     halves = _polygon_parts(_cut(piece, 2))[0]

@@ -83,7 +83,10 @@ def _typical_gap(places: Floats) -> float:
     probes = corners[0] + random.random((_PROBES, len(sides))) @ sides
     if outline.area:
         probes = probes[shapely.intersects_xy(outline, probes)]
-    return float(np.median(KDTree(places).query(probes)[0])) if len(probes) else 0.0
+    if not len(probes):
+        return 0.0
+    distances, _ = KDTree(places).query(probes)
+    return float(np.median(distances))
 
 
 def _clumps(places: Floats, distance: float) -> Indices:

@@ -25,7 +25,8 @@ def flat_crs(grid: Grid, places: Array) -> CRS:
     """Choose the map's CRS if its metres are true, or else one of equal areas at the places."""
     if uniform_area(grid) and grid.crs.units_factor[1] == 1:
         return grid.crs
-    east = np.degrees(np.angle(np.exp(1j * np.radians(places[:, 0])).mean()))
+    directions = np.exp(1j * np.radians(places[:, 0]))  # their mean holds across 180 degrees
+    east = np.degrees(np.angle(directions.mean()))
     return CRS.from_dict(
         proj="laea", lon_0=round(east), lat_0=round(places[:, 1].mean()), datum="WGS84"
     )

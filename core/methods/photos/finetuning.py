@@ -72,11 +72,8 @@ class FineTuning:
                 )
             probabilities = predict_proba(self._layers(), self.vectors(stopping.photos))
             accuracy = float(np.mean(probabilities.argmax(axis=0) == stopping.labels))
-            loss = float(
-                -np.log(
-                    probabilities[stopping.labels, np.arange(probabilities.shape[1])] + 1e-9
-                ).mean()
-            )
+            of_truth = probabilities[stopping.labels, np.arange(probabilities.shape[1])]
+            loss = float(-np.log(of_truth + 1e-9).mean())
             history.append({"epoch": epoch, "accuracy": accuracy, "loss": loss})
             took = f", after {duration(time.monotonic() - start)}" if epoch else ""
             self._feedback.info(
