@@ -264,6 +264,8 @@ def mapparcels(
     LEARNER_OPTIONS: str | None = ...,
     TUNE: int | None = ...,
     COMPARE: Sequence[str | int] | str | None = ...,
+    DESIGN: str | int | None = ...,
+    STRATA: _Path | None = ...,
     NAME_FIELD: str | None = ...,
     SPLIT: str | int | None = ...,
     SEED: int | None = ...,

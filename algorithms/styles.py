@@ -22,6 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from .photo_style import GridCells, PhotoPoints
+from .point_styles import ClassPoints, Rings
 
 
 class Ramp(QgsProcessingLayerPostProcessorInterface):
@@ -53,8 +54,13 @@ class ByClass(QgsProcessingLayerPostProcessorInterface):
             return
         categories = []
         codes = layer.uniqueValues(layer.fields().lookupField("class"))
-        for code in sorted(code for code in codes if isinstance(code, int)):
-            feature = next(layer.getFeatures(f'"class" = {code}'))
+        shown = {
+            code: next(layer.getFeatures(f'"class" = {code}'))
+            for code in sorted(code for code in codes if isinstance(code, int))
+        }
+        # Unknown parcels have a name and no code. An empty value is QGIS's "all others".
+        unknown = next(layer.getFeatures('"class" IS NULL AND "class_name" IS NOT NULL'), None)
+        for code, feature in [*shown.items(), *([("", unknown)] if unknown else [])]:
             symbol = QgsFillSymbol.createSimple({"color": feature["colour"], "outline_style": "no"})
             categories.append(QgsRendererCategory(code, symbol, feature["class_name"]))
         layer.setRenderer(QgsCategorizedSymbolRenderer("class", categories))
@@ -98,8 +104,11 @@ STYLES: dict[str, Callable[[], Any]] = {
     "labelphotos OUTPUT": PhotoPoints,
     "verifymap OUTPUT": PhotoPoints,
     "verifymap CELLS": GridCells,
+    "suggest OUTPUT": Rings,
+    "samplesfrommap OUTPUT": ClassPoints,
     "POLYGONS": ByClass,
     "mapparcels OUTPUT": ByClass,
+    "classifyparcels OUTPUT": ByClass,
     "segment POLYGONS": Outlines,
     "terrain OUTPUT": Slope,
     "vote OUTPUT": ByClass,

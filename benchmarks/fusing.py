@@ -5,8 +5,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyogrio
 import rasterio
 from peers import gdal
+from rasterio.warp import transform
 from scenes import DATA, ENV, TRANSFORM, class_mosaic, write, write_points
 from sklearn.neural_network import MLPClassifier
 from timing import algorithm, command, cores, report
@@ -73,6 +75,40 @@ def fusion(out: Path) -> None:
             algorithm("fusemaps", job, through),
             "gdalwarp and the MLP",
             theirs,
+        )
+
+
+def water_kept(path: Path) -> list[float]:
+    """The share of CORINE's rivers, and of its lakes, that a fused map has as water."""
+    with rasterio.open(DATA / "bavaria" / "corine.tif") as corine, rasterio.open(path) as fused:
+        codes, mapped, kept = corine.read(1), fused.read(1), []
+        for code in (511, 512):
+            rows, cols = np.nonzero(codes == code)
+            x, y = transform(corine.crs, fused.crs, *(corine.transform @ (cols + 0.5, rows + 0.5)))
+            cols, rows = ~fused.transform @ (np.array(x), np.array(y))
+            kept.append(float(np.mean(mapped[rows.astype(int), cols.astype(int)] == 7)))
+    return kept
+
+
+def rivers(out: Path) -> None:
+    """Map all of Bavaria, from all the points and from either half of them."""
+    folder = DATA / "bavaria"
+    meta, _, shapes, columns = pyogrio.raw.read(folder / "lucas.gpkg")
+    for name, part in (("All", np.s_[:]), ("Even", np.s_[::2]), ("Odd", np.s_[1::2])):
+        points = out / f"{name}.gpkg"
+        own = shapes[part], [column[part] for column in columns], meta["fields"]
+        pyogrio.raw.write(points, *own, geometry_type="Point", crs=meta["crs"])
+        found = landweave.fusemaps(
+            MAPS=[folder / f"{name}.tif" for name in ("corine", "cci", "glc2000", "forest")],
+            SAMPLES=points,
+            CLASS_FIELD="class",
+            OUTPUT=out / "map.tif",
+            feedback=landweave.Feedback(len, len),
+        )
+        print(
+            "{} points: agreement {:.1%}, rivers kept {:.1%}, lakes kept {:.1%}".format(
+                name, found["OVERALL_ACCURACY"], *water_kept(out / "map.tif")
+            )
         )
 
 

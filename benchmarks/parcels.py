@@ -17,6 +17,8 @@ import landweave
 
 _CITY = DATA / "las-palmas"
 _CRS = "EPSG:32628"
+_RESIDENTIAL = 1
+_DWELLINGS = ["house", "residential", "apartments", "terrace", "detached", "semidetached_house"]
 _APART = 20_000
 
 
@@ -44,8 +46,18 @@ def copies(source: Path, target: Path, count: int) -> Path:
     return target
 
 
+def dwellings_and_unknown(parcels: np.ndarray, classes: np.ndarray) -> tuple[float, float]:
+    """The share of dwellings in parcels of another class, and of the area that is unknown."""
+    buildings, fields = read(_CITY / "buildings.gpkg")
+    middles = shapely.centroid(buildings[np.isin(fields["building"], _DWELLINGS)])
+    holders = shapely.STRtree(parcels).query(middles, "within")[1]
+    unknown = np.isnan(classes.astype(float))
+    other = ~unknown & (classes != _RESIDENTIAL)
+    return other[holders].mean(), np.average(unknown, weights=shapely.area(parcels))
+
+
 def palmas(out: Path) -> None:
-    """A test polygon takes the class of the parcel at one point in it."""
+    """A test polygon takes the class of the parcel at one point in it. Unknown is wrong."""
     shapes, fields = read(_CITY / "test.gpkg")
     places = shapely.point_on_surface(shapes)
     truth = fields["class"]
@@ -58,11 +70,13 @@ def palmas(out: Path) -> None:
     job |= {"OUTPUT": out / "map.gpkg", "ASSESSMENT": out / "a.json"}
     for recipe in ("Landweave", "Parcels paper"):
         found: dict[str, list[tuple[float, float]]] = {}
+        shares = []
         for seed in range(5):
             landweave.mapparcels(
                 **job, RECIPE=recipe, SEED=seed, feedback=landweave.Feedback(len, len)
             )
             parcels, given = read(job["OUTPUT"])
+            shares.append(dwellings_and_unknown(parcels, given["class"]))
             for name, reach in (("inside a parcel", 1e-9), ("within 25 m of one", 25)):
                 place, parcel = shapely.STRtree(parcels).query_nearest(
                     places, reach, all_matches=False
@@ -77,6 +91,11 @@ def palmas(out: Path) -> None:
             for row in json.loads(job["ASSESSMENT"].read_text())["sections"][0]["rows"]:
                 own = row["sample_overall_accuracy"], row["sample_average_accuracy"]
                 found.setdefault(f"Outside the training parcels: {row['name']}", []).append(own)
+        print(
+            "{}: dwellings in another class {:.3f}, area unknown {:.3f}".format(
+                recipe, *np.mean(shares, axis=0)
+            )
+        )
         for name, values in found.items():
             print(
                 "{}, {}: accuracy {:.3f}, mean recall {:.3f}".format(

@@ -39,7 +39,8 @@ FUSEMAPS = Algorithm(
     "Use this when several land-cover maps of one area disagree, to make a better one and see by "
     "how much.\n\n"
     "With samples, it learns what each map's classes say about yours, so the maps need no common "
-    "legend. It also finds and aligns maps that are out of register. Without samples the maps "
+    "legend. Where samples are few, it keeps what the maps say. It also finds and aligns maps "
+    "that are out of register. Without samples the maps "
     "vote, and need the same classes or a legend each.",
     (
         Parameter(
@@ -61,8 +62,8 @@ FUSEMAPS = Algorithm(
             "LEGENDS",
             Kind.LEGENDS,
             "Legends, in the order of the maps, such as CORINE; -; mine.csv",
-            f"For each map a table, a dash, or one of {', '.join(classes.PRODUCTS)}. They serve to "
-            "score the maps and to vote.",
+            f"For each map a table, a dash, or one of {', '.join(classes.PRODUCTS)}. They say "
+            "what the codes mean. If empty, built-in legends are recognised, as the log tells.",
         ),
         Parameter(
             "FACTORS",

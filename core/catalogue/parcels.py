@@ -28,7 +28,12 @@ _ROADS = Parameter(
     "Any line layers, such as Geofabrik's. Tunnels do not cut. Polygons among them, such as lakes, "
     "are cut out whole.",
 )
-_BUILDINGS = Parameter("BUILDINGS", Kind.POLYGONS, "Buildings", "Their footprints.")
+_BUILDINGS = Parameter(
+    "BUILDINGS",
+    Kind.POLYGONS,
+    "Buildings",
+    "Their footprints, with their kind as OpenStreetMap tags it.",
+)
 _BUILT_UP = Parameter(
     "BUILT_UP",
     Kind.MAP,
@@ -86,9 +91,7 @@ _CATEGORIES = Parameter(
     advanced=True,
     extensions=_TABLE,
 )
-_TRAINING = [
-    p for p in mapping.SHARED_TRAINING if p.name not in ("DESIGN", "STRATA", "PIXELS_PER_POLYGON")
-]
+_TRAINING = [p for p in mapping.SHARED_TRAINING if p.name != "PIXELS_PER_POLYGON"]
 _CITY = (
     _OSM,
     _ROADS,
@@ -122,7 +125,7 @@ _LAND_USE = (
     _polygons(
         "Land use",
         "The parcels with class, class_name, confidence, colour, and a share_ field for "
-        "each class.",
+        "each class. One that is unlike any labelled parcel has no class, and is named Unknown.",
     ),
     replace(
         mapping.APPLICABILITY,

@@ -119,7 +119,8 @@ def _add_places(
     if job.params.BUILDINGS:
         buildings = Vectors.read(job.params.BUILDINGS, job.params.EXTENT)
     if buildings:
-        city.add_buildings(buildings.take(~tags.gives_labels(buildings)))
+        usable = buildings.take(~tags.gives_labels(buildings))
+        city.add_buildings(usable, tags.categories(usable, rules))
     for points in _filled(job, job.params.POIS):
         city.add_places(points, place_categories(job, points, rules))
     tagged = [one for name, one in osm.items() if name != "lines" and not job.params.POIS]

@@ -314,6 +314,8 @@ class MapparcelsParameters(Learning, Cutting):
     LEARNER_OPTIONS: str | None = None
     TUNE: int
     COMPARE: Sequence[str] = ()
+    DESIGN: Literal['Unknown', 'Simple random', 'Stratified']
+    STRATA: Layer | None = None
     NAME_FIELD: str | None = None
     SPLIT: Literal['Spatial folds', 'Random 70/30 split']
     SEED: int

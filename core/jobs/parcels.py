@@ -1,5 +1,7 @@
 """Land use by parcel voting."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,7 +11,9 @@ import shapely
 from affine import Affine
 
 from ..arrays import Array, Floats, Mask
+from ..assess.design import records_design
 from ..catalogue import Layer
+from ..catalogue.assessing import UNKNOWN
 from ..errors import LandweaveError
 from ..features.bands import in_standard_order
 from ..features.pixel_sample import PixelSample
@@ -17,14 +21,15 @@ from ..features.spatial import grey_range
 from ..features.stack import Stack
 from ..feedback import Feedback
 from ..learn.model import Model
-from ..learn.training import require_two_classes
+from ..learn.modelfile import save_model
+from ..learn.training import Plan, require_two_classes
 from ..methods.parcels import tags
-from ..methods.parcels.city import City
+from ..methods.parcels.city import SAME_PLACE, City
 from ..methods.parcels.describing import CityFeatures
 from ..methods.parcels.imagery import image_family
-from ..methods.parcels.labels import ParcelLabels, label_parcels
+from ..methods.parcels.labels import NO_PATCHES, ParcelLabels, Patches, label_parcels
 from ..methods.parcels.levels import Levels, levelled
-from ..methods.parcels.method import PRESETS, Preset, fit_parcels, predict_parcels
+from ..methods.parcels.method import PRESETS, Prediction, Preset, fit_parcels, predict_parcels
 from ..raster.grid import Grid
 from ..raster.region import choose_grid, require_overlap
 from ..tables.writing import write_tables
@@ -32,6 +37,7 @@ from ..vector.classed import usable_polygons, write_classed
 from ..vector.classes import Classes, link, read_classes
 from ..vector.layer import Vectors
 from ..vector.overlay import common_ground
+from ..vector.placing import shapes_on
 from ..vector.writing import write_vectors
 from .city import cut_city, limits_of, read_city
 from .job import Job
@@ -41,54 +47,39 @@ from .parameters import (
     Parameters,
     ParceltablesParameters,
 )
-from .reports.parcels import LandUse, Reference, report_land_use
+from .reports.parcels import LandUse, Reference, report_land_use, unknown_notes
 from .shared.common import log_dropped
-from .shared.delivering import saved
+from .shared.designs import check_design
 from .shared.images import open_stack_for, read_images
 from .shared.models import ParcelSetup, load_model
 from .shared.planning import read_plan
+from .shared.references import References
 
 _MOST_BANDS = 64
 
 
 def mapparcels(job: Job[MapparcelsParameters]) -> dict[str, Any]:
-    preset, feedback = PRESETS[job.params.RECIPE], job.feedback
+    feedback = job.feedback
     _require_parcels(job)
-    vectors = Vectors.read(job.params.SAMPLES)
-    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback, job.params.NAME_FIELD)
-    classes, levels = levelled(classes, job.params.LEGEND, job.feedback)
-    plan = read_plan(job, defaults=preset.learner_defaults)
+    check_design(job)
+    vectors, classes, levels = _labels(job)
+    plan = read_plan(job, defaults=PRESETS[job.params.RECIPE].learner_defaults)
     other = (
         _validation(job, job.params.VALIDATION, vectors, classes) if job.params.VALIDATION else None
     )
     blocks = _Blocks.read(job, feedback.stage(0, 0.25))
-    training = _reference(job, vectors, classes, blocks.parcels, blocks.grid)
-    samples = require_two_classes(training.labels.samples, vectors.name)
-    training = replace(training, labels=replace(training.labels, samples=samples))
-    validation = other and _independent(
-        _reference(job, *other, blocks.parcels, blocks.grid), training.labels
-    )
-    log_dropped(job, vectors, samples)
-
-    stack, ranges = (
-        _images(job, blocks.grid) if job.params.IMAGES else (None, np.empty((0, 2), np.float32))
-    )
-    source = blocks.features(preset, stack, ranges)
-    setup = ParcelSetup(
-        job.params.RECIPE, job.params.POINTS, plan.seed, ranges, source.names, _wider(levels)
-    )
-    feedback.info(
-        f"Learning from {len(samples):,} labelled parcels, with {len(source.names)} features."
-    )
-    model, result = fit_parcels(
-        source, training.labels, setup, plan, job.threads, feedback.stage(0.25, 0.6)
-    )
-    if stack:
-        model = replace(model, bands=tuple(stack.bands), metres=stack.grid.metres)
-    model.about["features"] = ", ".join(source.names)
-    model = saved(job, replace(model, setup=setup), result)
-    shares = _write(job, model, setup, blocks, source, feedback.stage(0.6, 0.85))
-    mapped = LandUse(model, result, source, shares, levels, stack.table if stack else [])
+    training = _training(job, vectors, classes, blocks)
+    validation: Reference | References | None = None
+    if other:
+        _forget(job, other[0], blocks)
+        if _is_random_sample(job, other[0], vectors, blocks.grid):
+            validation = References(*other)
+        else:
+            validation = _independent(_reference(*other, blocks), training.labels)
+    mapped = _learn(job, blocks, training, levels, plan, feedback.stage(0.25, 0.85))
+    if job.wants("MODEL"):
+        save_model(mapped.fit.model, job.draft("MODEL"))
+    _write(job, mapped.fit.model, mapped.fit.setup, blocks, mapped.prediction)
     return report_land_use(job, mapped, training, validation, feedback.stage(0.85, 1))
 
 
@@ -97,21 +88,70 @@ def describe_parcels(
 ) -> tuple[CityFeatures, Floats | None]:
     """Give the parcels' features and, if it is to `learn`, the shares that `mapparcels` would."""
     preset, blocks = PRESETS[job.params.RECIPE], _Blocks.read(job, feedback.stage(0, 0.3))
-    stack, ranges = (
-        _images(job, blocks.grid) if job.params.IMAGES else (None, np.empty((0, 2), np.float32))
-    )
-    source = blocks.features(preset, stack, ranges)
     if not learn:
-        return source, None
-    vectors = Vectors.read(job.params.SAMPLES)
-    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback)
-    classes, _ = levelled(classes, job.params.LEGEND, job.feedback)
-    labels = _reference(job, vectors, classes, blocks.parcels, blocks.grid).labels
-    labels = replace(labels, samples=require_two_classes(labels.samples, vectors.name))
+        return blocks.features(preset, *_images(job, blocks.grid)), None
+    vectors, classes, levels = _labels(job)
+    training = _training(job, vectors, classes, blocks)
     plan = read_plan(job, defaults=preset.learner_defaults)
-    setup = ParcelSetup(job.params.RECIPE, job.params.POINTS, plan.seed, ranges, source.names, [])
-    model, _ = fit_parcels(source, labels, setup, plan, job.threads, feedback.stage(0.3, 0.7))
-    return source, predict_parcels(model, source, setup, job.threads, feedback.stage(0.7, 1))[0]
+    mapped = _learn(job, blocks, training, levels, plan, feedback.stage(0.3, 1))
+    return mapped.source, mapped.prediction.shares
+
+
+def _labels(job: Job[MapparcelsParameters]) -> tuple[Vectors, Classes, Levels]:
+    vectors = Vectors.read(job.params.SAMPLES)
+    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback, job.params.NAME_FIELD)
+    return vectors, *levelled(classes, job.params.LEGEND, job.feedback)
+
+
+def _training(
+    job: Job[Parameters], vectors: Vectors, classes: Classes, blocks: _Blocks
+) -> Reference:
+    _forget(job, vectors, blocks)
+    training = _reference(vectors, classes, blocks)
+    samples = require_two_classes(training.labels.samples, vectors.name)
+    log_dropped(job, vectors, samples)
+    if patches := np.count_nonzero(~training.labels.whole):
+        job.feedback.info(
+            f"In {patches:,} parcels the samples cover too little to label the parcel. They "
+            "teach the model about their own ground."
+        )
+    return replace(training, labels=replace(training.labels, samples=samples))
+
+
+def _forget(job: Job[Parameters], samples: Vectors, blocks: _Blocks) -> None:
+    if count := blocks.city.forget(shapes_on(samples, blocks.grid)):
+        job.feedback.info(
+            f"{count:,} buildings or points of interest are themselves samples of "
+            f"“{samples.name}”, so their tags are not used."
+        )
+
+
+def _learn(
+    job: Job[MapparcelsParameters],
+    blocks: _Blocks,
+    training: Reference,
+    levels: Levels,
+    plan: Plan,
+    feedback: Feedback,
+) -> LandUse:
+    """Train on the labels, and predict every parcel."""
+    city, labels, (stack, ranges) = blocks.city, training.labels, _images(job, blocks.grid)
+    source = blocks.features(PRESETS[job.params.RECIPE], stack, ranges, patches=labels.patches)
+    setup = ParcelSetup(
+        job.params.RECIPE, job.params.POINTS, plan.seed, ranges, source.names, _wider(levels)
+    )
+    feedback.info(
+        f"Learning from samples in {len(labels.samples):,} parcels, with {len(source.names)} "
+        "features."
+    )
+    fit = fit_parcels(city, source, labels, setup, plan, job.threads, feedback.stage(0, 0.6))
+    if stack:
+        model = replace(fit.model, bands=tuple(stack.bands), metres=stack.grid.metres)
+        fit = fit._replace(model=model)
+    fit.model.about["features"] = ", ".join(source.names)
+    step = feedback.stage(0.6, 1)
+    prediction = predict_parcels(fit.model, city, source, fit.setup, job.threads, step)
+    return LandUse(fit, city, source, prediction, levels, stack)
 
 
 def classifyparcels(job: Job[ClassifyparcelsParameters]) -> None:
@@ -120,6 +160,8 @@ def classifyparcels(job: Job[ClassifyparcelsParameters]) -> None:
         model.bands
     ):
         raise LandweaveError(f"The model “{name}” is not for parcels: use “Classify with a model”.")
+    if setup.kinds and len(setup.kinds.chances) != len(model.legend):
+        raise LandweaveError(f"The model “{name}” is damaged: copy it again, or train anew.")
     if model.bands and not job.params.IMAGES:
         raise LandweaveError(f"The model “{name}” was trained with images: give IMAGES.")
     _require_parcels(job)
@@ -134,7 +176,11 @@ def classifyparcels(job: Job[ClassifyparcelsParameters]) -> None:
                 f"This city lacks {listed}: give the kinds of layer that “{name}” was trained on."
             )
         job.feedback.warn(f"This city lacks {listed}, so the others decide.")
-    _write(job, model, setup, blocks, source, job.feedback.stage(0.4, 1))
+    step = job.feedback.stage(0.4, 1)
+    prediction = predict_parcels(model, blocks.city, source, setup, job.threads, step)
+    _write(job, model, setup, blocks, prediction)
+    for note in unknown_notes(blocks.parcels, prediction.unknown):
+        job.feedback.warn(note)
 
 
 @dataclass(frozen=True)
@@ -168,8 +214,9 @@ class _Blocks:
         stack: Stack | None,
         ranges: Floats,
         names: Sequence[str] | None = None,
+        patches: Patches = NO_PATCHES,
     ) -> CityFeatures:
-        families = preset.families(self.city, self.parcels)
+        families = preset.families(self.city, self.parcels, patches)
         images = (
             image_family(stack, ranges, self.city.crs, band_means=preset.band_means)
             if stack
@@ -202,12 +249,11 @@ def _write(
     model: Model,
     setup: ParcelSetup,
     blocks: _Blocks,
-    source: CityFeatures,
-    feedback: Feedback,
-) -> Floats:
-    """Let each parcel's points vote, and write the parcels. Gives the shares of the votes."""
-    voter = model if job.wants("APPLICABILITY") else replace(model, applicability=None)
-    shares, unlike = predict_parcels(voter, source, setup, job.threads, feedback)
+    prediction: Prediction,
+) -> None:
+    shares, unlike, _ = prediction
+    unknown = np.zeros(len(blocks.usable), bool)
+    unknown[blocks.usable] = prediction.unknown
     every, confidence = np.zeros((len(shares), len(blocks.usable))), np.zeros(len(blocks.usable))
     every[:, blocks.usable] = shares
     confidence[blocks.usable] = model.calibration.confidence(shares.max(axis=0))
@@ -219,13 +265,14 @@ def _write(
             "level1": np.array(codes, np.int32)[labels],
             "l1_name": np.array(names, object)[labels],
         }
-    write_classed(job.draft("OUTPUT"), blocks.layer, model.legend, every, more, feedback)
+    write_classed(
+        job.draft("OUTPUT"), blocks.layer, model.legend, every, more, job.feedback, unknown
+    )
     if job.wants("APPLICABILITY"):
         fields = {"parcel": blocks.layer.ids[blocks.usable], "unlikeness": unlike}
         write_vectors(
             job.draft("APPLICABILITY"), blocks.parcels, "MultiPolygon", blocks.grid.crs, fields
         )
-    return shares
 
 
 def parceltables(job: Job[ParceltablesParameters]) -> None:
@@ -262,8 +309,10 @@ def _within(job: Job[Parameters], given: Vectors, city: City) -> Vectors:
 def _validation(
     job: Job[MapparcelsParameters], layer: Layer, like: Vectors, training: Classes
 ) -> tuple[Vectors, Classes]:
-    vectors = Vectors.read(layer)
-    classes = read_classes(vectors, job.params.CLASS_FIELD, job.feedback, like=like)
+    vectors, field = Vectors.read(layer), job.params.CLASS_FIELD
+    if not vectors.find_field(field) and vectors.find_field("reference"):
+        field = "reference"
+    classes = read_classes(vectors, field, job.feedback, like=like)
     if job.params.LEGEND:
         classes, _ = levelled(classes, job.params.LEGEND, job.feedback)
     return vectors, link(
@@ -278,10 +327,31 @@ def _metre_grid(city: City, parcels: Array) -> Grid:
     )
 
 
-def _reference(
-    job: Job[Parameters], vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
-) -> Reference:
-    labels = label_parcels(vectors, classes, parcels, grid)
+def _is_random_sample(
+    job: Job[Parameters], vectors: Vectors, training: Vectors, grid: Grid
+) -> bool:
+    """Tell whether validation points can give the map's accuracy, and else why they do not."""
+    if not (
+        records_design(vectors) or job.params.STRATA or job.params.DESIGN not in (None, UNKNOWN)
+    ):
+        return False
+    shapes, theirs = shapes_on(vectors, grid), shapes_on(training, grid)
+    points = shapely.STRtree(theirs[shapely.get_dimensions(theirs) == 0])
+    if (shapely.get_dimensions(shapes) > 0).any():
+        cause = "has lines or polygons"
+    elif repeats := len(np.unique(points.query(shapes, "dwithin", SAME_PLACE)[0])):
+        cause = f"repeats {repeats:,} training points"
+    else:
+        return True
+    job.feedback.warn(
+        f"“{vectors.name}” {cause}, so it is no random sample of the map, and is scored by parcel."
+    )
+    return False
+
+
+def _reference(vectors: Vectors, classes: Classes, blocks: _Blocks) -> Reference:
+    grid = blocks.grid
+    labels = label_parcels(vectors, classes, blocks.parcels, grid, blocks.city)
     if not len(labels.parcels):
         raise LandweaveError(
             f"No parcel ({grid.describe()}) gets a class from “{vectors.name}” "
@@ -299,14 +369,15 @@ def _independent(validation: Reference, training: ParcelLabels) -> Reference:
             f"All of “{validation.vectors.name}” lies in parcels that were used for training: give "
             "independent samples, or leave VALIDATION empty to cross-validate."
         )
-    samples = own.samples.drop(shared, "parcels that also have training samples")
-    return replace(
-        validation, labels=ParcelLabels(samples, own.parcels[~shared], own.known[~shared])
-    )
+    own = own.drop(shared, "parcels that also have training samples")
+    own = own.drop(~own.testable, "parcels of which the samples cover too little")
+    return replace(validation, labels=own)
 
 
-def _images(job: Job[Parameters], grid: Grid) -> tuple[Stack, Floats]:
-    """Stack the images, and find the grey range of each band's texture."""
+def _images(job: Job[Parameters], grid: Grid) -> tuple[Stack | None, Floats]:
+    """Stack the images, if any, and find the grey range of each band's texture."""
+    if not job.params.IMAGES:
+        return None, np.empty((0, 2), np.float32)
     images = read_images(job, job.params.IMAGES, job.feedback.silent())
     for source in images.sources:
         require_overlap(source.name, source.grid, grid, "the parcels")

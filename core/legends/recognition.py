@@ -21,9 +21,9 @@ _FILES = {
     "GLC2000": r"glc.?2000",
     "CLCD": r"\bclcd\b",
     "CNLUCC": r"cnlucc",
-    "MODIS IGBP": r"\bigbp\b|\bmodis\b",
     "MCD12Q1": r"mcd12q1",
     "MCD12C1": r"mcd12c1",
+    "MODIS IGBP": r"^(?!.*mcd12).*\b(igbp|modis)\b",
     "NLCD": r"\bnlcd\b",
 }
 # Where two products have the same codes, their pixels tell them apart: the least and most metres.
@@ -53,8 +53,9 @@ def recognise(codes: Collection[int], known: Legend, name: str, metres: float) -
     ]
     words = f"{name} {re.sub(r'[^a-z]+', ' ', name.casefold())}".casefold()
     by_codes = fitting if _are_telling(codes) else []
+    same_names = {product: _same_names(own, product) for product in fitting}
     evidence = {
-        "class names": [p for p in fitting if _has_names(own, p)],
+        "class names": [p for p in fitting if same_names[p] == max(same_names.values()) > 0],
         "colours": [p for p in fitting if _has_colours(own, p)],
         "file name and codes": [p for p in fitting if re.search(_FILES[p], words)],
         "codes": by_codes,
@@ -65,7 +66,7 @@ def recognise(codes: Collection[int], known: Legend, name: str, metres: float) -
     for by, products in evidence.items():
         meanings = {tuple(_classes(p)[code][1] for code in sorted(codes)) for p in products}
         if len(meanings) == 1:
-            return Recognised(products[-1] if by.startswith("file") else products[0], by)
+            return Recognised(products[0], by)
     return None
 
 
@@ -81,13 +82,15 @@ def _are_telling(codes: Collection[int]) -> bool:
     return len(ordered) >= _FEWEST_CODES and ordered[-1] >= _SMALL and ordered != counted
 
 
-def _has_names(own: list[Category], product: str) -> bool:
+def _same_names(own: list[Category], product: str) -> int:
+    """Count the classes that have the product's names, or give 0 unless most of them do."""
+
     def letters(name: str) -> str:
         return re.sub(r"[\W\d_]", "", name.casefold())
 
     named = [c for c in own if c.is_named]
     same = sum(letters(c.name) == letters(_classes(product)[c.code][0].name) for c in named)
-    return same >= max(_MOST * len(named), 3)
+    return same if same >= max(_MOST * len(named), 3) else 0
 
 
 def _has_colours(own: list[Category], product: str) -> bool:

@@ -7,11 +7,14 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..feedback import Feedback
-from ..legends.legend import Legend
+from ..legends.legend import MAX_CODE, Category, Legend
 from .layer import Vectors, repaired, single_parts
 from .writing import write_vectors
+
+UNKNOWN = Category(MAX_CODE, "Unknown", "#c4c8cc")
+"""For a polygon that a model cannot judge. Its code is never written."""
 
 
 def usable_polygons(layer: Vectors, crs: CRS, feedback: Feedback) -> Array:
@@ -35,9 +38,13 @@ def write_classed(
     shares: Array,
     more: Mapping[str, Array],
     feedback: Feedback,
+    unknown: Mask | None = None,
 ) -> None:
-    """Every feature, with its id and fields. `shares` is (classes, features), all 0 for no
-    class."""
+    """Write every feature, with its id and fields.
+
+    `shares` is (classes, features), all 0 for no class. An `unknown` feature keeps its shares, and
+    has no class.
+    """
     labels, blank = shares.argmax(axis=0), ~shares.any(axis=0)
     ours = {
         "class": legend.codes[labels].astype(np.int32),
@@ -46,6 +53,10 @@ def write_classed(
         "colour": np.array([category.colour for category in legend], object)[labels],
         **{f"share_{code}": own.round(4) for code, own in zip(legend.codes, shares, strict=True)},
     }
+    masks = dict.fromkeys(ours, blank)
+    if unknown is not None:
+        masks |= dict.fromkeys(["class", *more], blank | unknown)
+        ours["class_name"][unknown], ours["colour"][unknown] = UNKNOWN.name, UNKNOWN.colour
     fields = {}
     taken = {name.casefold() for name in (*ours, *layer.fields)}
     for name, values in layer.typed_fields().items():
@@ -55,7 +66,7 @@ def write_classed(
         if kept != name:
             feedback.info(f"The field “{name}” of “{layer.name}” is kept as “{kept}”.")
         fields[kept] = values
-    fields |= {name: np.ma.masked_where(blank, values) for name, values in ours.items()}
+    fields |= {name: np.ma.masked_where(masks[name], values) for name, values in ours.items()}
     write_vectors(
         path,
         _multipolygons(layer),

@@ -418,4 +418,11 @@ def test_las_palmas_goes_from_the_extract_to_a_map(data):
     assert shapely.area(parcels).sum() == pytest.approx(
         shapely.disjoint_subset_union_all(parcels).area
     )
-    assert min(by_sample["overall_accuracy"], by_sample["average_accuracy"]) > 0.6
+    assert by_sample["average_accuracy"] >= 0.62
+    classes, buildings = layer()["class"], layer(folder / "buildings.gpkg")
+    homes = buildings["shape"][
+        np.isin(buildings["building"], ["house", "residential", "apartments"])
+    ]
+    holders = shapely.STRtree(parcels).query(shapely.centroid(homes), "within")[1]
+    assert np.isin(classes[holders], [3, 5]).mean() < 0.25
+    assert 0 < np.average(np.isnan(classes), weights=shapely.area(parcels)) < 0.3

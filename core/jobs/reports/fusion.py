@@ -28,7 +28,7 @@ from ..parameters import Parameters
 from ..shared.sources import Source
 
 _FUSED, _VOTE, _PAPER = "Fused map", "Plain vote", "The paper's recipe"
-_MUCH = 0.05
+_SOME, _MUCH = 0.001, 0.05
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,11 @@ def compare_sources(
     job.feedback.info(f"Agreement with {where}:")
     for row in steps[0]["rows"]:
         job.feedback.info(f"{row['name']}: {row['overall_accuracy']:.1%}.")
-    assessment["notes"] += [*_verdict(job, steps[0]["rows"], names), *_code_notes(compared)]
+    assessment["notes"] += [
+        *_verdict(job, steps[0]["rows"], names),
+        *_code_notes(compared),
+        *_lacking_classes(compared),
+    ]
     assessment["sections"][:0] = [
         *steps,
         _sources(job, compared, scored, mapped, covered),
@@ -156,8 +160,24 @@ def _code_notes(compared: Compared) -> list[str]:
         if (share := sum(_unseen(source, shares).values()) / hectares.total()) > _MUCH:
             notes.append(
                 f"{share:.0%} of “{source.name}” has codes with too few samples to learn from, so "
-                "the other inputs decide there. Add samples on them."
+                "its legend, if any, and the other inputs decide there. Add samples on them."
             )
+    return notes
+
+
+def _lacking_classes(compared: Compared) -> list[str]:
+    """Name the classes of a source's legend that no sample has, or even lies on."""
+    notes = []
+    for source, mapping in zip(compared.sources, compared.mappings, strict=True):
+        explained = {mapping.groups.get(code) for code in (*mapping.stated, *mapping.counts())}
+        hectares = source.map.own.hectares
+        for kind in source.crosswalk.legend if source.crosswalk else ():
+            area = sum(hectares[code] for code, own in mapping.groups.items() if own == kind.code)
+            if kind.code not in explained and area > _SOME * hectares.total():
+                notes.append(
+                    f"“{source.name}” has {kind.name} ({forms.hectares(area)} ha) and the samples "
+                    "have none, so it is mapped as other classes. One sample of it would keep it."
+                )
     return notes
 
 
@@ -211,7 +231,7 @@ def _sources(
     }
     text = (
         "A map is moved where the training samples clearly show it to be out of register. Where it "
-        "has a code with too few samples, the other inputs decide."
+        "has a code with too few samples, its legend and the other inputs decide."
     )
     return section("sources", "Each source", text, columns, rows)
 

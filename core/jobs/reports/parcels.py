@@ -1,6 +1,6 @@
 """How good a land-use map is: by parcel, by area and by sample, and without the vote."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -8,31 +8,38 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ...arrays import Array, Floats, Mask
+from ...arrays import Array, Mask
 from ...assess.assessment import NO_CLASS, ScoredSamples, mapped_areas
+from ...assess.backdrops import shapes_backdrop
 from ...assess.by_class import comparison
+from ...assess.closeups import Backdrop, MapWithBackdrops
 from ...assess.maps import Map
 from ...assess.matrix import confusion, measures
 from ...assess.sections import Section, section
+from ...features.stack import Stack
 from ...feedback import Feedback
 from ...learn.fitting import FitResult
 from ...learn.forests import train_forest
-from ...learn.model import Model
 from ...learn.table import FeatureTable
-from ...learn.validation import CVResult
+from ...legends.legend import Legend
+from ...methods.parcels.city import City
 from ...methods.parcels.describing import CityFeatures
 from ...methods.parcels.labels import ParcelLabels, parcels_at
 from ...methods.parcels.levels import Levels
+from ...methods.parcels.method import ParcelFit, Prediction
 from ...methods.parcels.points import interior_points
 from ...raster.grid import Grid
+from ...vector.classed import UNKNOWN
 from ...vector.classes import Classes
 from ...vector.layer import Vectors, repaired
 from ...vector.placing import shapes_on
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
 from ..parameters import Learning, Parameters
+from ..shared.delivering import imagery
 from ..shared.findings import findings, how_read, importance
 from ..shared.publishing import publish, wants_details
+from ..shared.references import References, score_maps
 from ..shared.samples import SampleLayer
 from ..shared.scoring import score_model
 
@@ -54,57 +61,139 @@ class Reference:
 
 @dataclass(frozen=True)
 class LandUse:
-    model: Model
-    result: CVResult
+    fit: ParcelFit
+    city: City
     source: CityFeatures
-    shares: Floats
+    prediction: Prediction
     levels: Levels
-    images: Sequence[Sequence[str]]
-    """How they were read."""
+    images: Stack | None
 
     @property
     def codes(self) -> Array:
-        return self.model.legend.codes[self.shares.argmax(axis=0)]
+        codes = self.fit.model.legend.codes[self.prediction.shares.argmax(axis=0)]
+        return np.where(self.prediction.unknown, UNKNOWN.code, codes)
 
 
 def report_land_use(
     job: Job[Learning],
     mapped: LandUse,
     training: Reference,
-    validation: Reference | None,
+    given: Reference | References | None,
     feedback: Feedback,
 ) -> dict[str, Any]:
-    result, source, tested = mapped.result, mapped.source, validation or training
+    """Assess the map by parcel, or by area if the validation points `given` are a random sample."""
+    (model, _, result, tested), source = mapped.fit, mapped.source
+    unknown, notes = mapped.prediction.unknown, []
+    validation = given if isinstance(given, Reference) else None
+    if validation:
+        labels = validation.labels.drop(unknown[validation.labels.parcels], "unknown parcels")
+        if not len(labels.parcels):
+            notes.append(f"All of “{validation.vectors.name}” lies in unknown parcels.")
+        validation = replace(validation, labels=labels) if len(labels.parcels) else None
+    asked = validation.labels.parcels if validation else training.labels.parcels[tested.held]
     scored, assessment = score_model(
         job,
-        result,
+        tested,
         source.grid,
         training.labelled,
         validation.labelled if validation else None,
-        lambda samples: (mapped.codes[tested.labels.parcels], np.ones(len(samples), bool)),
+        lambda samples: (mapped.codes[asked], np.ones(len(samples), bool)),
         None,
         "parcels",
     )
-    polygons = PolygonMap(
-        job.target("OUTPUT").name,
-        source.grid.crs,
-        source.parcels,
-        mapped.codes,
-        mapped.model.legend,
-    )
-    shown = Map.count(polygons, job.threads, feedback.silent())
-    assessment |= mapped_areas(shown.census, scored.legend)
-    assessment["notes"] += _notes(training, mapped)
-    assessment = findings(job, assessment, mapped.model, result, training.vectors)
+    shown = _polygon_map(job, mapped, np.ones_like(unknown), feedback)
+    if isinstance(given, References) and not unknown.all():
+        known = _polygon_map(job, mapped, ~unknown, feedback)
+        ((_, assessment),) = score_maps(job, given, [known], model.legend, known.source.grid)
+        assessment["training_dropped"] = dict(result.samples.dropped)
+    else:
+        assessment |= mapped_areas(shown.census, scored.legend)
+        if len(asked):
+            right, areas = (
+                scored.mapped == scored.samples.codes,
+                shapely.area(source.parcels[asked]),
+            )
+            assessment["basis"] += (
+                f" The agreement is {right.mean():.1%} by the count of parcels, and "
+                f"{np.average(right, weights=areas):.1%} by their area."
+            )
+    if lost := [c for c in model.legend if c.code not in shown.census.pixels]:
+        assessment["lost"] = [c.code for c in lost]
+        notes.append(f"Trained, but nowhere on the map: {', '.join(c.name for c in lost)}.")
+    assessment["notes"] += [*unknown_notes(source.parcels, unknown), *notes]
+    assessment = findings(job, assessment, model, tested, training.vectors)
     assessment["importance"] = importance(job, result, source.names)
     if wants_details(job) and len(scored.samples):
         assessment["sections"][:0] = [
-            *_tables(job, mapped, training, validation, scored),
+            *_tables(job, mapped, training, validation, scored, asked),
             _forest(mapped),
         ]
+    assessment["sections"].append(_known_and_unknown(mapped))
     if mapped.images:
-        assessment["sections"] += how_read(mapped.images)
-    return publish(job, assessment, shown)
+        assessment["sections"] += how_read(mapped.images.table)
+    return publish(job, assessment, MapWithBackdrops.of(shown, _backdrops(mapped, training)))
+
+
+def unknown_notes(parcels: Array, unknown: Mask) -> list[str]:
+    if not unknown.any():
+        return []
+    return [
+        f"{unknown.sum():,} of {len(unknown):,} parcels, with "
+        f"{np.average(unknown, weights=shapely.area(parcels)):.1%} of the area, are unlike any "
+        "labelled parcel, and are marked as unknown. Label some of them, and train again."
+    ]
+
+
+def _polygon_map(job: Job[Parameters], mapped: LandUse, chosen: Mask, feedback: Feedback) -> Map:
+    polygons = PolygonMap(
+        job.target("OUTPUT").name,
+        mapped.source.grid.crs,
+        mapped.source.parcels[chosen],
+        mapped.codes[chosen],
+        Legend((*mapped.fit.model.legend, UNKNOWN)),
+    )
+    return Map.count(polygons, job.threads, feedback.silent())
+
+
+def _known_and_unknown(mapped: LandUse) -> Section:
+    hectares, codes = shapely.area(mapped.source.parcels) / 1e4, mapped.codes
+    rows = [
+        {
+            "name": name,
+            "parcels": np.count_nonzero(codes == code),
+            "by_count": np.mean(codes == code),
+            "hectares": hectares[codes == code].sum(),
+            "by_area": np.average(codes == code, weights=hectares),
+        }
+        for code, name, _ in (*mapped.fit.model.legend, UNKNOWN)
+    ]
+    columns = {
+        "name": ("Class", "text"),
+        "parcels": ("Parcels", "count"),
+        "by_count": ("Share by count", "percent"),
+        "hectares": ("Hectares", "hectares"),
+        "by_area": ("Share by area", "percent"),
+    }
+    text = "An unknown parcel is unlike any labelled one. The other tables of areas leave it out."
+    return section("parcels", "The parcels of each class", text, columns, rows)
+
+
+def _backdrops(mapped: LandUse, training: Reference) -> list[Backdrop]:
+    """Show the images, the labels, and the buildings in the class that their kind points to."""
+    city, legend, labels = mapped.city, mapped.fit.model.legend, training.labels
+    ground = (mapped.source.parcels, "#eceef0")
+    buildings = [ground, (city.buildings, "#7d858c")]
+    if vote := mapped.fit.setup.kinds:
+        buildings += [
+            (city.buildings[city.building_kinds == kind], legend.categories[own.argmax()].colour)
+            for kind, own in zip(vote.kinds, vote.chances.T, strict=True)
+            if own.any()
+        ]
+    known = [(labels.known[labels.samples.codes == c.code], c.colour) for c in legend]
+    backdrops = [imagery(mapped.images)] if mapped.images else []
+    if len(city.buildings):
+        backdrops.append(shapes_backdrop("Buildings, in the class of their kind", buildings))
+    return [*backdrops, shapes_backdrop("Labelled ground", [ground, *known])]
 
 
 def _tables(
@@ -113,22 +202,24 @@ def _tables(
     training: Reference,
     validation: Reference | None,
     scored: ScoredSamples,
+    asked: Array,
 ) -> list[Section]:
-    result, parcels, tested = mapped.result, mapped.source.parcels, validation or training
+    """Count the agreement in several ways. `asked` are the parcels that were scored."""
+    result, parcels, tested = mapped.fit.result, mapped.source.parcels, validation or training
     holders, theirs = _holders(tested, parcels, mapped.source.grid)
     if validation:
-        asked, fair = tested.labels.parcels, ~np.isin(holders, training.labels.parcels)
+        fair = ~np.isin(holders, training.labels.parcels)
         read = every = np.union1d(asked, holders[fair & (holders >= 0)])
     else:
         read = training.labels.parcels
-        asked = every = read[result.held]
-        fair = np.isin(holders, asked) | (holders < 0)
+        every = read[result.held]
+        fair = np.isin(holders, every) | (holders < 0)
 
     def middles(shapes: Array, owners: Array) -> FeatureTable:
         places = np.c_[interior_points(shapes), owners]
         return result.table.at(mapped.source, places, job.threads, job.feedback.silent())
 
-    single = middles(training.labels.known, training.labels.parcels)
+    single = middles(training.labels.known, training.labels.described_as(len(parcels)))
     single = replace(single, training=single.mapped, owners=np.arange(single.size))
     table = middles(parcels[read], read)
     plain = (
@@ -140,8 +231,8 @@ def _tables(
         result.variant(table=table, held_out=not validation),
     )
     ways = np.full((len(_WAYS), len(parcels) + 1), NO_CLASS)  # the last column is for no parcel
-    ways[:-1, every] = [mapped.model.legend.codes[own.argmax(axis=0)] for own in plain]
-    ways[-1, every] = mapped.codes[every] if validation else scored.mapped
+    ways[:-1, every] = [result.samples.legend.codes[own.argmax(axis=0)] for own in plain]
+    ways[-1, every] = mapped.codes[every] if validation else result.codes
     truth, holders, theirs = scored.samples.codes, holders[fair], theirs[fair]
     steps = comparison(
         "One point, many points and the vote",
@@ -181,28 +272,11 @@ def _by_unit(counted: Mapping[str, tuple[Array, Array, Array | None]], levels: L
         "overall_accuracy": ("Agreement", "percent"),
         "average_accuracy": ("Average of the classes", "percent"),
     }
-    text = "By sample, each is looked up at one point in it, and is wrong if no parcel is near."
+    text = (
+        "By sample, each is looked up at one point in it, however small it is. It is wrong if no "
+        "parcel is near, or if that is unknown."
+    )
     return section("counted", "By parcel, by area and by sample", text, columns, rows)
-
-
-def _notes(training: Reference, mapped: LandUse) -> list[str]:
-    labels = training.labels
-    areas = shapely.area(mapped.source.parcels)
-    notes = []
-    if len(labels.parcels) < len(areas):
-        notes.append(
-            f"{len(labels.parcels) / len(areas):.0%} of the parcels have a label. Unless those are "
-            "a random sample, the rest of the map may be far less accurate: look for parts of the "
-            "city in which some class has no samples."
-        )
-    slight = shapely.area(labels.known) < areas[labels.parcels] / 4
-    if slight.mean() > 0.1:
-        name = labels.samples.legend.names[np.bincount(labels.samples.labels[slight]).argmax()]
-        notes.append(
-            f"In {slight.sum():,} parcels the sample covers under a quarter, mostly as “{name}”. "
-            "If it does not stand for its whole parcel, that class is mapped too widely."
-        )
-    return notes
 
 
 def _holders(reference: Reference, parcels: Array, grid: Grid) -> tuple[Array, Array]:
@@ -227,7 +301,11 @@ def _accuracy(mapped: Array, truth: Array, weights: Array | None = None) -> dict
 
 
 def _forest(mapped: LandUse) -> Section:
-    result, names, seed = mapped.result, mapped.source.names, mapped.result.final.learner.seed
+    result, names, seed = (
+        mapped.fit.result,
+        mapped.source.names,
+        mapped.fit.result.final.learner.seed,
+    )
     points = result.table.training_set(np.arange(len(result.samples)), 0, seed)
     points = points.take(
         np.random.default_rng(seed).permutation(len(points.labels))[:_FOREST_POINTS]

@@ -75,7 +75,7 @@ class CodeMapping:
 
         Codes of one meaning share a bin unless they have samples. Bin 1 is for all others.
         """
-        stated, sampled = self.themes | self.stated, self._counts()
+        stated, sampled = self.themes | self.stated, self.counts()
         kind_of = {code: ("class", label) for code, label in stated.items()}
         kind_of |= {code: ("group", group) for code, group in self.groups.items()}
         kinds = sorted(set(kind_of.values()))[: BINS // 2]
@@ -87,7 +87,8 @@ class CodeMapping:
             classes[at], alike[at], bins[code] = stated.get(code, -1), bins.get(code, at), at
         return bins, Meaning(classes, alike, self.placed.own.metres)
 
-    def _counts(self) -> Counter[int]:
+    def counts(self) -> Counter[int]:
+        """Count the samples on each code."""
         return Counter(self.codes[label] for label in self.at_samples.tolist() if label != NONE)
 
     def table(self, samples: Samples, train: Array) -> Bytes:
@@ -112,7 +113,7 @@ class CodeMapping:
 
         A code with too few samples passes as the commonest one of its legend class, or as none.
         """
-        counts = self._counts()
+        counts = self.counts()
         table, first = dict[int, int](), dict[int, int]()
         for code, count in counts.most_common(_MOST_LABELS):
             merged = not neighbourhoods and self.groups.get(code) in first

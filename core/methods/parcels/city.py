@@ -16,6 +16,8 @@ from ...raster.globe import WGS84, Bounds, project
 from ...raster.grid import Grid
 from ...vector.layer import Vectors, repaired, single_parts
 
+SAME_PLACE = 0.5  # metres
+
 
 def _none() -> Array:
     return np.empty(0, object)
@@ -32,6 +34,8 @@ class City:
     """Of each line. Those of width 0 do not cut."""
     water: Array = field(default_factory=_none)
     buildings: Array = field(default_factory=_none)
+    building_kinds: Array = field(default_factory=_none)
+    """The category of each building, or ""."""
     places: Array = field(default_factory=lambda: np.empty((0, 2)))
     categories: Array = field(default_factory=_none)
     """Of each place."""
@@ -49,9 +53,11 @@ class City:
     def add_water(self, vectors: Vectors) -> None:
         self.water = np.r_[self.water, repaired(self._parts(vectors, 2)[0])]
 
-    def add_buildings(self, vectors: Vectors) -> None:
-        shapes = single_parts(vectors.projected(self.crs))[0]  # too small to be bent or torn
-        self.buildings = np.r_[self.buildings, shapes[shapely.area(shapes) > 0]]
+    def add_buildings(self, vectors: Vectors, kinds: Array) -> None:
+        shapes, owners = single_parts(vectors.projected(self.crs))  # too small to be bent or torn
+        usable = shapely.area(shapes) > 0
+        self.buildings = np.r_[self.buildings, shapes[usable]]
+        self.building_kinds = np.r_[self.building_kinds, kinds[owners[usable]]]
 
     def add_places(self, vectors: Vectors, categories: Array) -> None:
         """A line or an area counts as its middle."""
@@ -61,6 +67,46 @@ class City:
         xy, owners = shapely.get_coordinates(centres, return_index=True)
         self.places = np.r_[self.places, xy]
         self.categories = np.r_[self.categories, categories[categories != ""][owners]]
+
+    def buildings_in(self, parcels: Array) -> Array:
+        """Give pairs of a parcel and a building whose middle lies in it."""
+        return shapely.STRtree(shapely.centroid(self.buildings)).query(parcels, "contains")
+
+    def built(self, parcels: Array) -> tuple[Array, Array]:
+        """Give the share of each parcel that buildings cover, and their mean size."""
+        parcel, building = self.buildings_in(parcels)
+        built = np.bincount(parcel, shapely.area(self.buildings[building]), len(parcels))
+        count = np.bincount(parcel, minlength=len(parcels))
+        return np.minimum(built / shapely.area(parcels), 1), built / count.clip(1)
+
+    @property
+    def kinds_of_building(self) -> list[str]:
+        return sorted(set(self.building_kinds) - {""})
+
+    def forget(self, samples: Array) -> int:
+        """Leave out the places that are themselves samples, and the kinds of such buildings.
+
+        A label that was copied from a tag would else be read back from it. Gives their number.
+        """
+        parts = single_parts(samples)[0]
+        points = shapely.STRtree(parts[shapely.get_dimensions(parts) == 0])
+        polygons = parts[shapely.get_dimensions(parts) == 2]
+        centres = shapely.centroid(self.buildings)
+        copied = np.zeros(len(centres), bool)
+        for middles in (centres, shapely.point_on_surface(self.buildings)):
+            copied[points.query(middles, "dwithin", SAME_PLACE)[0]] = True
+        middles = shapely.STRtree(shapely.centroid(polygons))
+        building, polygon = middles.query(centres, "dwithin", SAME_PLACE)
+        ratios = shapely.area(self.buildings[building]) / shapely.area(polygons[polygon])
+        copied[building[abs(ratios - 1) < 0.1]] = True
+        # A tagged area is a place at its middle.
+        gone = shapely.STRtree(np.r_[points.geometries, middles.geometries, centres[copied]])
+        places = np.unique(gone.query(shapely.points(self.places), "dwithin", SAME_PLACE)[0])
+        count = max(len(places), np.count_nonzero(self.building_kinds[copied]))
+        self.building_kinds = np.where(copied, "", self.building_kinds)
+        self.places = np.delete(self.places, places, axis=0)
+        self.categories = np.delete(self.categories, places)
+        return count
 
     @property
     def anchors(self) -> Array:

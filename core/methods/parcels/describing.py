@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,11 +15,16 @@ from ...features.density import Density
 from ...learn.sources import Inputs, PointSource
 from ...raster.grid import Grid
 from .city import City
+from .kinds import kind_shares
+from .labels import Patches
 
 _TRANSPORT = "Transport"
 _PAPER_RADIUS = 500
 _PLACE_RADII, _BUILDING_RADII = (100, _PAPER_RADIUS), (30, 100, 300)
+_KIND_RADII = (50, 200)
 _NEIGHBOURS = 8
+_LEAST_COVER = 0.02  # one hut in an empty place says little of it
+_OWN = re.compile("^parcel | of parcel$")
 _MAJOR = 12  # metres of width
 
 
@@ -49,6 +55,8 @@ class CityFeatures(PointSource):
         self._rows = [self.offered.index(n) if n in self.offered else -1 for n in self.names]
         # Where there are both, a second model serves the points that the images miss.
         from_images = np.isin(self.names, images.names if images else [])
+        self.own = from_images | [bool(_OWN.search(name)) for name in self.names]
+        """The features of a parcel itself, and not of what is around it."""
         self.inputs = Inputs(np.array([own for own in (~from_images, from_images) if own.any()]))
 
     def describe(self, points: Floats) -> Floats:
@@ -57,7 +65,7 @@ class CityFeatures(PointSource):
         return np.concatenate([*rows, np.full((1, len(xy)), np.nan)], dtype=np.float32)[self._rows]
 
 
-def paper_families(city: City, _: Array) -> list[Family]:
+def paper_families(city: City, _parcels: Array, _patches: Patches) -> list[Family]:
     """Describe a point by the density of each kind of place, and the distance to transport."""
     kinds = [k for k in _kinds(city) if k != _TRANSPORT]
     stops = city.categories == _TRANSPORT
@@ -67,8 +75,8 @@ def paper_families(city: City, _: Array) -> list[Family]:
     ]
 
 
-def all_families(city: City, parcels: Array) -> list[Family]:
-    kinds, families = _kinds(city), [_of_parcels(city, parcels)]
+def all_families(city: City, parcels: Array, patches: Patches) -> list[Family]:
+    kinds, families = _kinds(city), [_of_parcels(city, parcels, patches)]
     families += [_places(city, kinds, radius) for radius in _PLACE_RADII if kinds]
     families += [_nearest(kind, city.places[city.categories == kind]) for kind in kinds]
     lines = {
@@ -86,6 +94,8 @@ def all_families(city: City, parcels: Array) -> list[Family]:
         areas = shapely.area(city.buildings)
         families += [_buildings(centres, areas, radius) for radius in _BUILDING_RADII]
         families.append(_nearest_building(city.buildings, areas))
+        if any(city.building_kinds):
+            families += [_building_kinds(city, centres, areas, r) for r in _KIND_RADII]
     return families
 
 
@@ -115,6 +125,19 @@ def _buildings(centres: Array, areas: Array, radius: float) -> Family:
     return Family([f"building {what}, {radius} m" for what in ("cover", "size")], compute)
 
 
+def _building_kinds(city: City, centres: Array, areas: Array, radius: float) -> Family:
+    """Describe a point by each kind's share of the built ground around it."""
+    kinds = city.kinds_of_building
+    of_kind = city.building_kinds[:, None] == np.array(kinds, object)
+    density = Density(centres, np.c_[of_kind * areas[:, None], areas] / 1e6, radius)
+
+    def compute(xy: Array, _: Array) -> Array:
+        cover = density.at(xy)
+        return np.sqrt(cover[:-1] / np.maximum(cover[-1], _LEAST_COVER))
+
+    return Family([f"{kind} buildings, {radius} m" for kind in kinds], compute)
+
+
 def _nearest_building(buildings: Array, areas: Array) -> Family:
     walls, owners = shapely.get_coordinates(shapely.segmentize(buildings, 10), return_index=True)
     tree = KDTree(walls, balanced_tree=False)
@@ -127,7 +150,9 @@ def _nearest_building(buildings: Array, areas: Array) -> Family:
     return Family(["distance to a building", "size of the nearest building"], compute)
 
 
-def _of_parcels(city: City, parcels: Array) -> Family:
+def _of_parcels(city: City, blocks: Array, patches: Patches) -> Family:
+    """Describe the parcels, and after them the patches, which have their parcels' neighbours."""
+    parcels = np.r_[blocks, patches.shapes]
     areas = shapely.area(parcels)
     lengths = shapely.length(parcels)
     own = {
@@ -136,25 +161,24 @@ def _of_parcels(city: City, parcels: Array) -> Family:
         "compactness": 4 * np.pi * areas / lengths**2,
     }
     if len(city.buildings):
-        parcel, building = shapely.STRtree(shapely.centroid(city.buildings)).query(
-            parcels, "contains"
-        )
+        parcel, building = city.buildings_in(parcels)
         sizes = shapely.area(city.buildings[building])
-        built = np.bincount(parcel, sizes, len(parcels))
         largest = np.zeros(len(parcels))
         np.maximum.at(largest, parcel, sizes)
-        own["building cover"] = np.minimum(built / areas, 1)
-        own["mean building"] = np.log1p(
-            built / np.maximum(np.bincount(parcel, minlength=len(parcels)), 1)
-        )
+        own["building cover"], mean = city.built(parcels)
+        own["mean building"] = np.log1p(mean)
         own["largest building"] = np.log1p(largest)
+        kinds = city.kinds_of_building
+        for kind, shares in zip(kinds, kind_shares(city, kinds, parcels), strict=True):
+            own[f"{kind} buildings"] = np.sqrt(shares)
     parcel, place = shapely.STRtree(shapely.points(city.places)).query(parcels, "contains")
     counts = {
         kind: np.bincount(parcel[city.categories[place] == kind], minlength=len(parcels))
         for kind in _kinds(city)
     }
-    centres = shapely.get_coordinates(shapely.centroid(parcels))
-    around = KDTree(centres).query(centres, range(2, min(_NEIGHBOURS + 1, len(parcels)) + 1))[1]
+    centres = shapely.get_coordinates(shapely.centroid(blocks))
+    around = KDTree(centres).query(centres, range(2, min(_NEIGHBOURS + 1, len(blocks)) + 1))[1]
+    around = np.r_[around, around[patches.parcels]]
     rows = {f"parcel {name}": values for name, values in own.items()}
     rows |= {
         f"{kind} per hectare of parcel": np.log1p(1e4 * count / areas)

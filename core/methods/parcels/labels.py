@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from ...arrays import Array
+from ...arrays import Array, Mask
 from ...raster.grid import Grid
 from ...vector.classes import Classes
 from ...vector.layer import Vectors, only, repaired, single_parts
@@ -16,10 +17,23 @@ from ...vector.overlay import common_ground
 from ...vector.placing import shapes_on
 from ...vector.samples import Samples, by_feature
 from ...vector.structure import linked, with_clusters
+from .city import City
 from .points import interior_points
 
 _REACH = 25  # metres
+# Samples label a parcel if they cover half of it, or a quarter that is not much less built on.
+_HALF, _QUARTER, _LESS_BUILT = 0.5, 0.25, 0.15
 _OF_PARCEL, _OF_SAMPLE = 0.1, 0.25  # an overlap under both of these shares is only a loose edge
+
+
+class Patches(NamedTuple):
+    """Labelled ground that is described as if it were a parcel, and the parcel that holds each."""
+
+    shapes: Array
+    parcels: Array
+
+
+NO_PATCHES = Patches(np.empty(0, object), np.empty(0, int))
 
 
 @dataclass(frozen=True)
@@ -29,10 +43,32 @@ class ParcelLabels:
     parcels: Array
     known: Array
     """The ground in each that is known to have its class."""
+    whole: Mask
+    """Where that is enough to label the parcel. The others are only patches in it."""
+
+    def drop(self, unwanted: Mask, reason: str) -> ParcelLabels:
+        kept = (own[~unwanted] for own in (self.parcels, self.known, self.whole))
+        return ParcelLabels(self.samples.drop(unwanted, reason), *kept)
+
+    @property
+    def testable(self) -> Mask:
+        """The parcels that can test a map: the labelled ones, and for a class with none, all."""
+        codes = self.samples.codes
+        return self.whole | ~np.isin(codes, codes[self.whole])
+
+    def described_as(self, parcels: int) -> Array:
+        """Give the parcel that describes each sample. The patches are counted after all parcels."""
+        return np.where(self.whole, self.parcels, parcels + np.cumsum(~self.whole) - 1)
+
+    @property
+    def patches(self) -> Patches:
+        return Patches(self.known[~self.whole], self.parcels[~self.whole])
 
 
-def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid) -> ParcelLabels:
-    """A parcel takes the class that covers most of it. A point speaks for its whole parcel."""
+def label_parcels(
+    vectors: Vectors, classes: Classes, parcels: Array, grid: Grid, city: City
+) -> ParcelLabels:
+    """Give each parcel the class that covers most of it. A point speaks for its whole parcel."""
     shapes = only(shapes_on(vectors, grid), classes.known)
     parts, owners = single_parts(shapes)
     part, parcel, ground = _overlaps(parts, parcels)
@@ -72,7 +108,11 @@ def label_parcels(vectors: Vectors, classes: Classes, parcels: Array, grid: Grid
     samples = Samples(
         *placed, np.zeros(len(first), bool), classes.legend, Counter(reasons.values()), reasons
     )
-    return ParcelLabels(with_clusters(samples), used[parcel[first]], ground[first])
+    labelled = used[parcel[first]]
+    share = support.max(axis=1, initial=0)[parcel[first]] / shapely.area(parcels[labelled])
+    less_built = city.built(parcels[labelled])[0] - city.built(ground[first])[0] > _LESS_BUILT
+    whole = share >= np.where(less_built, _HALF, _QUARTER)
+    return ParcelLabels(with_clusters(samples), labelled, ground[first], whole)
 
 
 def parcels_at(tree: shapely.STRtree, points: Array) -> Array:
