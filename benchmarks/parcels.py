@@ -71,7 +71,7 @@ def palmas(out: Path) -> None:
     for recipe in ("Landweave", "Parcels paper"):
         found: dict[str, list[tuple[float, float]]] = {}
         shares = []
-        for seed in range(5):
+        for seed in range(3):
             landweave.mapparcels(
                 **job, RECIPE=recipe, SEED=seed, feedback=landweave.Feedback(len, len)
             )
