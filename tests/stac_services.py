@@ -166,7 +166,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._file(path[1:])
 
-    do_POST = do_HEAD = do_GET  # noqa: N815
+    do_POST = do_HEAD = do_CONNECT = do_GET  # noqa: N815
 
     def _search(self, query):
         """Each page repeats the last item of the one before, and the last page is empty."""

@@ -19,9 +19,9 @@ _LEARNT = {"SAMPLES": "@SAMPLES", "CLASS_FIELD": "@CLASS_FIELD"}
 _PLACE = {"EXTENT": "@EXTENT", "CATALOGUE": "@CATALOGUE"}
 _SAMPLES = {"SAMPLES": "train.SAMPLES", "CLASS_FIELD": "train.CLASS_FIELD"}
 
-# For each model: its help; its inputs, each a copy of some algorithm's parameter with a new label
-# and, after " = ", a new default; and its steps, whose values are "@INPUT", "step.OUTPUT",
-# ">RESULT" or anything else as it is.
+# For each model: its help; its inputs, each a copy of some algorithm's parameter with a new label;
+# and its steps, whose values are "@INPUT", "step.OUTPUT", ">RESULT", "=expression" or anything else
+# as it is.
 MODELS: dict[str, tuple[str, dict[str, str], dict[str, dict[str, Any]]]] = {
     "Regional mapping": (
         "Derives indices and texture from an image, learns from them, and maps and measures "
@@ -50,13 +50,13 @@ MODELS: dict[str, tuple[str, dict[str, str], dict[str, dict[str, Any]]]] = {
         "accurate it is: for that, draw and label a sample of your own.",
         {
             "EXTENT": "download.EXTENT",
-            "YEAR": "download.FROM Year of the images = 2021",
+            "YEAR": "download.FROM Year of the images, if not WorldCover's 2021",
             "CATALOGUE": "download.CATALOGUE",
         },
         {
             "download Sentinel": {
                 "PRODUCT": 0,
-                "FROM": "@YEAR",
+                "FROM": "=if(length(@YEAR), @YEAR, '2021')",
                 **_PLACE,
                 "OUTPUT": ">Images",
             },
@@ -184,6 +184,8 @@ def _source(value: Any, steps: dict[str, Any]) -> Any:
     step, _, output = str(value).rpartition(".")
     if step in steps:
         return Source.fromChildOutput(_id(step), output)
+    if str(value).startswith("="):
+        return Source.fromExpression(value[1:])
     return (
         Source.fromModelParameter(value[1:])
         if str(value).startswith("@")
@@ -200,14 +202,11 @@ def build(title: str, text: str, inputs: dict[str, str], steps: dict[str, dict[s
     model.setHelpContent({"ALG_DESC": text})
     for turn, (name, like) in enumerate(inputs.items()):
         origin, _, label = like.partition(" ")
-        label, _, default = label.partition(" = ")
         step, parameter = origin.split(".")
         definition = _algorithm(step).parameterDefinition(parameter).clone()
         box = QgsProcessingModelParameter(name)
         definition.setName(name)
         definition.setDescription(label or definition.description())
-        if default:
-            definition.setDefaultValue(default)
         box.setPosition(QPointF(130, 60 + 90 * turn))
         model.addModelParameter(definition, box)
     model.setParameterOrder(list(inputs))
