@@ -105,7 +105,7 @@ class Service(ThreadingHTTPServer):
         self.items, self.faults, self.log, self.searches = [], [], [], []
         self.sent, self.delay, self.page, self.ranges = 0, 0, 100, True
         self.tokens, self.uses, self.token_life = 0, 0, float("inf")
-        self.lock = threading.Lock()
+        self.retry_after, self.lock = 0, threading.Lock()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -212,6 +212,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(status)
         self.send_header("Content-Length", str(length or len(content)))
         self.send_header("Accept-Ranges", "bytes")
+        if status == 429:
+            self.send_header("Retry-After", str(self.server.retry_after))
         self.end_headers()
         if self.fault == "cut":
             content, self.close_connection = content[: len(content) // 2], True

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
-import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from affine import Affine
@@ -37,9 +36,9 @@ from ..stac.gathering import Gatherer
 from ..stac.items import Item
 from ..stac.period import Period
 from ..stac.searching import DEGREES, find_items, lonlat_bounds, nothing_here, with_same_bands
+from ..stac.store import store
 from ..stac.web import Web
 from ..text import items as listed
-from ..work.journal import journals
 from ..work.tiles import COUNTS, write_tiles
 from .job import Job
 from .parameters import DownloadParameters
@@ -67,56 +66,55 @@ class _Blockwise(Region):
 
 
 def download(job: Job[DownloadParameters]) -> dict[str, float]:
-    dataset, feedback = DATASETS[job.params.PRODUCT], job.feedback
-    extent = job.params.EXTENT
-    bounds, period = lonlat_bounds(extent), _period(job.params, dataset)
-    seasons = parse_seasons(job.params.SEASONS)
-    wanted = _wanted_bands(job.params.BANDS, dataset)
+    params, dataset, feedback = job.params, DATASETS[job.params.PRODUCT], job.feedback
+    bounds, period = lonlat_bounds(params.EXTENT), _period(params, dataset)
+    seasons, wanted = parse_seasons(params.SEASONS), _wanted_bands(params.BANDS, dataset)
     _require_desktop_size(bounds, dataset)
     if job.wants("CLEAR_VIEWS") and not dataset.has_scenes:
         raise LandweaveError(f"{dataset.name} has no views to count: leave CLEAR_VIEWS empty.")
     with ExitStack() as resources:
         web = resources.enter_context(closing(Web(feedback)))
-        catalogue = Catalogue(job.params.CATALOGUE, web)
+        catalogue = Catalogue(params.CATALOGUE, web)
         items = find_items(catalogue, dataset, bounds, period, feedback)
         items, bands = with_same_bands(items, dataset, wanted, feedback)
         groups = by_season(items, seasons) if dataset.has_scenes else {"": items}
         if not groups:
             raise LandweaveError(f"No scene {period} is in the months of SEASONS: widen them.")
-        items = [item for item in items if any(item in own for own in groups.values())]
+        items = list(dict.fromkeys(chain(*groups.values())))
 
-        key = ascii((catalogue.address, dataset.name, extent, period))
-        folder = journals() / hashlib.sha256(key.encode()).hexdigest()[:32]
+        folder = resources.enter_context(store(catalogue.address, dataset.name, bounds, period))
         fetcher = Fetcher(catalogue, Copier(web, catalogue.read, folder), dataset, feedback)
-        region = _region(job, extent, fetcher.example(items, bands))
+        region = _region(job, params.EXTENT, fetcher.example(items, bands))
         _require_writable(region.output, len(groups) * len(bands))
         gatherer = Gatherer(fetcher, dataset, bands, region.output, job.threads, resources)
         fetching, writing = feedback.stage(0.02, 0.7), feedback.stage(0.7, 1)
         if dataset.has_scenes:
-            scenes = gatherer.scenes(items, seasons, job.params.VIEWS, fetching)
+            scenes = gatherer.scenes(items, seasons, params.VIEWS, fetching)
         else:
             scenes = gatherer.tiles(items, fetching)
         if not scenes:
-            if len(fetcher.failed) > len(items) / 2:
-                raise fetcher.failure()
-            if dataset.kind != "optical":
-                raise nothing_here(dataset, bounds)
-            raise LandweaveError(
-                f"None of the {len(items):,} {dataset.name} scenes {period} has a clear pixel in "
-                "the extent: choose a longer period, or Sentinel-1, which sees through clouds."
-            )
+            has_failed = len(fetcher.failed) > len(items) / 2
+            raise fetcher.failure() if has_failed else _nothing_clear(dataset, bounds, period)
+
         source = _provenance(dataset, catalogue, list(scenes))
         if dataset.has_scenes:
             _warn_of_empty_seasons(groups, scenes, feedback)
             composite = Composite(list(scenes.values()), [], seasons, writing)
-            outputs = job.drafts(["OUTPUT", "CLEAR_VIEWS"])
-            composite.write(region, outputs, job.workers, source.tags)
+            composite.write(region, job.drafts(["OUTPUT", "CLEAR_VIEWS"]), job.workers, source.tags)
         elif not _write_mosaic(job, dataset, list(scenes.values()), region, source.tags, writing):
             raise nothing_here(dataset, bounds)
-    shutil.rmtree(folder, ignore_errors=True)
     feedback.info(f"Dates: {', '.join(source.dates)}.")
     feedback.info(source.notice)
     return {"SCENE_COUNT": len(scenes), "MEGABYTES": round(web.received / 1e6, 3)}
+
+
+def _nothing_clear(dataset: Dataset, bounds: Bounds, period: Period | None) -> LandweaveError:
+    if dataset.kind != "optical":
+        return nothing_here(dataset, bounds)
+    return LandweaveError(
+        f"No {dataset.name} scene {period} has a clear pixel in the extent: choose a longer "
+        "period, or Sentinel-1, which sees through clouds."
+    )
 
 
 def _period(params: DownloadParameters, dataset: Dataset) -> Period | None:
@@ -188,7 +186,7 @@ def _warn_of_empty_seasons(
     groups: Mapping[str, list[Item]], scenes: Mapping[Item, Scene], feedback: Feedback
 ) -> None:
     if empty := [name for name, own in groups.items() if not any(item in scenes for item in own)]:
-        feedback.warn(f"Left out, as no scene is clear there: {', '.join(empty)}.")
+        feedback.warn(f"Left out, as no usable scene is clear there: {', '.join(empty)}.")
 
 
 def _write_mosaic(

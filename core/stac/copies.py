@@ -85,7 +85,6 @@ class Copier:
 
     def fetch(self, copies: Sequence[Copy], feedback: Feedback) -> dict[Copy, FetchError]:
         """Make the copies that do not exist yet, and give the failures."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         copies = [copy for copy in copies if not copy.path.exists()]
         drafts = {copy: self.folder / f"{secrets.token_hex(8)}.part" for copy in copies}
         tasks = [(copy, *span) for copy in copies for span in copy.spans]

@@ -77,7 +77,7 @@ class Fetcher:
                 f"The download would be {megabytes(size)}, and the limit is "
                 f"{megabytes(MOST_BYTES)}: {SMALLER}."
             )
-        free = shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free
+        free = shutil.disk_usage(folder).free
         if size > free:
             raise LandweaveError(
                 f"The download would be {megabytes(size)}, and “{folder.parent}” has room for "

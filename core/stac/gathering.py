@@ -74,7 +74,8 @@ class Gatherer:
                 count = f"{len(new):,} of {len(candidates):,} scenes"
                 self._fetch(plan, f"{len(new):,} more" if self._scenes else count, fetching)
             if len(self.fetcher.failed) == failures:
-                return {item: self._scenes[item] for item in items if item in chosen}
+                chosen.sort(key=lambda item: (item.date, item.id))
+                return {item: self._scenes[item] for item in chosen}
             looking = fetching = feedback.silent()
 
     def _needed(self, item: Item) -> list[str]:

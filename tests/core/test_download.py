@@ -264,6 +264,29 @@ def test_land_cover_is_of_one_year_and_has_its_legend(
     refused("download", "one of 2020, 2021", **asking(PRODUCT=product))
 
 
+def test_downloaded_maps_are_fused_without_naming_their_legends_and_are_credited(service):
+    stripes = np.arange(100)[None].repeat(100, 0) // 34
+    for product, collection, key, codes in (
+        ("ESA WorldCover", "esa-worldcover", "map", [10, 50, 80]),
+        ("Esri land cover", "io-lulc-annual-v02", "data", [2, 7, 1]),
+    ):
+        one_file(service, collection, key, key, "2021-01-01", np.uint8(codes)[stripes], nodata=0)
+        download(PRODUCT=product, FROM=None, OUTPUT=f"{key}.tif")
+    landweave.fusemaps(MAPS=["map.tif", "data.tif"], OUTPUT="fused.tif", REPORT="r.html")
+    assert np.array_equal(read("fused.tif", 1), np.uint8([3, 1, 7])[stripes][INSIDE])
+    assert all(words in Path("r.html").read_text() for words in ("Impact Observatory", "CC BY 4.0"))
+
+
+def test_a_chosen_grid_gives_what_composite_gives_on_it(service):
+    summer(service, 2)
+    snap = cog("grid.tif", np.ones((9, 9), np.uint8), transform=Affine(30, 0, 7, 0, -30, 5e6 + 7))
+    download(SNAP_TO=snap)
+    landweave.composite(SCENES=service.folder, EXTENT=EXTENT, SNAP_TO=snap, OUTPUT="local.tif")
+    assert_same_raster("out.tif", "local.tif", 1e-6)
+    download(CRS="EPSG:4326")
+    assert np.isfinite(read("out.tif")).all()
+
+
 def test_only_the_product_the_extent_and_the_dates_are_sent_and_pages_end(service):
     summer(service, 5)
     service.page = 2
@@ -283,6 +306,14 @@ def test_a_passing_failure_is_tried_again(service, answer):
     assert "left out" not in download()
     assert [fault.times for fault in service.faults] == [0, 0]
     assert_same_raster("out.tif", "calm.tif")
+
+
+def test_pauses_double_and_are_as_long_as_the_server_asks(service, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(web.Web, "_sleep", lambda _, seconds: pauses.append(seconds))
+    service.faults, service.retry_after = [Fault("v1$", 504), Fault("v1$", 429, 1, after=2)], 7
+    refused("download", "504", **asking())
+    assert pauses == [0.01, 0.02, 7, 0.08]
 
 
 def test_tokens_are_shared_and_renewed_and_never_shown(service, monkeypatch):
@@ -322,6 +353,15 @@ def test_a_scene_that_fails_is_named_and_another_takes_its_place(service, damage
     assert days() == ["2023-07-02", "2023-07-03"]
     expected = (real_pixels(4)[2] + real_pixels(5)[2])[INSIDE] / 20_000
     np.testing.assert_allclose(read("out.tif", 3), expected, atol=1e-6)
+
+
+def test_a_scene_with_spoilt_blocks_is_named_and_costs_no_other(service):
+    first, _ = summer(service, 2)
+    (band,) = service.folder.rglob("*0701T*_B04_*")
+    content = band.read_bytes()
+    band.write_bytes(content[:2000] + bytes(len(content) - 2000))
+    assert f"“{first['id']}” is left out: it is damaged" in download()
+    np.testing.assert_allclose(read("out.tif", 3), real_pixels(4)[2][INSIDE] / 1e4, atol=1e-6)
 
 
 def test_a_server_without_ranges_still_gives_the_right_pixels(service):
