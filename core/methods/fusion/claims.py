@@ -125,8 +125,8 @@ def fit_claims(
     """Test each map's codes on the samples. A polygon or a cluster counts once."""
     weights, found = group_weights(groups), []
     for meaning, own in zip(meanings, codes, strict=True):
-        counts = np.bincount(own.astype(int) * classes + labels, weights, BINS * classes)
-        counts = counts.reshape(BINS, classes)
+        cells = own.astype(int) * classes + labels
+        counts = np.bincount(cells, weights, BINS * classes).reshape(BINS, classes)
         counts[0] = 0
         found.append(_tested(meaning, counts))
     chances, strengths, votes, accuracies = (

@@ -102,7 +102,7 @@ class City:
         # A tagged area is a place at its middle.
         gone = shapely.STRtree(np.r_[points.geometries, middles.geometries, centres[copied]])
         places = np.unique(gone.query(shapely.points(self.places), "dwithin", SAME_PLACE)[0])
-        count = max(len(places), np.count_nonzero(self.building_kinds[copied]))
+        count = max(len(places), int(np.count_nonzero(self.building_kinds[copied])))
         self.building_kinds = np.where(copied, "", self.building_kinds)
         self.places = np.delete(self.places, places, axis=0)
         self.categories = np.delete(self.categories, places)

@@ -174,14 +174,15 @@ def predict_parcels(
             unlike = compared.dissimilarity(points.values[compared.features])
             # Some of any city lies just past the limit, and labels that are all alike set it too
             # near: unknown is well past it, and a standard deviation of the main feature away.
-            unlike /= max(_WELL_PAST, compared.references.std(axis=1).max())
+            unlike /= max(_WELL_PAST, float(compared.references.std(axis=1).max()))
         shares = _vote(places, cell, setup).count(probabilities)
         return np.r_[shares, [group_means(unlike, places[:, 2].astype(int))]]
 
     cells = _cells(source)
     found = np.concatenate(list(thread_map(predict, cells, threads, feedback)), axis=1)
     found = found[:, np.argsort(np.concatenate(cells))]
-    shares, unlikeness, say = found[:-1], found[-1], np.zeros(len(source.parcels))
+    shares, unlikeness = found[:-1], found[-1]
+    say: Floats = np.zeros(len(source.parcels))
     if setup.kinds and setup.forms:
         shares, say = setup.kinds.mixed(
             shares, kind_shares(city, setup.kinds.kinds, source.parcels)
