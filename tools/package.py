@@ -16,6 +16,7 @@ _TOP = (
     "LICENSE",
     "README.md",
     "i18n/*.qm",
+    "i18n/landweave_*.ts",
 )
 _FOLDERS = ("algorithms", "core", "icons", "models", "ui")
 

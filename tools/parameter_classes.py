@@ -26,6 +26,7 @@ _BASES = (
         "",
         "What the shared steps read. For an algorithm that lacks one, it is empty.",
         "EXTENT MASK CRS RESOLUTION SNAP_TO MIN_AREA MAP_FIELD DESIGN STRATA VALIDATION BANDS "
+        "TITLE AUTHOR CREDIT LANGUAGE "
         f"SEASONS FALLBACK IMAGES DEM {' '.join(parameter.name for parameter in READING)}",
     ),
     _Base("Stacked", "Parameters", "IMAGES", "For a model's images.", "SCENES RECIPE FEATURES"),

@@ -1,9 +1,11 @@
-"""Write the texts of the dialogs and docks as a Qt Linguist file: `translations.py FILE.ts`."""
+"""Write every text that users read as a Qt Linguist file: `translations.py FILE.ts`."""
 
 import ast
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
+
+from report_texts import report_texts
 
 from landweave.core.assess.views import MODES
 from landweave.core.catalogue import CATALOGUE
@@ -12,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 
 def texts() -> list[str]:
-    found = list(MODES)
+    found = [*MODES, *report_texts()]
     for entry in CATALOGUE.values():
         found += [entry.title, entry.group, entry.help, *(result.label for result in entry.results)]
         found += [text for p in entry.parameters for text in (p.label, p.help, *p.choices)]

@@ -14,7 +14,7 @@ _LONGEST_SIDE = 1000
 
 
 def picture(shown: Map, legend: Legend) -> dict[str, object]:
-    """A PNG as a data address, with the map's true width and height in metres."""
+    """Draw a PNG as a data address, with the metres of its width, its height and a scale bar."""
     grid = shown.source.grid
     shrink = max(max(grid.window.shape) / _LONGEST_SIDE, 1)
     shape = max(round(grid.height / shrink), 1), max(round(grid.width / shrink), 1)
@@ -22,7 +22,10 @@ def picture(shown: Map, legend: Legend) -> dict[str, object]:
     labels = np.where(valid, shown.translate(codes, legend.codes), len(legend))
     across, down = grid.steps[:, grid.height // 2]
     address = png_address(labels, legend)
-    return {"address": address, "width": across * grid.width, "height": down * grid.height}
+    width, height = across * grid.width, down * grid.height
+    power = 10 ** np.floor(np.log10(width / 4))
+    bar = max(step * power for step in (1, 2, 5) if step * power <= width / 4 + 1e-9)
+    return {"address": address, "width": width, "height": height, "bar": bar}
 
 
 def png_address(labels: Array, legend: Legend) -> str:

@@ -111,6 +111,29 @@ POLYGONS = Parameter(
 )
 REPORTS = (
     Parameter(
+        "TITLE",
+        Kind.TEXT,
+        "Title of the report",
+        "If empty, it is named after the map.",
+        advanced=True,
+    ),
+    Parameter("AUTHOR", Kind.TEXT, "Author", "For the report's first page.", advanced=True),
+    Parameter(
+        "CREDIT",
+        Kind.TEXT,
+        "Credit for the data",
+        "The report shows it under its sources, beside the credits that the files record.",
+        advanced=True,
+    ),
+    Parameter(
+        "LANGUAGE",
+        Kind.TEXT,
+        "Language of the report",
+        "Such as de, if the plugin has that translation, or a Qt Linguist file. If empty, that of "
+        "QGIS, or else English.",
+        advanced=True,
+    ),
+    Parameter(
         "REPORT",
         Kind.FILE_OUT,
         "Report",

@@ -26,7 +26,7 @@ from .job import Job
 from .parameters import ClassifyParameters, MapopticalthermalParameters, Parameters
 from .reports.optical_thermal import step_tables, verdict_notes
 from .shared.common import job_grid, job_region, log_dropped
-from .shared.delivering import assess_map, saved, write_prediction
+from .shared.delivering import assess_map, beside_images, saved, write_prediction
 from .shared.designs import check_design
 from .shared.findings import how_read
 from .shared.images import read_images, require_optical_and_thermal
@@ -96,7 +96,7 @@ def mapopticalthermal(job: Job[MapopticalthermalParameters]) -> dict[str, Any]:
         assessment["notes"].append(
             f"The thermal image was out of register, and was moved {levels.moved}."
         )
-    return publish(job, assessment, delivered)
+    return publish(job, assessment, beside_images(delivered, sensors.optical, sensors.thermal))
 
 
 def apply_two_levels(job: Job[ClassifyParameters], model: Model, setup: TwoLevelSetup) -> None:

@@ -24,6 +24,10 @@ class Parameters:
     STRATA: Layer | None = None
     VALIDATION: Layer | None = None
     BANDS: str | None = None
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
     SEASONS: str | None = None
     FALLBACK: Sequence[Layer] = ()
     IMAGES: Sequence[Layer] = ()
@@ -130,6 +134,10 @@ class MapregionParameters(Learning):
     SNAP_TO: Layer | None = None
     THREADS: int
     SCHEDULER: str | None = None
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +178,10 @@ class TrainParameters(Learning):
     RESOLUTION: float | None = None
     SNAP_TO: Layer | None = None
     THREADS: int
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -235,6 +247,10 @@ class FusemapsParameters(Learning):
     SNAP_TO: Layer | None = None
     THREADS: int
     SCHEDULER: str | None = None
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -320,6 +336,10 @@ class MapparcelsParameters(Learning, Cutting):
     SPLIT: Literal['Spatial folds', 'Random 70/30 split']
     SEED: int
     THREADS: int
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -555,6 +575,10 @@ class MapopticalthermalParameters(Learning):
     SNAP_TO: Layer | None = None
     THREADS: int
     SCHEDULER: str | None = None
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -832,6 +856,10 @@ class TrainphotosParameters(Parameters):
     SPOT: float
     SEED: int
     THREADS: int
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -867,6 +895,10 @@ class VerifymapParameters(Parameters):
     SET_ASIDE: bool
     NEIGHBOURS: int
     THREADS: int
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -917,6 +949,10 @@ class AssessParameters(Parameters):
     MAP_FIELD: str | None = None
     BAND: int | None = None
     THREADS: int
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -947,6 +983,10 @@ class CompareParameters(Parameters):
     MAP_FIELD: str | None = None
     THREADS: int
     SCHEDULER: str | None = None
+    TITLE: str | None = None
+    AUTHOR: str | None = None
+    CREDIT: str | None = None
+    LANGUAGE: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

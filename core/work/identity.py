@@ -20,7 +20,18 @@ from ..catalogue import Layer
 from ..files import on_disk, sidecars, sources_behind
 from ..outputs import is_scratch
 
-NOT_FOR_TILES = ("THREADS", "SCHEDULER", "REPORT", "ASSESSMENT", "MATRIX", "TABLES")
+NOT_FOR_TILES = (
+    "THREADS",
+    "SCHEDULER",
+    "REPORT",
+    "ASSESSMENT",
+    "MATRIX",
+    "TABLES",
+    "TITLE",
+    "AUTHOR",
+    "CREDIT",
+    "LANGUAGE",
+)
 """Parameters that never change a pixel."""
 
 _LIBRARIES = ("scipy", "shapely", "pyogrio", "scikit-learn", "lightgbm", "xgboost")

@@ -343,7 +343,7 @@ def test_class_names_stay_text_in_a_real_browser(tmp_path):
         check=True,
         timeout=120,
     ).stdout
-    assert "<title>Assessment of map.tif</title>" in shown
+    assert "<title>Assessment of map</title>" in shown
     assert "&lt;b&gt;=1+1</th>" in shown
     assert "<script" not in shown
     assert not re.search(r'(src|href)="(?!data:)', shown)

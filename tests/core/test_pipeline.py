@@ -13,9 +13,9 @@ from making import job, landscape, load, logged, raster, read, refused
 import landweave
 from landweave.core.catalogue.mapping import LEARNERS
 from landweave.core.jobs import parcels as landuse
-from landweave.core.jobs.shared import samples
 from landweave.core.learn.model import Model
 from landweave.core.learn.training import Plan
+from landweave.core.workflow import samples
 
 FEW_TREES = {"LEARNER": "LightGBM", "LEARNER_OPTIONS": "n_estimators=15"}
 METHODS = {

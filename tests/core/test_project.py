@@ -41,6 +41,7 @@ def test_the_qgis_side_needs_only_the_standard_library_and_qgis():
             "assess/stored.py",
             "assess/schema.py",
             "legends/colours.py",
+            "scenes/names.py",
         )
     ]
     folders = [

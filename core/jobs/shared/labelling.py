@@ -1,6 +1,7 @@
 """The last step of every class map: from probabilities to the files."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from ...workflow.labelling import map_bands, map_values
 from ..job import Job
 from ..parameters import Parameters
 from .common import write_rasters
+from .lineage import lineage_tags
 
 
 def write_map(
@@ -39,6 +41,7 @@ def write_map(
     MIN_AREA it gives the map as it was before, with labels counted from 1.
     """
     bands = {**map_bands(legend), **(more or {})}
+    bands["OUTPUT"] = replace(bands["OUTPUT"], tags=lineage_tags(job))
     outputs = {name: (path, bands[name]) for name, path in job.drafts(bands).items()}
     first = legend
     if job.params.MIN_AREA:  # the sieve needs a map whose nodata is 0
@@ -87,7 +90,7 @@ def _write_merged(
     write_rasters(
         job,
         Region.select(grid),
-        {"OUTPUT": Bands(["class"], legend)},
+        {"OUTPUT": Bands(["class"], legend, lineage_tags(job))},
         lambda window: {"OUTPUT": codes.take(merged.read_stored(window, 1)[0])},
         16,
         feedback,

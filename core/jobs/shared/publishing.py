@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from ...assess.assessment import Assessment
+from ...assess.language import Translator
 from ...assess.maps import Map
 from ...assess.sheets import sheets
 from ...assess.views import COUNTS, headline, kappa, matrix_table
 from ...catalogue import Extent, Layer
+from ...errors import LandweaveError
 from ...tables.writing import write_tables
 from ...workflow.credits import data_sources
 from ...workflow.publishing import completed, log_assessment
 from ..job import Job
 from ..parameters import Parameters
+from .lineage import job_sources
 
 
 def publish(
@@ -23,6 +26,11 @@ def publish(
     assessment = completed(assessment, job.algorithm.id, _settings(job))
     if sources := data_sources(job.rasters, getattr(job.params, "SAMPLES", None)):
         assessment["sections"] = [*assessment.get("sections", []), *sources]
+    if wants_details(job):
+        assessment["sources"] = job_sources(job)
+        assessment["heading"] = job.params.TITLE or ""
+        assessment["author"] = job.params.AUTHOR or ""
+        assessment["credit"] = job.params.CREDIT or ""
     log_assessment(assessment, job.feedback)
     if job.wants("ASSESSMENT"):
         text = json.dumps(assessment, ensure_ascii=False, allow_nan=False)
@@ -31,7 +39,8 @@ def publish(
     if job.wants("REPORT"):
         from ...assess.report import render_report
 
-        job.draft("REPORT").write_text(render_report(assessment, shown), encoding="utf-8")
+        page = render_report(assessment, shown, _translator(job))
+        job.draft("REPORT").write_text(page, encoding="utf-8")
     return {"OVERALL_ACCURACY": headline(assessment).estimate.value, "KAPPA": kappa(assessment)}
 
 
@@ -47,8 +56,17 @@ def write_sheets(job: Job[Parameters], assessment: Assessment) -> None:
         write_tables(job.draft("TABLES"), sheets(assessment))
 
 
+def _translator(job: Job[Parameters]) -> Translator:
+    """Read the report's language. A wrong one is no reason to lose a finished map."""
+    try:
+        return Translator(job.params.LANGUAGE)
+    except LandweaveError as error:
+        job.feedback.warn(f"{error} The report is in English.")
+        return Translator()
+
+
 def _settings(job: Job[Parameters]) -> dict[str, str]:
-    values = {**vars(job.params), **job.targets}
+    values = {**vars(job.params), **job.targets, "LANGUAGE": None}  # which may be a path
     given = ((p.name, values.get(p.name)) for p in job.algorithm.parameters)
     return {name: _text(value) for name, value in given if value not in (None, ())}
 
