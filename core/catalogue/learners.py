@@ -43,6 +43,12 @@ _BOOSTING_SEARCH = {
 _XGBOOST = (
     "gamma reg_alpha max_leaves max_delta_step colsample_bylevel colsample_bynode grow_policy"
 )
+_FOREST = (
+    "max_depth max_features max_leaf_nodes max_samples min_samples_leaf min_samples_split "
+    "min_impurity_decrease min_weight_fraction_leaf criterion bootstrap class_weight ccp_alpha"
+)
+_FOREST_SEARCH = {"max_features": (0.05, 0.7), "min_samples_leaf": (1, 8)}
+BLEND = "Blend"
 
 # Processing models store a learner by its position, so a new one goes last.
 LEARNERS = {
@@ -58,9 +64,8 @@ LEARNERS = {
     "Random forest": LearnerSpec(
         "forests.fit_forest",
         {"n_estimators": 200},
-        "max_depth max_features max_leaf_nodes max_samples min_samples_leaf min_samples_split "
-        "min_impurity_decrease min_weight_fraction_leaf criterion bootstrap class_weight ccp_alpha",
-        {"max_features": (0.05, 0.7), "min_samples_leaf": (1, 8)},
+        _FOREST,
+        _FOREST_SEARCH,
         (0.8, 1.0),
     ),
     "XGBoost": LearnerSpec(
@@ -105,5 +110,22 @@ LEARNERS = {
         "class_weight",
         {"C": (0.05, 50.0)},
         (0.05, 0.05),
+    ),
+    "Extra trees": LearnerSpec(
+        "forests.fit_extra_trees", {"n_estimators": 100}, _FOREST, _FOREST_SEARCH, (0.15, 0.8)
+    ),
+    BLEND: LearnerSpec(
+        "blend.fit_blend",
+        {
+            "n_estimators": 48,
+            "max_leaf_nodes": 768,
+            "n_components": 64,
+            "gamma": 1.5,
+            "C": 20.0,
+            "kernel_share": 0.33,
+        },
+        "max_depth max_features min_samples_leaf min_samples_split criterion class_weight",
+        {**_FOREST_SEARCH, "gamma": (0.2, 5.0), "C": (2.0, 300.0), "kernel_share": (0.1, 0.9)},
+        (0.12, 0.35),
     ),
 }

@@ -13,6 +13,7 @@ from .model import Algorithm, Kind, Parameter, Result
 SPATIAL_FOLDS, RANDOM_SPLIT = "Spatial folds", "Random 70/30 split"
 INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN = "Indices", "Texture", "Neighbourhood", "Terrain"
 PROFILES, WAVELETS = "Profiles", "Wavelets"
+COMPONENTS, SEASON = "Components", "Course of the season"
 PAPER: Final = "Watershed paper"
 AUTOMATIC, OFF = "Automatic", "Off"
 OURS, AS_THEY_ARE = "Landweave", "Bands as they are"
@@ -50,7 +51,7 @@ SMOOTHING = Parameter(
     Kind.INTEGER,
     "Smoothing radius in pixels",
     "Class probabilities are averaged this far around each pixel; 0 turns that off. If empty, "
-    "validation chooses 0, 2 or 4.",
+    "the recipe “Landweave” smooths in a way that keeps edges, roads and rivers.",
     advanced=True,
     limits=(0, MAX_RADIUS),
 )
@@ -200,13 +201,31 @@ _RECIPE = Parameter(
     advanced=True,
     choices=(OURS, PAPER),
 )
+_LEARNER = replace(
+    LEARNER,
+    help="If empty, the recipe “Landweave” takes Blend, which averages extra trees and a kernel "
+    "regression, and the others take LightGBM. Training the CNN needs PyTorch from “Set up the "
+    "engine”.",
+    default=None,
+)
 _FEATURES = Parameter(
     "FEATURES",
     Kind.CHOICES,
     "Features",
-    "What to use besides the bands. If empty, validation chooses among the first five.",
+    "What to use besides the bands. If empty, as the recipe says: “Landweave” takes all but "
+    "texture, profiles and wavelets.",
     advanced=True,
-    choices=("Bands", INDICES, TEXTURE, NEIGHBOURHOOD, TERRAIN, PROFILES, WAVELETS),
+    choices=(
+        "Bands",
+        INDICES,
+        TEXTURE,
+        NEIGHBOURHOOD,
+        TERRAIN,
+        PROFILES,
+        WAVELETS,
+        COMPONENTS,
+        SEASON,
+    ),
 )
 
 MAPREGION = Algorithm(
@@ -214,8 +233,8 @@ MAPREGION = Algorithm(
     "Map a region",
     shared.METHODS,
     "Use this to go from images and samples to a land-cover map and its report in one run.\n\n"
-    "It derives spectral indices, texture, neighbourhood means and terrain, keeps those that help "
-    "on held-out samples, trains a model and smooths its probabilities.\n\n"
+    "It derives spectral indices, neighbourhoods, the season's course and terrain, trains a model, "
+    "and removes speckle while it keeps edges, roads and rivers.\n\n"
     "Its figures come from samples that had no part in training or in any choice. They are the "
     "map's accuracy only if VALIDATION is a random sample.",
     (
@@ -228,7 +247,7 @@ MAPREGION = Algorithm(
         images.BANDS,
         *images.READING,
         VALIDATION,
-        LEARNER,
+        _LEARNER,
         shared.MIN_AREA,
         _RECIPE,
         *COMPOSITING,
@@ -256,7 +275,7 @@ TRAIN = Algorithm(
         classes.CLASS_FIELD,
         classes.CLASS_LIST,
         VALIDATION,
-        LEARNER,
+        _LEARNER,
         replace(images.BANDS, advanced=True),
         *images.READING,
         replace(
@@ -267,11 +286,8 @@ TRAIN = Algorithm(
             choices=(AS_THEY_ARE, OURS, PAPER),
         ),
         replace(DEM, advanced=True),
-        replace(_FEATURES, help="What to use besides the bands. If empty, as the recipe says."),
-        replace(
-            SMOOTHING,
-            help=f"{SMOOTHING.help.partition(' If empty')[0]} If empty, as the recipe says.",
-        ),
+        _FEATURES,
+        SMOOTHING,
         *TRAINING,
         *shared.GRID,
         shared.THREADS,
@@ -305,7 +321,10 @@ CLASSIFY = Algorithm(
             "For a fusion model that was trained with them, in the same order.",
             advanced=True,
         ),
-        replace(SMOOTHING, help="If empty, as the model was trained. 0 turns smoothing off."),
+        replace(
+            SMOOTHING,
+            help="If empty, as the model was trained. A radius gives a plain mean, and 0 none.",
+        ),
         shared.MIN_AREA,
         Parameter(
             "OFFSETS",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, by_cell
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..parallel import thread_map
@@ -56,9 +56,13 @@ class PixelSample:
         rows, cols, *values = np.concatenate(parts, axis=1)
         return cls(rows, cols, {b.label: v for b, v in zip(stack.bands, values, strict=True)})
 
-    def some(self, count: int) -> tuple[Array, Array]:
-        """The rows and columns of a few of the pixels."""
-        chosen = np.random.default_rng(0).permutation(len(self.rows))[:count]
+    def some(self, count: int, windows: int | None = None) -> tuple[Array, Array]:
+        """Choose the rows and columns of a few pixels, from all the `windows` or from so many."""
+        random, among = np.random.default_rng(0), np.arange(len(self.rows))
+        if windows:
+            cells = by_cell(self.rows.astype(np.int64), self.cols.astype(np.int64), _SIDE)
+            among = np.concatenate([cells[n] for n in random.permutation(len(cells))[:windows]])
+        chosen = random.permutation(among)[:count]
         return self.rows[chosen].astype(np.int64), self.cols[chosen].astype(np.int64)
 
     def values(self, labels: tuple[str, ...]) -> Floats:

@@ -49,12 +49,17 @@ class Features:
         return Features(names, tuple(reversed(kept)))
 
     @cached_property
-    def halo(self) -> int:
+    def halos(self) -> dict[str, int]:
+        """How far from a pixel the bands matter, for each output of a recipe."""
         reach: dict[str, int] = {}
         for recipe in self.recipes:
             furthest = recipe.halo + max(reach.get(name, 0) for name in recipe.inputs)
             reach |= dict.fromkeys(recipe.outputs, furthest)
-        return max(reach.values(), default=0)
+        return reach
+
+    @property
+    def halo(self) -> int:
+        return max(self.halos.values(), default=0)
 
     def origins(self) -> list[set[str]]:
         """For each feature, the bands that it derives from."""

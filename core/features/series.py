@@ -36,13 +36,17 @@ def _key(band: Band) -> str:
     return band.role or without_date(band.name or unnamed).casefold() or "value"
 
 
+def day_of(band: Band) -> int:
+    """Count the days of the calendar up to a band's date, or the middle of its month."""
+    return date.fromisoformat(f"{band.date}-15"[:10]).toordinal()
+
+
 def fill_series(bands: Sequence[Band], layers: dict[str, Floats]) -> None:
     """Interpolate each series in time, in place. Its ends repeat the nearest clear date."""
     series = defaultdict(list)
     for band in bands:
         if band.series:
-            day = date.fromisoformat(f"{band.date}-15"[:10]).toordinal()
-            series[band.series].append((day, band.label))
+            series[band.series].append((day_of(band), band.label))
     for members in series.values():
         days, labels = zip(*sorted(members), strict=True)
         _interpolate([layers[label] for label in labels], [day - days[0] for day in days])

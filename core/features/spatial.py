@@ -34,6 +34,15 @@ class Mean(_Windowed):
 
 
 @dataclass(frozen=True)
+class Deviation(_Windowed):
+    """The standard deviation in the window."""
+
+    def compute(self, layers: Sequence[Floats], steps: Array) -> Iterator[Floats]:
+        mean, squares = (window_mean(values, self.window) for values in (layers[0], layers[0] ** 2))
+        yield np.sqrt(np.maximum(squares - mean * mean, 0))
+
+
+@dataclass(frozen=True)
 class Texture(_Windowed):
     """The eight GLCM measures, with `levels` equal steps from `low` to `high`."""
 

@@ -2,23 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..errors import LandweaveError
-from ..features.pixel_sample import PixelSample
-from ..features.stack import ELEVATION, Stack
-from ..feedback import Feedback
-from ..learn import drift
+from ..features.stack import ELEVATION
 from ..learn.model import Model
 from ..learn.sources import ImageFeatures
+from ..workflow.drift import warn_of_drift
 from .job import Job
-from .parameters import ClassifyParameters, Parameters
+from .parameters import ClassifyParameters
 from .shared.common import job_region
 from .shared.delivering import predictions, write_prediction
 from .shared.images import given_scenes, open_stack_for
 from .shared.models import FusionSetup, ParcelSetup, TwoLevelSetup, load_model
-
-_DRIFT_WINDOWS = 64
 
 
 def classify(job: Job[ClassifyParameters]) -> dict[str, float | None]:
@@ -32,7 +26,7 @@ def classify(job: Job[ClassifyParameters]) -> dict[str, float | None]:
             f"The model “{name}” holds no samples for APPLICABILITY: train it anew."
         )
     if job.params.SMOOTHING is not None:
-        model = replace(model, radius=job.params.SMOOTHING)
+        model = replace(model, radius=job.params.SMOOTHING, details=None)
     if job.params.OFFSETS is False:
         model = replace(model, offsets=None)
     elif model.offsets is not None:
@@ -60,27 +54,7 @@ def _apply_to_images(job: Job[ClassifyParameters], model: Model) -> float | None
     start = 0.5 if given_scenes(job) else 0.0
     stack = open_stack_for(job, model, job.feedback.stage(0, start))
     region = job_region(job, stack.grid)
-    moved = _drift(job, model, stack, job.feedback.stage(start, start))
+    moved = warn_of_drift(model, stack, job.threads, job.feedback.stage(start, start))
     predict = predictions(job, model, ImageFeatures(stack, model.features))
     write_prediction(job, model, region, *predict, job.feedback.stage(start, 1))
     return moved
-
-
-def _drift(job: Job[Parameters], model: Model, stack: Stack, feedback: Feedback) -> float | None:
-    if model.profile is None:
-        return None
-    now = drift.profile(PixelSample.take(stack, job.threads, feedback, _DRIFT_WINDOWS), model.bands)
-    distances = drift.drift(model.profile, now)
-    middle = drift.STEPS // 2
-    if moved := [band for band in np.argsort(-distances) if distances[band] > drift.LIMIT]:
-        examples = "; ".join(
-            f"{model.bands[b].label} has the median {now[b, middle]:.4g}, not "
-            f"{model.profile[b, middle]:.4g}"
-            for b in moved[:3]
-        )
-        feedback.warn(
-            f"The images have drifted from the training images in {len(moved)} of {len(distances)} "
-            f"bands ({examples}), so the model's accuracy does not hold here. Check their scaling "
-            "and season, look at APPLICABILITY, or train on new samples."
-        )
-    return float(distances.max())

@@ -57,7 +57,7 @@ class Learning(Stacked):
     NAME_FIELD: str | None = None
     LEGEND: Layer | None = None
     PIXELS_PER_POLYGON: int | None = None
-    LEARNER: str
+    LEARNER: str | None = None
     LEARNER_OPTIONS: str | None = None
     TUNE: int
     COMPARE: Sequence[str] = ()
@@ -106,7 +106,7 @@ class MapregionParameters(Learning):
     RESCALE: str | None = None
     DATES: str | None = None
     VALIDATION: Layer | None = None
-    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER: str | None = None
     MIN_AREA: float | None = None
     RECIPE: Literal['Landweave', 'Watershed paper']
     SEASONS: str
@@ -149,7 +149,7 @@ class TrainParameters(Learning):
     CLASS_FIELD: str
     LEGEND: Layer | None = None
     VALIDATION: Layer | None = None
-    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER: str | None = None
     BANDS: str | None = None
     CLOUD_MASKS: Sequence[Layer] = ()
     MASK_RULE: str
@@ -309,7 +309,7 @@ class MapparcelsParameters(Learning, Cutting):
     IMAGES: Sequence[Layer] = ()
     BUILT_UP: Layer | None = None
     VALIDATION: Layer | None = None
-    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER: str
     LEGEND: Layer | None = None
     RECIPE: Literal['Landweave', 'Parcels paper']
     POINTS: int
@@ -547,7 +547,7 @@ class MapopticalthermalParameters(Learning):
     SPATIAL_FEATURES: Sequence[str] = ()
     SENSORS: Sequence[str] = ()
     FUSION_RULE: Literal['Majority', 'Summed probability', 'Certainty-weighted', 'Feature stacking']
-    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER: str
     RECIPE: Literal['Landweave', 'Optical-thermal paper']
     ALIGN: bool
     SHAPE: float

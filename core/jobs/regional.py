@@ -1,30 +1,23 @@
 """Regional mapping, and its first half, `train`."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from ..arrays import Labels, Mask, by_cell
 from ..catalogue.mapping import TERRAIN
 from ..errors import LandweaveError
 from ..features.stack import Stack
 from ..feedback import Feedback, duration
 from ..learn.model import Model
 from ..learn.sources import ImageFeatures
-from ..methods.regional.method import PRESETS, Preset, fit_region
-from ..objects.smoothing import label
-from ..parallel import thread_map
-from ..raster.grid import Window
+from ..methods.regional.method import PRESETS, Preset, fit_model, fit_region, prepare
 from ..raster.region import Region
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors
-from ..vector.samples import Samples
+from ..workflow.scoring import predict_at
 from .job import Job
-from .parameters import MapregionParameters, Parameters, TrainParameters
+from .parameters import MapregionParameters, TrainParameters
 from .shared.common import job_region, log_dropped
-from .shared.delivering import assess_map, predictions, saved, write_prediction
+from .shared.delivering import assess_map, beside_images, predictions, saved, write_prediction
 from .shared.designs import check_design
 from .shared.findings import by_region, findings, how_read, importance
 from .shared.images import given_scenes, open_stack, without_unseen
@@ -32,8 +25,6 @@ from .shared.planning import estimate_seconds, read_plan, read_regions, read_tar
 from .shared.publishing import publish
 from .shared.samples import read_samples
 from .shared.scoring import score_model
-
-_NEAR = 64
 
 
 def mapregion(job: Job[MapregionParameters]) -> dict[str, Any]:
@@ -79,11 +70,11 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
     model, result = fit_region(
         stack, samples, layer, preset, plan, job.threads, step, regions, targets
     )
-    model.about["smoothing"] = model.radius
     log_dropped(job, training.vectors, result.samples)
+    kept = ", which keeps edges and lines" if model.details else ""
     feedback.info(
         f"The model has {len(model.features.names)} features ({model.about['features']}) and a "
-        f"smoothing radius of {model.radius}."
+        f"smoothing radius of {model.radius}{kept}."
     )
     model = saved(job, model, result)
 
@@ -95,14 +86,14 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
             job, model, result, grid, training, validation, unmerged
         )
     else:
-        label_at = partial(_predict_at, job, model, source)
+        label_at = partial(predict_at, model, source, job.threads, job.feedback.stage(0.95, 1))
         _, assessment = score_model(job, result, grid, training, validation, label_at, None)
         assessment = findings(job, assessment, model, result, training.vectors)
     assessment["importance"] = importance(job, result, model.features.names)
     assessment["sections"] += how_read(stack.table)
     if regions and len(result.held):
         assessment["regions"] = by_region(job, result, names)
-    return publish(job, assessment, delivered)
+    return publish(job, assessment, beside_images(delivered, stack))
 
 
 def learn_region(
@@ -112,34 +103,12 @@ def learn_region(
     training, _ = read_samples(job, region, "the images")
     preset, samples = read_preset(job), training.samples
     stack = without_unseen(job, stack, samples.rows, samples.cols, samples.labels)
-    name, plan = training.vectors.name, read_plan(job)
-    return fit_region(stack, samples, name, preset, plan, job.threads, feedback)[0], stack
+    prepared = prepare(stack, preset, job.threads, feedback.stage(0, 0.3))
+    name, plan, step = training.vectors.name, read_plan(job), feedback.stage(0.3, 1)
+    return fit_model(prepared, samples, name, plan, job.threads, step), stack
 
 
 def read_preset(job: Job[MapregionParameters | TrainParameters]) -> Preset:
-    preset, features = PRESETS[job.params.RECIPE], tuple(job.params.FEATURES)
-    if TERRAIN in features and not job.params.DEM:
+    if TERRAIN in job.params.FEATURES and not job.params.DEM:
         raise LandweaveError("Terrain features need an elevation model: give DEM, or untick them.")
-    return replace(
-        preset,
-        feature_sets=(features,) if features else preset.feature_sets,
-        radii=preset.radii if job.params.SMOOTHING is None else (job.params.SMOOTHING,),
-    )
-
-
-def _predict_at(
-    job: Job[Parameters], model: Model, source: ImageFeatures, samples: Samples
-) -> tuple[Labels, Mask]:
-    """Predict what the map would show, from small windows around the samples."""
-    rows, cols = samples.rows, samples.cols
-    groups, labels = by_cell(rows, cols, _NEAR), np.empty(len(rows), int)
-
-    def predict(chosen: Labels) -> Labels:
-        window = Window.around(rows[chosen], cols[chosen])
-        return label(*model.support(source, window)[:2])[
-            rows[chosen] - window.row, cols[chosen] - window.col
-        ]
-
-    found = thread_map(predict, groups, job.threads, job.feedback.stage(0.95, 1))
-    labels[np.concatenate(groups)] = np.concatenate(list(found))
-    return model.legend.encode(labels).astype(np.int64), labels < len(model.legend)
+    return PRESETS[job.params.RECIPE].overruled(job.params.FEATURES, job.params.SMOOTHING)

@@ -48,6 +48,11 @@ class Bins:
         ends = np.array([np.searchsorted(table, np.arange(BINS + 1)) for table in self.tables])
         return ((ends[:, :-1] + ends[:, 1:]) / (2 * CELLS)).astype(np.float32)
 
+    def middles(self) -> Floats:
+        """Of shape (features, BINS): the middle of each bin, in the feature's own unit."""
+        low, per_unit = self.scales.T[..., None]
+        return low + self.centres() * CELLS / np.where(per_unit, per_unit, np.inf)
+
     def take(self, features: Array) -> Bins:
         return Bins(self.scales[features], self.tables[features])
 

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Floats, Indices
+from .details import Details
 from .learners import Learner
 from .offsets import fit_offsets, shifted
 from .predictor import Predictor
 from .regions import has_enough
 from .search import FeatureChoice
 from .table import FeatureTable
+
+_BY_PIXEL = {"n_estimators": 20, "max_leaf_nodes": 128}
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class FitResult:
     offsets: Floats | None = None
     shares: Floats | None = None
     """With offsets: each class's target share, and its share of the map without and with them."""
+    details: Details | None = None
 
     @classmethod
     def fit(
@@ -49,14 +53,15 @@ class FitResult:
         totals: ClassTotals | None = None,
     ) -> FitResult:
         start, samples = time.thread_time(), table.samples
-        table, regional = table.only(choice.features), {}
+        table, regional, final = table.only(choice.features), {}, len(train) == len(samples)
         if table.regions is not None:
             for region in np.setdiff1d(table.regions[train], [-1]).tolist():
                 own = train[table.regions[train] == region]
                 if has_enough(samples.codes[own], samples.groups[own]):
-                    regional[region] = table.fit(learner, own, final=len(train) == len(samples))
-        predictor = table.fit(learner, train, final=len(train) == len(samples))
+                    regional[region] = table.fit(learner, own, final=final)
+        predictor = table.fit(learner, train, final=final)
         fitted = cls(choice, learner, predictor, time.thread_time() - start, regional)
+        fitted = replace(fitted, details=_fit_details(table, train, learner.seed, final=final))
         if totals is None:
             return fitted
         target, classes = totals.shares, len(samples.legend)
@@ -78,7 +83,18 @@ class FitResult:
         table, parts = table.only(self.choice.features), []
         for region in np.unique(regions).tolist():
             predictor = self.regional.get(region, self.predictor)
-            parts.append(table.predict(predictor, samples[regions == region], [self.choice.radius]))
+            own = samples[regions == region]
+            parts.append(table.predict(predictor, own, [self.choice.radius], self.details))
         back = np.argsort(np.argsort(regions, kind="stable"))
         probabilities = np.concatenate(parts, axis=-1)[0][:, back]
         return probabilities if self.offsets is None else shifted(probabilities, self.offsets)
+
+
+def _fit_details(table: FeatureTable, train: Indices, seed: int, *, final: bool) -> Details | None:
+    foreign, steps = table.inputs.foreign, table.inputs.steps
+    if foreign is None or steps is None:
+        return None
+    features = np.flatnonzero(foreign == foreign.min())  # TOP_FEATURES may leave only windows
+    learner = Learner("Extra trees", _BY_PIXEL, seed)
+    predictor = table.only(features).fit(learner, train, final=final)
+    return Details.of(table.training.binner, steps, features, predictor)

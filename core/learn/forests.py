@@ -21,6 +21,14 @@ def fit_forest(training: TrainingSet, options: Options) -> Trees:
     return exports.from_forest(forest, training.present, training.classes)
 
 
+def fit_extra_trees(training: TrainingSet, options: Options) -> Trees:
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    forest = ExtraTreesClassifier(**options, random_state=training.seed)
+    forest.fit(training.rows, training.compact, training.weights)
+    return exports.from_forest(forest, training.present, training.classes)
+
+
 def fit_xgboost(training: TrainingSet, options: Options) -> Trees:
     booster = train_xgboost(training.rows, training.compact, options, training.seed)
     return exports.from_xgboost(booster, training.present, training.classes)

@@ -17,9 +17,12 @@ from ..raster.grid import Window
 from .applicability import Applicability
 from .bins import Bins
 from .calibration import Calibration
+from .details import Details
+from .fitting import FitResult
 from .predictor import Predictor
 from .regions import Regions
 from .sources import RasterSource
+from .table import FeatureTable
 from .validation import CVResult
 
 
@@ -53,28 +56,39 @@ class Model:
     applicability: Applicability | None = None
     profile: Floats | None = None
     """The quantiles of each band in the images that it was trained on."""
+    details: Details | None = None
+    """With it, smoothing keeps edges and lines. Without, it is a plain Gaussian mean."""
 
     @classmethod
     def of(cls, result: CVResult, features: Features, metres: float) -> Model:
         """Take the fit on all samples. `features` are those of the whole table."""
-        final = result.final
-        chosen, radius = final.choice
+        model = cls.of_fit(result.final, result.table, features, metres)
+        accuracy = float(result.right.mean()) if len(result.held) else None
+        about = {**model.about, "held_out_accuracy": accuracy}
+        return replace(model, calibration=result.calibration, about=about)
+
+    @classmethod
+    def of_fit(
+        cls, fit: FitResult, table: FeatureTable, features: Features, metres: float
+    ) -> Model:
+        """Take a fit that was not validated. Its confidence is not calibrated."""
+        chosen, radius = fit.choice
         about = {
-            "learner": final.learner.name,
-            "options": final.learner.settings,
-            "samples": len(result.samples),
-            "held_out_accuracy": float(result.right.mean()) if len(result.held) else None,
+            "learner": fit.learner.name,
+            "options": fit.learner.settings,
+            "samples": len(table.samples),
         }
         return cls(
-            result.samples.legend,
+            table.samples.legend,
             features.only(features.names[position] for position in chosen),
-            result.table.training.binner.take(chosen),
-            final.predictor,
+            table.training.binner.take(chosen),
+            fit.predictor,
             radius,
-            result.calibration,
+            Calibration(),
             about,
             metres,
-            offsets=final.offsets,
+            offsets=fit.offsets,
+            details=fit.details,
         )
 
     def with_applicability(self, result: CVResult) -> Model:
@@ -86,7 +100,7 @@ class Model:
         return replace(self, applicability=found)
 
     def bytes_per_pixel(self, source: RasterSource) -> int:
-        return source.bytes_per_pixel + 12 * len(self.legend) + 100
+        return source.bytes_per_pixel + (20 if self.details else 12) * len(self.legend) + 100
 
     def support(
         self, source: RasterSource, window: Window, *, applicability: bool = False
@@ -113,9 +127,20 @@ class Model:
                 probabilities += _predict_where(predictor, tile.bins, mappable & (region == own))
         else:
             probabilities = _predict_where(self.predictor, tile.bins, mappable)
+        if not self.details:
+            return Support(smooth(self._shifted(probabilities), self.radius), valid, more)
+        bins = tile.bins[:, *wide.within(seen)]
+        by_pixel = _predict_where(self.details.predictor, bins[self.details.features], mappable)
+        first, alone, guides = (
+            layers[..., None] for layers in (probabilities, by_pixel, bins[self.details.guides])
+        )
+        sums = self.details.smooth(first, alone, guides, self.radius)[..., 0]
+        return Support(self._shifted(sums), valid, more)
+
+    def _shifted(self, sums: Floats) -> Floats:
         if self.offsets is not None:
-            probabilities *= np.exp(self.offsets)[:, None, None]
-        return Support(smooth(probabilities, self.radius), valid, more)
+            sums *= np.exp(self.offsets)[:, None, None]
+        return sums
 
 
 def _predict_where(predictor: Predictor, bins: Bytes, wanted: Mask) -> Floats:

@@ -21,14 +21,17 @@ from ..catalogue.mapping import MAX_RADIUS
 from ..errors import LandweaveError
 from ..features.bands import Band
 from ..features.profiles import Attributes, Morphology
+from ..features.radar import Decibels, Difference
 from ..features.recipe import Features, Recipe
-from ..features.spatial import Mean, Texture
+from ..features.season import Season
+from ..features.spatial import Deviation, Mean, Texture
 from ..features.spectral import Components, Index
 from ..features.stack import Block
 from ..features.terrain import Terrain
 from ..features.wavelets import Wavelets
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend
 from .bins import CELLS
+from .details import Details
 from .drift import STEPS
 from .kernel import BINS
 from .model import Model
@@ -49,8 +52,12 @@ _RECIPES: dict[str, type] = {
     "morphology": Morphology,
     "attributes": Attributes,
     "wavelets": Wavelets,
+    "deviation": Deviation,
+    "decibels": Decibels,
+    "difference": Difference,
+    "season": Season,
 }
-_OPTIONAL = ("setup", "offsets", "regions", "applicability", "profile")
+_OPTIONAL = ("setup", "offsets", "regions", "applicability", "profile", "details")
 _BAND_TYPES = get_type_hints(Band)
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, OSError),
@@ -192,6 +199,9 @@ def _check(model: Model) -> None:
         model.regions.check(count, len(codes), model.predictor.halo)
     if model.applicability is not None:
         model.applicability.check(count)
+    if model.details is not None:
+        require(isinstance(model.details, Details) and model.radius)
+        model.details.check(count, len(codes))
     require(model.profile is None or model.profile.shape == (len(model.bands), STEPS))
     ones = np.ones((3, 3), np.float32)
     layers = [band.label for band in model.bands]

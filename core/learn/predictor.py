@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Array, Bytes, Floats, Indices, Labels
+from ..arrays import Array, Bytes, Floats, Indices, Labels, group_weights
 from .kernel import BINS
 
 
@@ -60,6 +60,13 @@ class TrainingSet:
     @property
     def rows(self) -> Floats:
         return np.ascontiguousarray(self.bins.T, np.float32)
+
+    @property
+    def weights(self) -> Floats:
+        """Weigh the rows so that a polygon, and a class, counts by the root of its size."""
+        by_group = np.sqrt(group_weights(self.groups))
+        weights = by_group / np.sqrt(np.bincount(self.labels, by_group))[self.labels]
+        return weights * (by_group.sum() / weights.sum())
 
     def take(self, chosen: Array) -> TrainingSet:
         return replace(

@@ -51,10 +51,17 @@ class Inputs(NamedTuple):
     """How many of the inputs, from the first, can each be mapped alone."""
     families: Indices | None = None
     """A number for each feature. Those of one number have their importance together."""
+    foreign: Floats | None = None
+    """To make up mixed neighbourhoods: the share of each feature's window that others may fill."""
+    steps: Floats | None = None
+    """To keep details: the usual difference between neighbours, in the features that show edges."""
 
     def only(self, features: Indices) -> Inputs:
-        families = None if self.families is None else self.families[features]
-        return Inputs(self.gaps[:, features], self.sufficient, families)
+        families, foreign, steps = (
+            None if values is None else values[features]
+            for values in (self.families, self.foreign, self.steps)
+        )
+        return Inputs(self.gaps[:, features], self.sufficient, families, foreign, steps)
 
 
 class FeatureSource(ABC):
@@ -122,11 +129,14 @@ class ImageFeatures(RasterSource):
         self.stack, self.features = stack, features
         self.grid, self.names = stack.grid, features.names
         self.bytes_per_pixel = 8 * len(stack.bands) + len(self.names)
-        scenes = sorted(stack.scenes, key=lambda scene: scene == ELEVATION.scene)
-        labels = [{band.label for band in stack.scenes[scene]} for scene in scenes]
+        labels: dict[object, set[str]] = {}
+        for scene in sorted(stack.scenes, key=lambda scene: scene == ELEVATION.scene):
+            series = frozenset(band.series for band in stack.scenes[scene])
+            key = scene if None in series else series  # its dates fill each other's gaps
+            labels.setdefault(key, set()).update(band.label for band in stack.scenes[scene])
         origins = features.origins()
-        gaps = np.array([[bool(bands & own) for bands in origins] for own in labels])
-        self.inputs = Inputs(gaps, len(scenes) - (ELEVATION.scene in scenes))
+        gaps = np.array([[bool(bands & own) for bands in origins] for own in labels.values()])
+        self.inputs = Inputs(gaps, len(labels) - (ELEVATION.scene in labels))
 
     def at(
         self, points: Floats, squared: Mask, halo: int, threads: int, feedback: Feedback

@@ -14,12 +14,15 @@ from ..objects.smoothing import smooth_patches
 from ..vector.samples import Samples
 from .aggregators import Vote
 from .bins import Bins
+from .details import Details
 from .gaps import fit_with_gaps, lacks_input
 from .learners import Learner
+from .mixing import with_mixed_neighbourhoods
 from .predictor import Predictor, TrainingSet
 from .sources import FeatureSource, Inputs
 
 _MEMORY = 300 * 2**20  # for the features around the points, before they are binned
+_SQUARES_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,12 @@ class PointFeatures:
         *,
         fit_on: Indices | None = None,
         needed: int | None = None,
+        beside: Floats | None = None,
     ) -> PointFeatures:
         """Read a source at points. Without a `binner`, one is fitted on them, or on some of them.
 
         If squares are `needed` for only the first so many points, those get them as memory allows.
+        The bins are also fitted on any values `beside` those of the points.
         """
         squared = np.ones(len(points), bool)
         if needed and halo:
@@ -75,7 +80,8 @@ class PointFeatures:
         known, square_of = np.concatenate(valid), np.full(count, -1)
         square_of[np.concatenate(order)] = np.arange(squared.sum())
         if not binner:
-            binner = source.fit_bins(values[:, known[centres] if fit_on is None else fit_on])
+            own = values[:, known[centres] if fit_on is None else fit_on]
+            binner = source.fit_bins(own if beside is None else np.c_[own, beside])
             planes = [binner.apply(plane) for plane in planes]
         bins = np.concatenate(planes, axis=1)
         return cls(binner, bins, known, centres, np.concatenate(squares), square_of, values)
@@ -98,7 +104,13 @@ class PointFeatures:
         pixels = self._squares(points, halo) if halo else self.centres[points]
         return np.ascontiguousarray(self.bins[:, pixels])
 
-    def predict(self, predictor: Predictor, points: Indices, radii: Sequence[int]) -> Floats:
+    def predict(
+        self,
+        predictor: Predictor,
+        points: Indices,
+        radii: Sequence[int],
+        details: Details | None = None,
+    ) -> Floats:
         """Predict probabilities of shape (radii, classes, points), smoothed as the map's are."""
         squares = self._squares(points, max(radii))
         pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
@@ -107,7 +119,23 @@ class PointFeatures:
             found = found.reshape(len(found), -1)[:, first]
         else:
             found = predictor.predict_proba(self.bins[:, pixels])
-        return np.array([smooth_patches(found * self.valid[pixels], patches, r) for r in radii])
+        found = found * self.valid[pixels]
+        if details:
+            return self._with_details(details, found, pixels, patches)[None]
+        return np.array([smooth_patches(found, patches, r) for r in radii])
+
+    def _with_details(
+        self, details: Details, probabilities: Floats, pixels: Indices, patches: Indices
+    ) -> Floats:
+        by_pixel = details.predictor.predict_proba(self.bins[details.features][:, pixels])
+        layers = probabilities, by_pixel * self.valid[pixels], self.bins[details.guides][:, pixels]
+        parts = []
+        for first in range(0, len(patches), _SQUARES_AT_ONCE):
+            squares = np.moveaxis(patches[first : first + _SQUARES_AT_ONCE], 0, -1)
+            own, alone, guides = (layer.take(squares, axis=1) for layer in layers)
+            parts.append(details.smooth(own, alone, guides, len(squares) // 2)[:, 0, 0])
+        sums = np.concatenate(parts, axis=1)
+        return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
     def _squares(self, points: Indices, halo: int) -> Indices:
         middle = self.squares.shape[1] // 2
@@ -173,16 +201,22 @@ class FeatureTable:
     def fit(self, learner: Learner, samples: Indices, *, final: bool = False) -> Predictor:
         """Train on some samples. A `final` model may meet gaps that the samples do not have."""
         training = self.training_set(samples, learner.spec.halo, learner.seed)
+        if self.inputs.foreign is not None:
+            training = with_mixed_neighbourhoods(training, self.inputs.foreign)
         if len(self.inputs.gaps) > 1 and (final or self._has_gaps):
             return fit_with_gaps(learner.fit, training, self.inputs.gaps, self.inputs.sufficient)
         return learner.fit(training)
 
     def predict(
-        self, predictor: Predictor, samples: Indices, radii: Sequence[int] = (0,)
+        self,
+        predictor: Predictor,
+        samples: Indices,
+        radii: Sequence[int] = (0,),
+        details: Details | None = None,
     ) -> Floats:
         """Predict the map's probabilities, of shape (radii, classes, samples)."""
         if not self.vote:
-            return self.mapped.predict(predictor, samples, radii)
+            return self.mapped.predict(predictor, samples, radii, details)
         voters, vote = self.vote.of(samples)
         return np.array([vote.count(own) for own in self.mapped.predict(predictor, voters, radii)])
 

@@ -8,13 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array
-from ...assess.design import recorded_design
 from ...catalogue import Layer
 from ...catalogue.assessing import SIMPLE
 from ...catalogue.mapping import (
     AUTOMATIC,
     OFF,
+    OURS,
     RANDOM_SPLIT,
 )
 from ...errors import LandweaveError
@@ -23,13 +22,14 @@ from ...learn.learners import Learner
 from ...learn.regions import MAX_REGIONS
 from ...learn.training import Plan
 from ...legends.legend import Legend, name_key
-from ...methods.regional.method import Preset, Targets
+from ...methods.regional.method import PRESETS, Preset, Targets
 from ...raster.globe import require_linked
 from ...raster.grid import Grid
 from ...tables.reading import read_table
 from ...vector.layer import Vectors
-from ...vector.samples import Samples
 from ...vector.zones import Zones, named_polygons
+from ...workflow.designs import is_purposive
+from ...workflow.samples import design_targets
 from ..job import Job
 from ..parameters import Learning, MapregionParameters, TrainParameters
 from .samples import SampleLayer
@@ -48,7 +48,7 @@ def read_plan(
     defaults: Mapping[str, Options] | None = None,
 ) -> Plan:
     """Read what to train. A preset may `name` the learner and `rivals`, and give `defaults`."""
-    name = name or job.params.LEARNER
+    name = name or job.params.LEARNER or PRESETS[job.params.RECIPE or OURS].learner
 
     def learner(own: str) -> Learner:
         parsed = Learner.parse(
@@ -97,18 +97,11 @@ def read_targets(
             np.array([given[c.code] for c in samples.legend]),
             np.ones(len(samples)),
         )
-    every = np.arange(len(training.vectors.ids))
-    if design := recorded_design(training.vectors, training.classes.known, every):
-
-        def weighted(samples: Samples) -> tuple[None, Array]:
-            strata, of, counts = np.unique(
-                design.of[samples.features], return_inverse=True, return_counts=True
-            )
-            return None, (np.array([design.census.hectares[s] for s in strata]) / counts)[of]
-
-        return weighted
+    if targets := design_targets(training):
+        return targets
     if job.params.OFFSETS != AUTOMATIC or (
-        job.params.DESIGN == SIMPLE and not job.params.VALIDATION
+        job.params.DESIGN == SIMPLE
+        and not (job.params.VALIDATION or is_purposive(training.vectors))
     ):
         return lambda samples: (None, np.ones(len(samples)))
     return None
@@ -144,7 +137,5 @@ def estimate_seconds(
     size = max(samples / 1000, 0.5) * (0.5 + bands / 16)
     fits = 6 * (1 + 2 * plan.trials) * (2 if regions else 1)
     training = sum(learner.spec.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits
-    if len(preset.feature_sets) * len(preset.radii) > 1:
-        training += 15 * len(preset.feature_sets) * 0.12 * min(size, 4)
-    mapping = pixels / 1e6 * (plan.learner.spec.cost[1] + 0.08 * bands)
+    mapping = pixels / 1e6 * (plan.learner.spec.cost[1] + 0.08 * bands + 0.25 * preset.details)
     return 2 + (training + mapping) / threads
