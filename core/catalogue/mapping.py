@@ -201,7 +201,7 @@ _RECIPE = Parameter(
     advanced=True,
     choices=(OURS, PAPER),
 )
-_LEARNER = replace(
+RECIPE_LEARNER = replace(
     LEARNER,
     help="If empty, the recipe “Landweave” takes Blend, which averages extra trees and a kernel "
     "regression, and the others take LightGBM. Training the CNN needs PyTorch from “Set up the "
@@ -247,7 +247,7 @@ MAPREGION = Algorithm(
         images.BANDS,
         *images.READING,
         VALIDATION,
-        _LEARNER,
+        RECIPE_LEARNER,
         shared.MIN_AREA,
         _RECIPE,
         *COMPOSITING,
@@ -275,7 +275,7 @@ TRAIN = Algorithm(
         classes.CLASS_FIELD,
         classes.CLASS_LIST,
         VALIDATION,
-        _LEARNER,
+        RECIPE_LEARNER,
         replace(images.BANDS, advanced=True),
         *images.READING,
         replace(

@@ -44,15 +44,25 @@ def unseen_scenes(
     stack: Stack, rows: Array, cols: Array, labels: Array, threads: int, feedback: Feedback
 ) -> list[int]:
     """Find the scenes on which no two classes were sampled. A model can learn nothing of them."""
+    return unseen_among(stack, clear_scenes(stack, rows, cols, threads, feedback), labels)
+
+
+def clear_scenes(stack: Stack, rows: Array, cols: Array, threads: int, feedback: Feedback) -> Mask:
+    """Find which scenes have data at some pixels, in the shape (scenes, pixels)."""
     scenes = [scene for scene in stack.scenes if scene != ELEVATION.scene]
-    if len(scenes) < 2:
-        return []
+    if len(scenes) < 2:  # it cannot be left out, so nothing is read
+        return np.ones((len(scenes), len(rows)), bool)
     firsts = Features(tuple(stack.scenes[scene][0].label for scene in scenes), ())
     unfilled = [(replace(band, series=None), source, at) for band, source, at in stack.entries]
-    seen = np.isfinite(
+    return np.isfinite(
         features_at(Stack(stack.grid, unfilled), firsts, rows, cols, threads, feedback)
     )
-    unseen = [s for s, own in zip(scenes, seen, strict=True) if len(np.unique(labels[own])) < 2]
+
+
+def unseen_among(stack: Stack, clear: Mask, labels: Array) -> list[int]:
+    """Find the unseen scenes, given which of them are clear at each sample."""
+    scenes = [scene for scene in stack.scenes if scene != ELEVATION.scene]
+    unseen = [s for s, own in zip(scenes, clear, strict=True) if len(np.unique(labels[own])) < 2]
     return unseen if len(unseen) < len(scenes) else []
 
 

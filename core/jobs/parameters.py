@@ -919,7 +919,7 @@ class MapchangeParameters(Learning):
     IMAGE_PRODUCT: str
     RESCALE: str | None = None
     SEASONS: str
-    LEARNER: Literal['LightGBM', 'Random forest', 'XGBoost', 'Stacking', 'SVM', 'Neural network', 'CNN', 'Logistic regression']
+    LEARNER: str
     LEARNER_OPTIONS: str | None = None
     TUNE: int
     NAME_FIELD: str | None = None

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..catalogue.mapping import TERRAIN
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..learn.learners import Learner
 from ..learn.sources import ImageFeatures
 from ..learn.training import Plan
-from ..methods.regional.method import PRESETS, fit_region
+from ..methods.regional.method import PRESETS, Preset, fit_region
 from ..workflow.credits import data_sources
 from ..workflow.designs import StatedDesign
 from ..workflow.findings import add_findings, how_read, ranked_features
@@ -43,6 +43,7 @@ def fit(
     validation: FilePath | GeoDataFrame | None = None,
     legend: FilePath | None = None,
     recipe: str | None = None,
+    features: Sequence[str] | None = None,
     smoothing: int | None = None,
     tune: int = 0,
     seed: int | None = None,
@@ -62,7 +63,8 @@ def fit(
         validation: Independent samples to test on. Without them, spatial folds are tested.
         legend: A table of the classes' codes, names and colours.
         recipe: "Watershed paper" for that paper's features.
-        smoothing: A radius in pixels, or 0 for none. By default inner folds choose it.
+        features: What to use besides the bands, such as ["Texture"]. By default the recipe's.
+        smoothing: The radius of a plain mean in pixels, or 0 for none. By default the recipe's.
         tune: Trials of parameter search, for a named learner.
         seed: Of every random choice. By default it is fixed.
         threads: By default, one for each core.
@@ -70,18 +72,21 @@ def fit(
         feedback: Callbacks for messages, progress and cancelling.
     """
     recipe, seed = argument("RECIPE", recipe), argument("SEED", seed)
-    preset = PRESETS[recipe]
-    if smoothing is not None:
-        preset = replace(preset, radii=(argument("SMOOTHING", smoothing),))
+    families = argument("FEATURES", features)
+    preset = PRESETS[recipe].overruled(families, argument("SMOOTHING", smoothing))
     field = argument("CLASS_FIELD", class_field)
     options, stated = SampleOptions(field, seed, None, argument("LEGEND", legend)), StatedDesign()
     images = as_images(images)
+    if families and TERRAIN in families and not images.dem:
+        raise LandweaveError("Terrain features need an elevation model: give open_images dem.")
     with session("Training", threads, progress, feedback) as call:
         threads, feedback = call.threads, call.feedback
-        plan = _plan(learner, learner_options or {}, preset.rivals, tune, seed)
+        plan = _plan(learner, learner_options or {}, preset, tune, seed)
         read = images.read(call, images.reading)
         grid = images.grid_of(read.sources)
-        dem = heights_in_metres(call.open(images.dem), grid, feedback) if images.dem else None
+        dem = None
+        if images.dem and TERRAIN in (families or [TERRAIN]):
+            dem = heights_in_metres(call.open(images.dem), grid, feedback)
         stack = stack_to_train(read, grid, dem, recipe, threads, feedback)
 
         vectors, tested = as_vectors(samples, "samples"), None
@@ -99,7 +104,6 @@ def fit(
         model, result = fit_region(
             stack, pixels, vectors.name, preset, plan, threads, step, targets=targets
         )
-        model.about["smoothing"] = model.radius
         warn_of_dropped(vectors.name, result.samples.dropped, feedback)
 
         source = ImageFeatures(stack, model.features)
@@ -132,14 +136,14 @@ def fit(
 def _plan(
     given: str | Classifier | None,
     options: Mapping[str, object],
-    rivals: Sequence[str],
+    preset: Preset,
     trials: int,
     seed: int,
 ) -> Plan:
     """Plan to train the learner, and to score the recipe's rivals beside it."""
     if given is None or isinstance(given, str):
         text = ", ".join(f"{name}={value}" for name, value in options.items())
-        learner = Learner.parse(argument("LEARNER", given), text, seed)
+        learner = Learner.parse(argument("LEARNER", given) or preset.learner, text, seed)
     elif options or trials:
         raise LandweaveError(
             "learner_options and tune are for a learner's name: set the classifier's own "
@@ -147,5 +151,5 @@ def _plan(
         )
     else:
         learner = EstimatorLearner.of(given, seed)
-    others = [Learner.parse(name, None, seed) for name in rivals if name != learner.name]
+    others = [Learner.parse(name, None, seed) for name in preset.rivals if name != learner.name]
     return Plan(learner, others, trials=argument("TUNE", trials))
