@@ -2,15 +2,20 @@
 
 from typing import Any
 
+import numpy as np
 from affine import Affine
+from rasterio.enums import Resampling
 from rasterio.warp import reproject
 
 from ..arrays import Array
+from . import doubling
 from .grid import Grid
 
 
 def warp(values: Array, source: Grid, out: Array, target: Grid, **options: Any) -> None:
     """Resample values into `out`, which stays as it is where the source has none."""
+    if _doubled(values, source, out, target, options):
+        return
     for east in _turns(source, target):
         reproject(
             values,
@@ -22,6 +27,22 @@ def warp(values: Array, source: Grid, out: Array, target: Grid, **options: Any) 
             init_dest_nodata=False,
             **options,
         )
+
+
+def _doubled(
+    values: Array, source: Grid, out: Array, target: Grid, options: dict[str, Any]
+) -> bool:
+    """Take the quick way onto pixels of half the size, where it fits."""
+    if options.get("src_nodata") is not None or not (window := doubling.halves_in(source, target)):
+        return False
+    if not options:
+        doubling.nearest(values, window, out)
+        return True
+    is_plain = options.get("resampling") == Resampling.bilinear and values.dtype == np.float32
+    if is_plain and values.ndim == 3:
+        doubling.bilinear(values, window, out)
+        return True
+    return False
 
 
 def _turns(source: Grid, target: Grid) -> list[float]:

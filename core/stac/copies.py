@@ -24,7 +24,7 @@ from .web import FetchError, Web
 
 _HEADER = 2**14  # bytes that hold the whole directory of most files
 _GAP = 64  # bytes between two blocks that are fetched rather than asked around
-_LONGEST_SPAN = 4 * 2**20
+_LONGEST_SPAN = 2 * 2**20
 _MARGIN = 3  # pixels, for resampling
 _NOT_A_TIFF = "one of its files is not a whole GeoTIFF"
 
