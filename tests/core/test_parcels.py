@@ -261,7 +261,7 @@ def town(codes=(101, 301, 505)):
         for b in (20, 60)
     ]
     sheds = [
-        box(x + 20, y + 20, x + 80, y + 70)
+        box(x + 20, y + 20, x + 80, y + 70 + (x + 3 * y) % 7 / 2)
         for (x, y), k in zip(corners, kinds, strict=True)
         if k == 1
     ]
