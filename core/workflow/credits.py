@@ -15,7 +15,7 @@ def data_sources(rasters: Iterable[Raster], samples: Layer | None = None) -> lis
     """Show the licence, credit and scenes of each input that records them."""
     tags = [(raster.name, raster.dataset.tags()) for raster in rasters]
     if samples:
-        tags.append((samples.name, _metadata(samples)))
+        tags.append(("the samples", _metadata(samples)))
     sources: list[tuple[str, Provenance]] = []
     for name, own in tags:
         if (source := Provenance.from_tags(own)) and (name, source) not in sources:
