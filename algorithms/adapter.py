@@ -28,7 +28,7 @@ from .definitions import definition
 from .engine.home import Engine, NoEngineError
 from .icons import icon, icon_path
 from .inputs import given_values, job_inputs
-from .language import tr
+from .language import FOLDER, tr
 from .layers import Layers
 from .replacing import Replaced
 from .styles import STYLES
@@ -130,6 +130,8 @@ class Adapter(QgsProcessingAlgorithm):
         with tempfile.TemporaryDirectory(dir=QgsProcessingUtils.tempFolder(context)) as folder:
             layers = Layers(context, feedback, Path(folder))
             inputs = job_inputs(self, self._entry, given, context, layers)
+            if self._entry.parameter("LANGUAGE") and not inputs.get("LANGUAGE"):
+                inputs |= _report_language()
             unasked = (
                 self._host.desktop
                 and self._entry.parameter("ASSESSMENT")
@@ -142,11 +144,16 @@ class Adapter(QgsProcessingAlgorithm):
             results = self._run_replacing(inputs, context, relay)
         self._host.warm_up()
         if "ASSESSMENT" in results:
-            self._host.assessed.emit(
-                results.pop("ASSESSMENT") if unasked else results["ASSESSMENT"]
-            )
+            path = results.pop("ASSESSMENT") if unasked else results["ASSESSMENT"]
+            self._host.assessed.emit(path, self._assessed_map(inputs))
         self._prepare_loading(inputs, results, context)
         return results | self._temporary_layers(given, results, context)
+
+    def _assessed_map(self, inputs: dict[str, Any]) -> str:
+        """Give the layer id or the path of the map that the assessment is of."""
+        if self._entry.id in ("assess", "verifymap"):
+            return str(inputs["MAP"]["layer_id"] or inputs["MAP"]["source"])
+        return str(inputs.get("OUTPUT") or "")
 
     def _run_replacing(
         self, inputs: dict[str, Any], context: QgsProcessingContext, relay: Feedback
@@ -210,7 +217,15 @@ class Adapter(QgsProcessingAlgorithm):
                 and name in results
                 and parameter.kind in (Kind.VECTOR_OUT, Kind.TABLE_OUT)
             ):
-                layer = QgsVectorLayer(results[name], value.partition(":")[2] or name, "ogr")
+                called = value.partition(":")[2] or Path(results[name]).stem
+                layer = QgsVectorLayer(results[name], called, "ogr")
                 self._restyle(name, layer)
                 ids[name] = context.temporaryLayerStore().addMapLayer(layer).id()
         return ids
+
+
+def _report_language() -> dict[str, str]:
+    """Give QGIS's language as LANGUAGE, if reports are translated into it."""
+    locale = QgsApplication.locale()
+    known = (code for code in (locale, locale[:2]) if (FOLDER / f"landweave_{code}.ts").exists())
+    return {"LANGUAGE": code} if (code := next(known, None)) else {}

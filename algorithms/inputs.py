@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
     QgsProperty,
 )
 from qgis.PyQt.QtCore import QVariant
@@ -19,6 +20,7 @@ from ..core.catalogue.model import MANY_LAYERS, ONE_LAYER
 from ..core.catalogue.parsing import as_list, is_temporary, parse_value, refuse_unknown
 from ..core.errors import LandweaveError
 from .layers import Layers, wkt
+from .naming import file_name, output_name
 
 _FOR_QGIS = (*ONE_LAYER, *MANY_LAYERS, Kind.EXTENT, Kind.CRS)
 
@@ -48,14 +50,20 @@ def _evaluated(value: Any, context: QgsProcessingContext) -> Any:
     return None if isinstance(value, QVariant) and value.isNull() else value
 
 
-def _in_a_file(output: Any) -> Any:
-    """Turn `memory:` into a temporary file, which the engine can write."""
+def _is_temporary(output: Any) -> bool:
+    """Tell whether an output was left to QGIS, to go into a temporary file or into memory."""
     if isinstance(output, QgsProcessingOutputLayerDefinition):
-        if is_temporary(output.sink.staticValue()):
-            output = QgsProcessingOutputLayerDefinition(output)
-            output.sink = QgsProperty.fromValue("TEMPORARY_OUTPUT")
-        return output
-    return "TEMPORARY_OUTPUT" if is_temporary(output) else output
+        output = output.sink.staticValue()
+    return is_temporary(output)
+
+
+def _sent_to(path: str, output: Any) -> Any:
+    """Give an output another file, and keep whether it is loaded."""
+    if not isinstance(output, QgsProcessingOutputLayerDefinition):
+        return path
+    output = QgsProcessingOutputLayerDefinition(output)
+    output.sink = QgsProperty.fromValue(path)
+    return output
 
 
 def job_inputs(
@@ -76,10 +84,6 @@ def job_inputs(
             ]
         if kind is Kind.FILE and isinstance(value, str):
             return asdict(layers.describe_file(value))
-        if kind is Kind.FILE_OUT:
-            return algorithm.parameterAsFileOutput({name: _in_a_file(value)}, name, context)
-        if parameter.is_output:
-            return algorithm.parameterAsOutputLayer({name: _in_a_file(value)}, name, context)
         if kind is Kind.CRS:
             crs = algorithm.parameterAsCrs(given, name, context)
             return crs.authid() if crs.authid().startswith("EPSG") else wkt(crs) or str(value)
@@ -91,4 +95,35 @@ def job_inputs(
             return f"{box.xMinimum()},{box.xMaximum()},{box.yMinimum()},{box.yMaximum()} [{crs}]"
         return value
 
-    return {p.name: convert(p, given[p.name]) for p in entry.parameters if p.name in given}
+    asked = [parameter for parameter in entry.parameters if parameter.name in given]
+    inputs = {p.name: convert(p, given[p.name]) for p in asked if not p.is_output}
+    outputs = {
+        p.name: _output_path(algorithm, p, given[p.name], output_name(entry, p, inputs), context)
+        for p in asked
+        if p.is_output
+    }
+    return inputs | outputs
+
+
+def _output_path(
+    algorithm: QgsProcessingAlgorithm,
+    parameter: Parameter,
+    value: Any,
+    name: str,
+    context: QgsProcessingContext,
+) -> str:
+    """Give an output's file. A temporary one, and the layer that it becomes, are called `name`."""
+    temporary = _is_temporary(value)
+    if temporary:
+        extension = algorithm.parameterDefinition(parameter.name).defaultFileExtension()
+        path = QgsProcessingUtils.generateTempFilename(file_name(name, extension), context)
+        value = _sent_to(path, value)
+    if parameter.kind is Kind.FILE_OUT:
+        return str(
+            algorithm.parameterAsFileOutput({parameter.name: value}, parameter.name, context)
+        )
+    path = algorithm.parameterAsOutputLayer({parameter.name: value}, parameter.name, context)
+    if temporary and context.willLoadLayerOnCompletion(path):
+        details = context.layerToLoadOnCompletionDetails(path)
+        details.name, details.forceName = value.destinationName or name, True
+    return str(path)

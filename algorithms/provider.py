@@ -22,8 +22,8 @@ class Provider(QgsProcessingProvider):
     """Algorithms emit its signals from worker threads, and Qt delivers them on the main one."""
 
     engine_missing = pyqtSignal()
-    assessed = pyqtSignal(str)
-    """With the path of an ASSESSMENT file."""
+    assessed = pyqtSignal(str, str)
+    """With the path of an ASSESSMENT file, and the layer id or path of its map, if it has one."""
     _calling = pyqtSignal(object)
 
     def __init__(self, *, desktop: bool) -> None:

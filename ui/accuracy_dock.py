@@ -1,4 +1,4 @@
-"""Headline figures and each class's accuracy, for one assessment or two side by side."""
+"""Headline figures, hectares and each class's accuracy, for one assessment or two side by side."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ import html
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from qgis.core import QgsProject
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QStandardItem, QStandardItemModel
 from qgis.PyQt.QtWidgets import (
-    QAbstractItemView,
     QCheckBox,
-    QHeaderView,
+    QInputDialog,
+    QPushButton,
     QSplitter,
-    QTableView,
+    QTabWidget,
     QTextBrowser,
 )
 
@@ -22,7 +23,9 @@ from ..core.assess import views
 from ..core.assess.schema import Assessment
 from .assessments import Assessments
 from .bars import COLOURS, ESTIMATES, Bars
-from .dock import Dock, combo, swatch, tool
+from .dock import Dock, combo, plain_table, swatch, tool
+from .hectares_view import HectaresView
+from .layout import make_layout
 
 
 class AccuracyDock(Dock):
@@ -33,35 +36,69 @@ class AccuracyDock(Dock):
         self.chooser = combo(tr("Assessment"))
         self.second = combo(tr("The assessment to set beside it"))
         self.beside = QCheckBox(tr("Beside"))
-        self.add_row(self.chooser, tool("mActionFileOpen", tr("Open an assessment"), browse))
-        self.add_row(self.beside, self.second, wide=1)
+        self.layout_button = QPushButton(tr("Print layout"))
+        self.layout_button.setToolTip(tr("Make a page with the map, its hectares and its accuracy"))
+        self.add_row(
+            self.chooser,
+            tool("mActionFileOpen", tr("Open an assessment"), browse),
+            tool("mActionDeleteSelected", tr("Remove it from the project"), self._discard),
+        )
+        self.add_row(self.beside, self.second, self.layout_button, wide=1)
         self.figures = QTextBrowser()
-        self.figures.setPlainText(tr("Run an assessment, or open one."))
-
-        self.table, self._bars = QTableView(), Bars()
-        self.table.setModel(self.model)
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.table.setShowGrid(False)
-        self.table.verticalHeader().hide()
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table, self._bars = plain_table(self.model), Bars()
         for column in (1, 2):
             self.table.setItemDelegateForColumn(column, self._bars)
+        self.hectares, self.tabs = HectaresView(), QTabWidget()
+        self.tabs.addTab(self.hectares, tr("Hectares"))
+        self.tabs.addTab(self.table, tr("Accuracy by class"))
         halves = QSplitter(Qt.Orientation.Vertical)
         halves.addWidget(self.figures)
-        halves.addWidget(self.table)
+        halves.addWidget(self.tabs)
+        halves.setSizes([400, 600])
         self.column.addWidget(halves, 1)
         for chooser in (self.chooser, self.second):
             chooser.setModel(assessments)
             chooser.currentIndexChanged.connect(self._refresh)
         assessments.dataChanged.connect(self._refresh)
         self.beside.toggled.connect(self._refresh)
+        self.layout_button.clicked.connect(self._open_layout)
+        self._refresh()
+
+    def _discard(self) -> None:
+        self._assessments.discard(self.chooser.currentIndex())
+
+    def _open_layout(self) -> None:
+        row = self.chooser.currentIndex()
+        if assessment := self._assessments.at(row):
+            mapped = self._assessments.map_of(row) or self._ask_for_map(assessment)
+            if mapped:
+                self.iface.openLayoutDesigner(make_layout(assessment, mapped))
+
+    def _ask_for_map(self, assessment: Assessment) -> Any:
+        layers = QgsProject.instance().layerTreeRoot().layerOrder()
+        if not layers:
+            self.iface.messageBar().pushWarning(
+                "Landweave", tr("Add the map to the project first.")
+            )
+            return None
+        title = assessment.get("title", "")
+        names = [f"{number}. {layer.name()}" for number, layer in enumerate(layers, 1)]
+        likely = next((n for n, layer in enumerate(layers) if title.startswith(layer.name())), 0)
+        question = tr("Which layer is the map that was assessed?")
+        name, chosen = QInputDialog.getItem(
+            self, tr("Print layout"), question, names, likely, False
+        )
+        return layers[names.index(name)] if chosen else None
 
     def _refresh(self) -> None:
         self.second.setEnabled(self.beside.isChecked())
         choosers = [self.chooser, self.second][: 1 + self.beside.isChecked()]
         shown = [one for c in choosers if (one := self._assessments.at(c.currentIndex()))]
-        self.figures.setHtml(_figures(shown))
+        self.figures.setHtml(_figures(shown) if shown else tr("Run an assessment, or open one."))
+        self.layout_button.setEnabled(bool(shown))
+        self.hectares.present(shown[0] if shown else None)
+        estimated = len(shown) == 1 and views.estimates(shown[0])
+        self.tabs.setCurrentWidget(self.hectares if estimated else self.table)
         self.model.clear()
         self.model.setHorizontalHeaderLabels([tr("Class"), tr("User's"), tr("Producer's")])
         # Two maps may number one class differently, so rows are matched by name.
@@ -70,7 +107,6 @@ class AccuracyDock(Dock):
             rows = [side.get(key) for side in sides]
             name = QStandardItem(swatch(row.colour), row.name)
             self.model.appendRow([name, _cell(rows, "users"), _cell(rows, "producers")])
-        self.table.resizeRowsToContents()
 
 
 def _cell(rows: Sequence[views.ClassRow | None], whose: str) -> QStandardItem:

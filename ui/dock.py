@@ -9,7 +9,20 @@ from qgis.core import QgsApplication, QgsSettings
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QByteArray, Qt
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
-from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QComboBox,
+    QDockWidget,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QScrollArea,
+    QTableView,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 _AREAS = {
     "left": Qt.DockWidgetArea.LeftDockWidgetArea,
@@ -22,27 +35,32 @@ _AREAS = {
 class Dock(QgsDockWidget):
     """It starts hidden, in the place where it last was."""
 
-    def __init__(self, iface: Any, name: str, title: str) -> None:
+    def __init__(self, iface: Any, name: str, title: str, side: str = "right") -> None:
         super().__init__(title, iface.mainWindow())
         self.iface, self._key = iface, f"landweave/docks/{name}"
         self.setObjectName(f"landweave_{name}")
-        self.setWidget(QWidget())
-        self.column = QVBoxLayout(self.widget())
+        scroll = QScrollArea()  # so that no dock makes the window taller than the screen
+        scroll.setWidget(QWidget())
+        scroll.setWidgetResizable(True)
+        scroll.setFrameShape(QFrame.Shape.NoFrame)
+        scroll.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 46))
+        self.setWidget(scroll)
+        self.column = QVBoxLayout(scroll.widget())
         self.column.setContentsMargins(4, 4, 4, 4)
-        self.widget().setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 42))
-        settings = QgsSettings()
-        area = _AREAS.get(settings.value(f"{self._key}/area", "", str), _AREAS["right"])
+        self.column.setSpacing(4)
+        settings, window = QgsSettings(), iface.mainWindow()
+        area = _AREAS.get(settings.value(f"{self._key}/area", "", str), _AREAS[side])
         iface.addDockWidget(area, self)
+        toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
+        if toolbox and not toolbox.isFloating() and window.dockWidgetArea(toolbox) == area:
+            window.tabifyDockWidget(toolbox, self)  # below it, each would get half the height
         self.setFloating(settings.value(f"{self._key}/floating", False, bool))
         self.restoreGeometry(settings.value(f"{self._key}/geometry", QByteArray(), QByteArray))
         self.hide()
 
     def add_row(self, *widgets: QWidget, wide: int = 0) -> None:
         """The widget at position `wide` takes the spare width."""
-        row = QHBoxLayout()
-        for position, widget in enumerate(widgets):
-            row.addWidget(widget, position == wide)
-        self.column.addLayout(row)
+        self.column.addLayout(row_of(*widgets, wide=wide))
 
     def reveal(self) -> None:
         self.setUserVisible(True)
@@ -60,6 +78,14 @@ class Dock(QgsDockWidget):
         self.deleteLater()
 
 
+def row_of(*widgets: QWidget, wide: int = 0) -> QHBoxLayout:
+    """Set widgets side by side. The one at position `wide` takes the spare width."""
+    row = QHBoxLayout()
+    for position, widget in enumerate(widgets):
+        row.addWidget(widget, position == wide)
+    return row
+
+
 def label(text: str = "") -> QLabel:
     """Names from users' files are never read as markup."""
     widget = QLabel(text)
@@ -70,11 +96,29 @@ def label(text: str = "") -> QLabel:
 
 def combo(tip: str) -> QComboBox:
     """One that a long name does not widen."""
-    widget = QComboBox()
+    widget = narrow(QComboBox())
     widget.setToolTip(tip)
+    return widget
+
+
+def narrow(widget: Any) -> Any:
+    """Keep long names from widening a combo box."""
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     widget.setMinimumContentsLength(8)
     return widget
+
+
+def plain_table(model: Any) -> QTableView:
+    """Make a table that is only read, with rows as low as their text."""
+    table = QTableView()
+    table.setModel(model)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+    table.setShowGrid(False)
+    table.verticalHeader().hide()
+    table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    return table
 
 
 def tool(theme_icon: str, tip: str, slot: Callable[[], object]) -> QToolButton:

@@ -24,6 +24,9 @@ class Docks:
         self.review = ReviewDock(iface, self._assessments)
         self.stack(self.matrix)
         self.stack(self.review)
+        self._assessments.restored.connect(self._choose_newest)
+        self._assessments.restored.connect(self.accuracy.reveal)
+        self._assessments.restore()
 
     def stack(self, dock: Dock) -> None:
         """Make a dock a tab beside the others. One above another, they would not fit a laptop."""
@@ -38,20 +41,25 @@ class Docks:
         for path in QFileDialog.getOpenFileNames(window, tr("Open an assessment"), "", kinds)[0]:
             self.open(path)
 
-    def open(self, path: str, *, reveal: bool = True) -> None:
+    def open(self, path: str, mapped: str = "", *, reveal: bool = True) -> None:
+        """Open an ASSESSMENT file. `mapped` is the layer id or the path of its map."""
         try:
-            added = self._assessments.open(path)
+            added = self._assessments.open(path, mapped)
         except LandweaveError as error:
             self._iface.messageBar().pushWarning("Landweave", html.escape(str(error)))
             return
-        for dock in (self.matrix, self.accuracy, self.review):
-            dock.chooser.setCurrentIndex(0)
-        self.accuracy.second.setCurrentIndex(min(1, self._assessments.rowCount() - 1))
+        self._choose_newest()
         self.accuracy.beside.setChecked(added > 1 or self.accuracy.beside.isChecked())
         if reveal:
             self.matrix.reveal()
             self.accuracy.reveal()
 
+    def _choose_newest(self) -> None:
+        for dock in (self.matrix, self.accuracy, self.review):
+            dock.chooser.setCurrentIndex(0)
+        self.accuracy.second.setCurrentIndex(min(1, self._assessments.rowCount() - 1))
+
     def close(self) -> None:
+        self._assessments.close()
         for dock in (self.review, self.matrix, self.accuracy):
             dock.remove()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
@@ -57,6 +59,7 @@ def show_cell(canvas: Any, samples: Mapping[str, Any], mapped: int, reference: i
     layer = find_layer(samples.get("layer"))
     if layer:
         layer.selectByIds(list({samples["id"][index] for index in chosen}))
+        bring_to_top(layer)
     if not chosen:
         return tr("No sample is in this cell.")
     places = QgsGeometry.fromMultiPointXY(
@@ -67,6 +70,28 @@ def show_cell(canvas: Any, samples: Mapping[str, Any], mapped: int, reference: i
         return tr("The samples' layer is not at hand, so only their places are shown.")
     return tr("Selected {0:,} features of “{1}”.").format(
         layer.selectedFeatureCount(), layer.name()
+    )
+
+
+def bring_to_top(layer: Any) -> None:
+    """Tick a layer, and move it to the top of the list if a raster or polygons could cover it."""
+    root = QgsProject.instance().layerTreeRoot()
+    node = root.findLayer(layer)
+    if node is None:
+        root.insertLayer(0, layer)
+        return
+    above = itertools.takewhile(lambda other: other != layer, root.layerOrder())
+    if any(map(_covers, above)):
+        order = [layer, *(other for other in root.layerOrder() if other != layer)]
+        root.insertChildNode(0, node.clone())
+        node.parent().removeChildNode(node)
+        root.setCustomLayerOrder(order)
+    root.findLayer(layer).setItemVisibilityCheckedParentRecursive(True)
+
+
+def _covers(layer: Any) -> bool:
+    return (
+        not isinstance(layer, QgsVectorLayer) or layer.geometryType() == Qgis.GeometryType.Polygon
     )
 
 

@@ -98,6 +98,8 @@ class MatrixDock(Dock):
         self.model.show(assessment, self.mode.currentData())
         located = assessment and assessment.get("samples")
         self.status.setText(tr("Click a cell to see its samples.") if located else "")
+        if not assessment:
+            self.status.setText(tr("Run an assessment, or open one."))
 
     def _locate(self, index: Any) -> None:
         assessment = self.model.assessment

@@ -7,6 +7,8 @@ from typing import Any
 from ..algorithms.language import tr
 from ..core.assess.schema import Assessment
 from ..core.catalogue.photos import AGREES, DISAGREES, NO_COVER, USED
+from .assessments import Assessments
+from .locating import names_layer
 from .review import Choice, Review, column
 
 FIELD = "checked"
@@ -33,6 +35,7 @@ class PhotoReview(Review):
         else:
             ids = sorted((feature for feature in sure if sure[feature]), key=sure.__getitem__)
         super().__init__(layer, FIELD, ids)
+        self._columns = {**fields, **self._columns}
 
     def now(self, field: str) -> Any:
         """Of the current photo."""
@@ -52,17 +55,29 @@ class PhotoReview(Review):
         near = self.fields.get(f"map_near{which}", {}).get(feature) or ""
         return seen if f"; {seen}; " in f"; {near}; " else self.fields[f"map_name{which}"][feature]
 
-    def _stored(self, choice: Choice) -> str:
+    def stored(self, choice: Choice) -> str:
         return choice.name
 
-    def _changes(self, feature: int, value: Any) -> dict[int, Any]:
-        changes = super()._changes(feature, value)
-        seen = value or self.fields["class_name"][feature]
+    def _fields_for(self, choice: Choice | None) -> dict[str, Any]:
+        values = super()._fields_for(choice)
+        seen = choice.name if choice else self.now("class_name")
         for which in (end for end in _MAPS if f"agreement{end}" in self.fields):
-            verdict = AGREES if self.shown(feature, seen, which) == seen else DISAGREES
-            index = self.layer.fields().lookupField(f"agreement{which}")
-            changes[index] = None if seen == NO_COVER else verdict
-        return changes
+            verdict = AGREES if self.shown(self.current, seen, which) == seen else DISAGREES
+            values[f"agreement{which}"] = None if seen == NO_COVER else verdict
+        return values
+
+
+def verifications(assessments: Assessments, layer: Any) -> dict[int, Assessment]:
+    """Find the open assessments that count this layer's photos, by row."""
+    found: dict[int, Assessment] = {}
+    for row in range(assessments.rowCount()):
+        entry = assessments.at(row) or Assessment()
+        if "photo_fields" in entry and names_layer(entry["samples"]["layer"], layer):
+            # An older run's file of the same name has been replaced by the newest one's.
+            if any(entry["photo_fields"] == one["photo_fields"] for one in found.values()):
+                break
+            found[row] = entry
+    return found
 
 
 def corrected(entry: Assessment, review: PhotoReview) -> Assessment:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,19 +17,24 @@ from ..core.catalogue.classes import (
     CLASSES,
     REFERENCE,
     REFERENCE_NAME,
+    SECOND,
     name_field_of,
     parse_classes,
 )
 from ..core.errors import LandweaveError
+from ..core.legends.colours import colours_for
 
+LONGEST_TEXT = 254  # in a shapefile
+_NO_COLOUR = "#00000000"
 _ADDED = "landweave/added_classes"
+_NAME_FIELDS = {REFERENCE + end: REFERENCE_NAME + end for end in ("", SECOND)}
 _CODE_FIELDS = ("class", "code", "class_code", "class_id")
 
 
 class Choice(NamedTuple):
     code: int
     name: str
-    colour: str = "#00000000"
+    colour: str = _NO_COLOUR
 
 
 class Review:
@@ -39,16 +45,19 @@ class Review:
     ) -> None:
         """Without `ids`, all features in order, from the first that has no label."""
         self.layer = layer
-        self._field = layer.fields().lookupField(field)
-        self._holds_codes = layer.fields().at(self._field).isNumeric()
+        self.field = field
+        self._holds_codes = layer.fields().field(field).isNumeric()
         self.values = {k: None if v == -1 else v for k, v in column(layer, field).items()}
         self._partner = _partner(layer, field, name_field)
         self._partners = column(layer, self._partner) if self._partner else {}
-        if self._holds_codes and field.casefold() == REFERENCE and not self._partner:
-            self._partner = REFERENCE_NAME  # added with the first label
+        if self._holds_codes and not self._partner:
+            self._partner = _NAME_FIELDS.get(field.casefold())  # added with the first label
         self.ids = [i for i in (ids if ids is not None else self.values) if i in self.values]
-        self.position = next((n for n, i in enumerate(self.ids) if self.values[i] is None), 0)
-        self._undo: list[tuple[int, Any, Any]] = []
+        self.position = next((n for n, i in enumerate(self.ids) if self.is_open(i)), 0)
+        self._columns = {field: self.values}
+        if self._partner:
+            self._columns[self._partner] = self._partners
+        self._undo: list[tuple[int, dict[str, Any]]] = []
 
     @property
     def current(self) -> int:
@@ -58,20 +67,31 @@ class Review:
     def labelled(self) -> int:
         return sum(self.values[feature] is not None for feature in self.ids)
 
+    @property
+    def finished(self) -> bool:
+        return not any(map(self.is_open, self.ids))
+
     def move(self, steps: int) -> None:
         self.position = min(max(self.position + steps, 0), len(self.ids) - 1)
 
+    def is_open(self, feature: int) -> bool:
+        """Tell whether a feature still waits for its label."""
+        return self.values[feature] is None
+
+    def next_open(self) -> None:
+        """Move to the next feature that waits for a label, starting over at the end."""
+        others = (*range(self.position + 1, len(self.ids)), *range(self.position))
+        self.position = next((n for n in others if self.is_open(self.ids[n])), self.position)
+
     def label(self, choice: Choice | None) -> None:
-        """None takes the label away. A label also moves on."""
-        before = self.values[self.current], self._partners.get(self.current)
-        self._write(self.current, choice and self._stored(choice), choice and self._beside(choice))
-        self._undo.append((self.position, *before))
+        """Label the current feature and move on, or take its label away with None."""
+        self._record(self._fields_for(choice))
         self.move(choice is not None)
 
     def undo(self) -> None:
         if self._undo:
-            position, *before = self._undo[-1]
-            self._write(self.ids[position], *before)
+            position, before = self._undo[-1]
+            self._write(self.ids[position], before)
             self.position = self._undo.pop()[0]
 
     def choices(self, known: list[Choice]) -> list[Choice]:
@@ -96,10 +116,10 @@ class Review:
                 merged[max([*merged, *used]) + 1] = name
         colours = {choice.name.casefold(): choice.colour for choice in known}
         listed = [
-            Choice(code, name, colours.get(name.casefold(), Choice(code, name).colour))
+            Choice(code, name, colours.get(name.casefold(), _NO_COLOUR))
             for code, name in sorted(merged.items())
         ]
-        return choices_for(self.values, listed)
+        return coloured(choices_for(self.values, listed))
 
     def remember(self, choice: Choice) -> None:
         """Keep an added class with the layer in the project, also while no label uses it."""
@@ -120,7 +140,7 @@ class Review:
         first = next((value for value in self.values.values() if value is not None), "")
         return self._holds_codes or str(first).strip().isdigit()
 
-    def _stored(self, choice: Choice) -> int | str:
+    def stored(self, choice: Choice) -> int | str:
         if self._holds_codes:
             return choice.code
         return str(choice.code) if self._writes_codes() else choice.name
@@ -131,32 +151,55 @@ class Review:
             return choice.code
         return None if choice.name == str(choice.code) else choice.name
 
-    def _changes(self, feature: int, value: Any) -> dict[int, Any]:
-        """What a label puts into each field."""
-        return {self._field: value}
+    def _fields_for(self, choice: Choice | None) -> dict[str, Any]:
+        """Give what a label puts into each field."""
+        values = {self.field: choice and self.stored(choice)}
+        if self._partner:
+            values[self._partner] = choice and self._beside(choice)
+        return values
 
-    def _write(self, feature: int, value: Any, beside: Any) -> None:
-        layer, own_session = self.layer, not self.layer.isEditable()
-        if own_session and not layer.startEditing():
-            raise LandweaveError(
-                tr("“{0}” is read-only: save it as a GeoPackage.").format(layer.name())
-            )
-        changes = self._changes(feature, value)
-        if self._partner:
-            if layer.fields().lookupField(self._partner) < 0:
-                layer.addAttribute(QgsField(self._partner, QMetaType.Type.QString, len=254))
-            if (index := layer.fields().lookupField(self._partner)) >= 0:
-                changes[index] = beside
-        changed = all(layer.changeAttributeValue(feature, *change) for change in changes.items())
-        if not (changed and (not own_session or layer.commitChanges())):
-            if own_session:
-                layer.rollBack()
-            raise LandweaveError(
-                tr("The label was not saved: is “{0}” open elsewhere?").format(layer.name())
-            )
-        self.values[feature] = value
-        if self._partner:
-            self._partners[feature] = beside
+    def _record(self, values: dict[str, Any]) -> None:
+        """Write to the current feature, as one step that can be undone."""
+        before = {field: self._columns[field].get(self.current) for field in values}
+        self._write(self.current, values)
+        self._undo.append((self.position, before))
+
+    def _write(self, feature: int, values: dict[str, Any]) -> None:
+        with edits(self.layer) as failed:
+            for field, value in values.items():
+                if self.layer.fields().lookupField(field) < 0:
+                    if value is None:
+                        continue
+                    self.layer.addAttribute(_field_for(field, value))
+                index = self.layer.fields().lookupField(field)
+                if index < 0 or not self.layer.changeAttributeValue(feature, index, value):
+                    failed.append(field)
+        for field, value in values.items():
+            self._columns[field][feature] = value
+
+
+@contextmanager
+def edits(layer: Any) -> Iterator[list[str]]:
+    """Save what is changed, unless the user is editing. It yields a list for fields that fail."""
+    own_session = not layer.isEditable()
+    if own_session and not layer.startEditing():
+        raise LandweaveError(
+            tr("“{0}” is read-only: save it as a GeoPackage.").format(layer.name())
+        )
+    failed: list[str] = []
+    yield failed
+    if failed or (own_session and not layer.commitChanges()):
+        if own_session:
+            layer.rollBack()
+        raise LandweaveError(
+            tr("The label was not saved: is “{0}” open elsewhere?").format(layer.name())
+        )
+
+
+def _field_for(name: str, value: Any) -> QgsField:
+    if isinstance(value, int):
+        return QgsField(name, QMetaType.Type.Int)
+    return QgsField(name, QMetaType.Type.QString, len=LONGEST_TEXT)
 
 
 def _partner(layer: Any, field: str, name_field: str | None) -> str | None:
@@ -165,6 +208,8 @@ def _partner(layer: Any, field: str, name_field: str | None) -> str | None:
     texts = [one.name() for one in layer.fields() if one.type() == QMetaType.Type.QString]
     values = column(layer, field)
     labels = [str(value).strip() for value in values.values() if value is not None]
+    if field.casefold() == REFERENCE + SECOND and REFERENCE_NAME + SECOND in texts:
+        return REFERENCE_NAME + SECOND
     if field in numbers or (labels and labels[0].isdigit()):
         return name_field if name_field in texts else name_field_of(field, texts)
     for other in numbers:
@@ -180,27 +225,31 @@ def _partner(layer: Any, field: str, name_field: str | None) -> str | None:
 
 def _drawn_on(layer: Any) -> list[Choice]:
     """List the classes of the map that a sample was drawn on, or else its strata."""
-    fields = layer.fields()
-    if fields.lookupField(CLASSES) >= 0:
-        text = next(filter(None, column(layer, CLASSES).values()), "")
-        if names := parse_classes(str(text)):
-            return [Choice(code, name) for code, name in names.items()]
-    if min(map(fields.lookupField, ("stratum", "strat_name"))) < 0:
-        return []
+    text = next(filter(None, column(layer, CLASSES).values()), "")
+    if names := parse_classes(str(text)):
+        return [Choice(code, name) for code, name in names.items()]
     named = dict(zip(column(layer, "stratum").values(), column(layer, "strat_name").values()))
     named.pop(None, None)
     return [Choice(int(c), str(name)) for c, name in named.items()] if len(named) > 1 else []
 
 
 def column(layer: Any, field: str) -> dict[int, Any]:
-    """Each feature's value, with None for an empty one."""
+    """Each feature's value, with None for an empty one. Nothing if there is no such field."""
     index = layer.fields().lookupField(field)
+    if index < 0:
+        return {}
     request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
     values = {
         f.id(): f.attribute(index)
         for f in layer.getFeatures(request.setSubsetOfAttributes([index]))
     }
     return {k: None if v == "" or QgsVariantUtils.isNull(v) else v for k, v in values.items()}
+
+
+def recorded(layer: Any, field: str) -> Any:
+    """Give a value that a sample repeats in each of its points, or None."""
+    feature = next(layer.getFeatures(), None) if layer.fields().lookupField(field) >= 0 else None
+    return None if feature is None or QgsVariantUtils.isNull(feature[field]) else feature[field]
 
 
 def is_temporary(layer: Any) -> bool:
@@ -216,6 +265,15 @@ def choices_for(values: Mapping[int, Any], known: list[Choice]) -> list[Choice]:
         if not find_choice(choices, value):
             choices.append(new_choice(choices, _text(value)))
     return choices
+
+
+def coloured(choices: list[Choice]) -> list[Choice]:
+    """Give a colour to each class that has none."""
+    spare = colours_for([choice.name for choice in choices])
+    return [
+        choice._replace(colour=colour) if choice.colour == _NO_COLOUR else choice
+        for choice, colour in zip(choices, spare)
+    ]
 
 
 def find_choice(choices: list[Choice], value: Any) -> Choice | None:
