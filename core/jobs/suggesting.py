@@ -1,5 +1,6 @@
 """Suggest the places to label next, for images, for maps to fuse, or for parcels."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -8,15 +9,14 @@ import numpy as np
 import shapely
 from rasterio.crs import CRS
 
-from ..arrays import Array, Floats, Indices, Mask
+from ..arrays import Array, Floats, Mask
 from ..assess.warped import NONE, WarpedClassMap
 from ..catalogue import Layer
 from ..catalogue.starts import SUGGESTED
 from ..errors import LandweaveError
 from ..features.pixel_sample import PixelSample
-from ..feedback import Feedback
 from ..learn.model import Model
-from ..learn.sources import FeatureSource, ImageFeatures, RasterSource, centres_of
+from ..learn.sources import ImageFeatures, RasterSource, centres_of, pixels_of
 from ..learn.table import PointFeatures
 from ..legends.legend import name_key
 from ..methods.fusion.features import MapFeatures, Shares
@@ -24,6 +24,7 @@ from ..methods.fusion.shares import NEIGHBOURHOODS
 from ..methods.parcels.labels import parcels_at
 from ..methods.parcels.points import interior_points
 from ..raster.grid import Grid, Window
+from ..raster.region import Region
 from ..starts.choosing import choose
 from ..starts.looks import looks
 from ..starts.pool import draw_pixels, probabilities_at
@@ -32,6 +33,7 @@ from ..vector.layer import Vectors, repaired, single_parts, texts_of
 from ..vector.placing import shapes_on
 from ..vector.writing import write_vectors
 from .borrowing import as_job_of
+from .fusion import learn_fusion
 from .job import Job
 from .parameters import (
     FusemapsParameters,
@@ -39,6 +41,8 @@ from .parameters import (
     MapregionParameters,
     SuggestParameters,
 )
+from .parcels import describe_parcels
+from .regional import learn_region
 from .shared.common import job_region
 from .shared.images import open_stack
 from .shared.sources import open_sources
@@ -94,70 +98,63 @@ def suggest(job: Job[SuggestParameters]) -> dict[str, int]:
 
 
 def _of_images(job: Job[SuggestParameters], samples: Vectors | None, learn: bool) -> _Pool:
-    from .regional import learn_region
-
     stack = open_stack(job, job.feedback.stage(0, 0.1))
-    region, trained = job_region(job, stack.grid), None
+    region, step, model = job_region(job, stack.grid), job.feedback.stage(0.1, 0.5), None
     if learn:
-        step = job.feedback.stage(0.1, 0.7)
         model, stack = learn_region(as_job_of(job, MapregionParameters), stack, region, step)
-        trained = model, ImageFeatures(stack, model.features)
-    source = ImageFeatures(stack, looks(stack, PixelSample.take(stack, job.threads, Feedback())))
-    pixels = draw_pixels(
-        region, lambda w: stack.read(w).mappable, job.params.SEED, job.threads, job.feedback
-    )
-    return _of_pixels(job, source, pixels, samples, trained)
+    features = model.features if model else looks(stack, PixelSample.take(stack, job.threads, step))
+    source = ImageFeatures(stack, features)
+    return _of_pixels(job, region, lambda box: stack.read(box).mappable, source, model, samples)
 
 
 def _of_maps(job: Job[SuggestParameters], samples: Vectors | None, learn: bool) -> _Pool:
-    from .fusion import learn_fusion
-
     fusing = as_job_of(job, FusemapsParameters)
     sources, region = open_sources(fusing, job.feedback.stage(0, 0.1))
-    fit = learn_fusion(fusing, sources, region, job.feedback.stage(0.1, 0.7)) if learn else None
     placed = [WarpedClassMap.of(one.map, region.grid, one.map.legend) for one in sources]
-    shares = [
-        Shares(number, own, len(one.map.legend), NEIGHBOURHOODS)
-        for number, (own, one) in enumerate(zip(placed, sources, strict=True))
-    ]
 
     def has_data(window: Window) -> Mask:
         return np.any([own.labels(window) != NONE for own in placed], axis=0)
 
-    pixels = draw_pixels(region, has_data, job.params.SEED, job.threads, job.feedback)
-    trained = (fit.model, fit.source) if fit else None
-    return _of_pixels(job, MapFeatures(shares, []), pixels, samples, trained)
+    if learn:
+        fit = learn_fusion(fusing, sources, region, job.feedback.stage(0.1, 0.5))
+        return _of_pixels(job, region, has_data, fit.source, fit.model, samples)
+    shares = [
+        Shares(number, own, len(one.map.legend), NEIGHBOURHOODS)
+        for number, (own, one) in enumerate(zip(placed, sources, strict=True))
+    ]
+    return _of_pixels(job, region, has_data, MapFeatures(shares, []), None, samples)
 
 
 def _of_pixels(
     job: Job[SuggestParameters],
-    source: FeatureSource,
-    pixels: tuple[Indices, Indices],
+    region: Region,
+    has_data: Callable[[Window], Mask],
+    source: RasterSource,
+    model: Model | None,
     samples: Vectors | None,
-    trained: tuple[Model, RasterSource] | None,
 ) -> _Pool:
-    """Describe the pixels that no sample lies on."""
+    """Describe some of the pixels that no sample lies on. With a model, do so as it sees them."""
     grid, shapes = source.grid, _shapes(samples, source.grid)
     seen = interior_points(shapes)
-    rows, cols = grid.rowcol(*seen.T)
-    seen, keys = seen[grid.holds(rows, cols)], np.floor(rows) * grid.width + np.floor(cols)
-    places = centres_of(grid, *pixels)
-    free = ~np.isin(pixels[0] * grid.width + pixels[1], keys)
+    seen = seen[grid.holds(*grid.rowcol(*seen.T))]
+    rows, cols = draw_pixels(region, has_data, job.params.SEED, job.threads, job.feedback)
+    places, (down, across) = centres_of(grid, rows, cols), pixels_of(grid, seen)
+    free = ~np.isin(rows * grid.width + cols, down * grid.width + across)
     free[shapely.STRtree(shapely.points(places)).query(shapes, "intersects")[1]] = False
-    rows, cols, places = pixels[0][free], pixels[1][free], places[free]
+    rows, cols, places = rows[free], cols[free], places[free]
     if not len(places):
         return _Pool(grid.crs, places, places, None, seen)
-    step = job.feedback.stage(0.7, 0.8)
+    step = job.feedback.stage(0.5, 0.7)
     values = PointFeatures.read(source, np.r_[places, seen], 0, job.threads, step).values
-    step = job.feedback.stage(0.8, 1)
-    probabilities = probabilities_at(*trained, rows, cols, job.threads, step) if trained else None
+    probabilities, step = None, job.feedback.stage(0.7, 1)
+    if model:
+        values = model.bins.apply(values)
+        probabilities = probabilities_at(model, source, rows, cols, job.threads, step)
     return _Pool(grid.crs, places, values[:, : len(rows)], probabilities, values[:, len(rows) :])
 
 
 def _of_parcels(job: Job[SuggestParameters], samples: Vectors | None, learn: bool) -> _Pool:
     """Describe the middle of each parcel that no sample lies in."""
-    from .parcels import describe_parcels
-
     mapping = as_job_of(job, MapparcelsParameters)
     source, shares = describe_parcels(mapping, job.feedback.stage(0, 0.9), learn=learn)
     parcels, grid = source.parcels, source.grid
