@@ -4,9 +4,9 @@ HOST := PYTHONPATH=.env/src $(PYTHON)
 DEV := .env/bin/python
 DATA := .env/north-carolina
 
-.PHONY: env dev screenshots demo test lint zip docs models translations bench solve clean
+.PHONY: env dev screenshots demo test lint zip docs manual models translations bench solve clean
 
-env: .env/src/landweave
+env: .env/src/landweave manual
 	$(HOST) tools/environments.py engine
 	$(HOST) tools/environments.py qgis
 
@@ -31,11 +31,14 @@ screenshots: env dev $(DATA)
 	$(PYTHON) tools/desktop.py screenshots docs/images
 	$(PYTHON) tools/desktop.py method_pictures docs/images
 
-zip:
+zip: manual
 	$(PYTHON) tools/package.py dist/landweave.zip "$(REPOSITORY)" "$(EMAIL)"
 
 docs: .env/src/landweave
 	$(HOST) tools/derive.py
+
+manual: .env/mkdocs
+	PYTHONPATH=.env/mkdocs $(PYTHON) -m mkdocs build --quiet
 
 models: env
 	$(PYTHON) tools/desktop.py models models
@@ -44,19 +47,22 @@ translations: .env/src/landweave
 	$(HOST) tools/translations.py i18n/landweave.ts
 
 bench: env dev $(DATA)
-	$(DEV) -m pip install --quiet tl2cgen
+	$(DEV) -m pip install --quiet tl2cgen odc-stac
 	$(DEV) benchmarks/run.py $(ONLY)
 
 solve: .env/src/landweave
 	$(HOST) tools/environments.py solve
 
 clean:
-	rm -rf .env build demo dist
+	rm -rf .env build demo dist manual
 
 # The repository is the package, so a link gives it the package's name.
 .env/src/landweave:
 	mkdir -p .env/src
 	ln -s ../.. $@
+
+.env/mkdocs:
+	$(PYTHON) -m pip install --quiet --target $@ "mkdocs==1.6.*"
 
 $(DATA): | .env/src/landweave
 	$(HOST) tools/demo.py fetch

@@ -51,7 +51,7 @@ def _signature(algorithm: Algorithm) -> str:
 
 
 def _section(algorithm: Algorithm) -> str:
-    lines = [f"\n## `{algorithm.id}`: {algorithm.title}\n", algorithm.help]
+    lines = [f"\n## {algorithm.id}\n", f"**{algorithm.title}.** {algorithm.help}"]
     lines.append("\n| Parameter | Type | Meaning |\n|---|---|---|")
     for p in algorithm.parameters:
         name = f"**`{p.name}`**" if p.required else f"`{p.name}`"

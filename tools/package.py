@@ -18,7 +18,7 @@ _TOP = (
     "i18n/*.qm",
     "i18n/landweave_*.ts",
 )
-_FOLDERS = ("algorithms", "core", "icons", "models", "ui")
+_FOLDERS = ("algorithms", "core", "icons", "manual", "models", "ui")
 
 
 def package(target: Path, repository: str = "", email: str = "") -> None:

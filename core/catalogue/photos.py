@@ -26,7 +26,6 @@ BACKBONES = {
 FOR_LABELLING = "CLIP"
 FOR_TRAINING = {PROBE: "SigLIP", FINE_TUNING: "Inception V3"}
 
-_GROUP = "Photos"
 _NEEDS = (
     "It needs an engine that was set up with “Add PyTorch”. The first run downloads a model of up "
     "to 800 MB. Photos never leave this computer."
@@ -162,7 +161,7 @@ _SPOT = _metres(
 LABEL_PHOTOS = Algorithm(
     "labelphotos",
     "Label photos",
-    _GROUP,
+    shared.PHOTOS,
     "Use this to turn a folder of photos into points that say what land cover each shows.\n\n"
     "It needs no training: a vision-language model compares each photo with descriptions of the "
     "classes, which you can change. What it has seen is kept, so a second run with other classes "
@@ -175,7 +174,7 @@ LABEL_PHOTOS = Algorithm(
 TRAIN_PHOTOS = Algorithm(
     "trainphotos",
     "Train a photo model",
-    _GROUP,
+    shared.PHOTOS,
     "Use this to teach your own classes from example photos, sorted into a folder for each class."
     "\n\nSome dozens of photos a class are enough for the quick probe. The report says how often "
     f"the model is right on photos that it has not seen.\n\n{_NEEDS}",
@@ -299,12 +298,15 @@ VERIFY_MAP = Algorithm(
             help=f"{_CLASSES.help[:-1]}; or the legend's own, if they do not fit into these.",
         ),
         _MODEL,
-        Parameter("SECOND_MAP", Kind.MAP, "Second map", "It is scored on the same spots."),
+        Parameter(
+            "SECOND_MAP", Kind.MAP, "Second map", "It is scored on the same spots.", advanced=True
+        ),
         replace(
             classes.LEGEND,
             name="SECOND_LEGEND",
             label="Legend of the second map",
             help="If empty, that of the first.",
+            advanced=True,
         ),
         replace(_YEAR, name="SECOND_YEAR", label="Year of the second map", advanced=True),
         Parameter(

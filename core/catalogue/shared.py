@@ -8,6 +8,9 @@ LAYER_FILES = ("gpkg", "shp", "geojson")
 
 METHODS, FEATURES, LEARN = "Methods", "Features", "Learn"
 REFINE, ASSESS, SET_UP = "Refine", "Assess", "Set-up"
+PHOTOS = "Photos"
+GROUPS = (METHODS, ASSESS, LEARN, FEATURES, REFINE, PHOTOS, SET_UP)
+"""In the order of the toolbox."""
 
 
 def raster_out(label: str, help: str, name: str = "OUTPUT") -> Parameter:  # noqa: A002

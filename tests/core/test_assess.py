@@ -1,10 +1,8 @@
 import csv
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
+import browser
 import numpy as np
 import openpyxl
 import pytest
@@ -325,24 +323,8 @@ def test_class_names_stay_text_in_spreadsheets():
 
 
 def test_class_names_stay_text_in_a_real_browser(tmp_path):
-    if not (browser := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no Chromium on the PATH")
     hostile()
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    flags = [
-        "--headless",
-        "--no-first-run",
-        f"--user-data-dir={tmp_path}/browser",
-        *(f"--disable-{q}" for q in quiet),
-    ]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    shown = subprocess.run(
-        [browser, *flags, "--dump-dom", (tmp_path / "r.html").as_uri()],
-        capture_output=True,
-        text=True,
-        check=True,
-        timeout=120,
-    ).stdout
+    shown = browser.shown((tmp_path / "r.html").as_uri())
     assert "<title>Assessment of map</title>" in shown
     assert "&lt;b&gt;=1+1</th>" in shown
     assert "<script" not in shown

@@ -17,12 +17,14 @@ def verdict_notes(job: Job[Parameters], verdict: Verdict | None) -> list[str]:
     if not verdict:
         return ["No tested sample lies on the thermal image, so nothing is known of what it added."]
     figures = (
-        f"the map agrees with {verdict.with_thermal:.1%} of the samples, and the best step without "
-        f"it (“{verdict.rival}”) with {verdict.without:.1%}."
+        f"The map agrees with {verdict.with_thermal:.1%} of the samples, and the best step without "
+        f"the thermal image (“{verdict.rival}”) with {verdict.without:.1%}."
     )
+    if verdict.repeats > 1:
+        figures += " " + f"Both are means of {verdict.repeats} cross-validations."
     if not verdict.is_clear:
-        return [f"The thermal image brings no clear gain here: {figures}"]
-    job.feedback.info(f"The thermal image brings a clear gain: {figures}")
+        return ["The thermal image brings no clear gain here. " + figures]
+    job.feedback.info(f"The thermal image brings a clear gain. {figures}")
     return []
 
 

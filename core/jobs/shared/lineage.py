@@ -40,6 +40,8 @@ def _sources(job: Job[Parameters]) -> Iterator[Record]:
 
 def _described(parameter: Parameter, layer: Layer) -> list[Record]:
     source: Record = {"role": parameter.label, "name": layer.name, "dates": "", "credit": ""}
+    if parameter.name == "OSM":
+        source["credit"] = "© OpenStreetMap contributors (ODbL)"
     if parameter.kind not in _RASTERS:
         return [source]
     source["dates"], earlier = date_in(layer.name) or "", []

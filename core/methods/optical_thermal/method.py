@@ -178,4 +178,5 @@ def _verdict(
     ours, *theirs = np.concatenate(right, axis=1)
     if not len(ours):
         return None
-    return judge(ours, dict(zip(steps, theirs, strict=True)), np.concatenate(groups))
+    verdict = judge(ours, dict(zip(steps, theirs, strict=True)), np.concatenate(groups))
+    return verdict._replace(repeats=len(results))

@@ -40,6 +40,8 @@ class Verdict(NamedTuple):
     with_thermal: float
     without: float
     is_clear: bool
+    repeats: int = 1
+    """How often the folds were dealt."""
 
 
 def ensemble_of(fit: FitResult) -> Ensemble:

@@ -1,0 +1,39 @@
+"""The manual that `make manual` builds, as the plugin's help buttons and a browser open it."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import browser
+import pytest
+
+from landweave.algorithms.manual import FOLDER, PAGES, help_url
+from landweave.core.catalogue import CATALOGUE
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_help_opens_a_page_that_speaks_of_the_algorithm(name):
+    address = urlsplit(help_url(name))
+    page = Path(url2pathname(address.path)).read_text(encoding="utf-8")
+    if address.fragment:
+        assert f'id="{address.fragment}"' in page
+    else:
+        assert f"<code>{name}</code>" in page or f"<strong>{CATALOGUE[name].title}" in page
+
+
+def test_no_page_is_given_to_an_algorithm_that_does_not_exist():
+    assert {name for names in PAGES.values() for name in names} <= set(CATALOGUE)
+
+
+def test_no_page_loads_anything_from_a_network():
+    pages = list(FOLDER.glob("*.html"))
+    assert len(pages) > 15
+    for page in pages:
+        text = page.read_text(encoding="utf-8")
+        assert not re.findall(r'<(?:script|link|img)[^>]*="(?:https?:)?//', text), page
+
+
+def test_it_can_be_searched_from_its_folder():
+    address = f"{(FOLDER / 'search.html').as_uri()}?q=dzetsaka+mask"
+    assert '<h3><a href="switching.html#dzetsaka">' in browser.shown(address)
