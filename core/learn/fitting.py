@@ -91,10 +91,10 @@ class FitResult:
 
 
 def _fit_details(table: FeatureTable, train: Indices, seed: int, *, final: bool) -> Details | None:
-    foreign, steps = table.inputs.foreign, table.inputs.steps
-    if foreign is None or steps is None:
+    image = table.inputs.image
+    if not image or image.steps is None:
         return None
-    features = np.flatnonzero(foreign == foreign.min())  # TOP_FEATURES may leave only windows
+    features = np.flatnonzero(image.foreign == image.foreign.min())  # 0, unless all have windows
     learner = Learner("Extra trees", _BY_PIXEL, seed)
     predictor = table.only(features).fit(learner, train, final=final)
-    return Details.of(table.training.binner, steps, features, predictor)
+    return Details.of(table.training.binner, image.steps, features, predictor)

@@ -42,6 +42,21 @@ class Tile(NamedTuple):
     """Some features as they were before binning."""
 
 
+class ImageSample(NamedTuple):
+    """What the image shows of each feature, without any label."""
+
+    values: Floats
+    """Of shape (features, pixels), at some pixels from all over it."""
+    foreign: Floats
+    """The share of the feature's window that another class could fill. 0 if it has no window."""
+    steps: Floats | None = None
+    """To keep details: the usual difference between neighbours, in the features that show edges."""
+
+    def only(self, features: Indices) -> ImageSample:
+        steps = None if self.steps is None else self.steps[features]
+        return ImageSample(self.values[features], self.foreign[features], steps)
+
+
 class Inputs(NamedTuple):
     """Which features come from which input."""
 
@@ -51,17 +66,13 @@ class Inputs(NamedTuple):
     """How many of the inputs, from the first, can each be mapped alone."""
     families: Indices | None = None
     """A number for each feature. Those of one number have their importance together."""
-    foreign: Floats | None = None
-    """To make up mixed neighbourhoods: the share of each feature's window that others may fill."""
-    steps: Floats | None = None
-    """To keep details: the usual difference between neighbours, in the features that show edges."""
+    image: ImageSample | None = None
+    """With it, training makes up for hand-picked samples."""
 
     def only(self, features: Indices) -> Inputs:
-        families, foreign, steps = (
-            None if values is None else values[features]
-            for values in (self.families, self.foreign, self.steps)
-        )
-        return Inputs(self.gaps[:, features], self.sufficient, families, foreign, steps)
+        families = None if self.families is None else self.families[features]
+        image = self.image.only(features) if self.image else None
+        return Inputs(self.gaps[:, features], self.sufficient, families, image)
 
 
 class FeatureSource(ABC):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from .bins import Bins
 from .details import Details
 from .gaps import fit_with_gaps, lacks_input
 from .learners import Learner
-from .mixing import with_mixed_neighbourhoods
+from .picked import fit_picked
 from .predictor import Predictor, TrainingSet
 from .sources import FeatureSource, Inputs
 
@@ -201,11 +201,15 @@ class FeatureTable:
     def fit(self, learner: Learner, samples: Indices, *, final: bool = False) -> Predictor:
         """Train on some samples. A `final` model may meet gaps that the samples do not have."""
         training = self.training_set(samples, learner.spec.halo, learner.seed)
-        if self.inputs.foreign is not None:
-            training = with_mixed_neighbourhoods(training, self.inputs.foreign)
-        if len(self.inputs.gaps) > 1 and (final or self._has_gaps):
-            return fit_with_gaps(learner.fit, training, self.inputs.gaps, self.inputs.sufficient)
-        return learner.fit(training)
+        gaps, sufficient, _, image = self.inputs
+        fit: Callable[[TrainingSet], Predictor] = learner.fit
+        if len(gaps) > 1 and (final or self._has_gaps):
+            fit = partial(fit_with_gaps, fit, gaps=gaps, sufficient=sufficient)
+        if image and image.foreign.any():
+            return fit_picked(
+                fit, training, image.foreign, self.training.binner.apply(image.values)
+            )
+        return fit(training)
 
     def predict(
         self,

@@ -100,8 +100,9 @@ def _feature_table(
         samples, source.stack, plan.seed, threads, feedback.silent()
     )
     places = centres_of(source.grid, np.r_[samples.rows, rows], np.r_[samples.cols, cols])
+    beside = image.values if (image := prepared.inputs.image) else None
     points = PointFeatures.read(
-        source, places, halo, threads, feedback, needed=len(samples), beside=prepared.usual
+        source, places, halo, threads, feedback, needed=len(samples), beside=beside
     )
     owners, valid = np.r_[np.arange(len(samples)), nearest], points.valid[points.centres]
     usable = valid[: len(samples)]

@@ -12,10 +12,10 @@ from ...features.recipe import Features
 from ...features.spectral import Components
 from ...features.stack import ELEVATION, Stack
 from ...feedback import Feedback
-from ...learn.sources import ImageFeatures, Inputs, centres_of
+from ...learn.sources import ImageFeatures, ImageSample, Inputs, centres_of
 from .presets import Preset
 
-_WINDOWS, _PIXELS = 48, 2000  # of the image, on which edges are measured
+_WINDOWS, _PIXELS = 48, 2000  # of the image, on which edges and class shares are measured
 _GUIDES = 3
 
 
@@ -25,23 +25,19 @@ class Prepared:
     pixel_sample: PixelSample
     source: ImageFeatures
     inputs: Inputs
-    usual: Floats | None = None
-    """The features at some pixels. Bins are fitted on these too, so that few samples suffice."""
 
 
 def prepare(stack: Stack, preset: Preset, threads: int, feedback: Feedback) -> Prepared:
     pixel_sample = PixelSample.take(stack, threads, feedback.stage(0, 0.5))
     source = ImageFeatures(stack, derive(stack, pixel_sample, preset.families))
-    if not preset.mixes:
+    if not preset.adapts:
         return Prepared(preset, pixel_sample, source, source.inputs)
-    usual, beside = _neighbours(source, pixel_sample, threads, feedback.stage(0.5, 1))
-    inputs = source.inputs._replace(foreign=_foreign(source.features))
-    if preset.details:
-        guides, steps = _guides(source.features), np.zeros(len(usual), np.float32)
-        squares = np.ma.masked_invalid((usual - beside)[guides].astype(float) ** 2)
-        steps[guides] = np.sqrt(squares.mean(axis=1).filled(0))
-        inputs = inputs._replace(steps=steps)
-    return Prepared(preset, pixel_sample, source, inputs, usual)
+    values, beside = _neighbours(source, pixel_sample, threads, feedback.stage(0.5, 1))
+    guides, steps = _guides(source.features), np.zeros(len(values), np.float32)
+    squares = np.ma.masked_invalid((values - beside)[guides].astype(float) ** 2)
+    steps[guides] = np.sqrt(squares.mean(axis=1).filled(0))
+    image = ImageSample(values, _foreign(source.features), steps if preset.details else None)
+    return Prepared(preset, pixel_sample, source, source.inputs._replace(image=image))
 
 
 def _neighbours(

@@ -25,10 +25,10 @@ class Preset:
     learner: str = "LightGBM"
     rivals: tuple[str, ...] = ()
     radius: int = 0
-    mixes: bool = False
-    """Whether polygons are given made-up neighbourhoods, and bins are fitted on the image too."""
+    adapts: bool = False
+    """Whether training looks at the image too, and makes up for hand-picked samples."""
     details: bool = False
-    """Whether smoothing keeps edges and lines. It needs `mixes`."""
+    """Whether smoothing keeps edges and lines. It needs `adapts`."""
 
     def overruled(self, families: Sequence[str] | None, radius: int | None) -> Preset:
         """Apply FEATURES and SMOOTHING, if they are given. A given radius is a plain mean."""
@@ -41,7 +41,7 @@ PRESETS = {
         (INDICES, COMPONENTS, SEASON, NEIGHBOURHOOD, TERRAIN),
         BLEND,
         radius=5,
-        mixes=True,
+        adapts=True,
         details=True,
     ),
     PAPER: Preset((INDICES, TEXTURE, TERRAIN), rivals=("Random forest", "LightGBM", "Stacking")),
