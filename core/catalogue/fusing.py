@@ -64,6 +64,7 @@ FUSEMAPS = Algorithm(
             "Legends, in the order of the maps, such as CORINE; -; mine.csv",
             f"For each map a table, a dash, or one of {', '.join(classes.PRODUCTS)}. They say "
             "what the codes mean. If empty, built-in legends are recognised, as the log tells.",
+            advanced=True,
         ),
         Parameter(
             "FACTORS",
@@ -77,6 +78,7 @@ FUSEMAPS = Algorithm(
             Kind.VECTORS,
             "Distances to",
             "Layers such as roads or town centres. The distance to each becomes a factor.",
+            advanced=True,
         ),
         mapping.VALIDATION,
         replace(

@@ -101,10 +101,12 @@ _CITY = (
         "Or your own parcels",
         "They are not cut, and keep their fields and ids.",
     ),
-    Parameter("POIS", Kind.VECTORS, "Points of interest", "An area counts as its middle."),
+    Parameter(
+        "POIS", Kind.VECTORS, "Points of interest", "An area counts as its middle.", advanced=True
+    ),
     _BUILDINGS,
     replace(images.IMAGES, help="Any dates. They add the texture of each band, NDVI and NDBI."),
-    _BUILT_UP,
+    replace(_BUILT_UP, advanced=True),
 )
 _READING = (
     replace(images.BANDS, advanced=True),
@@ -153,7 +155,12 @@ MAPPARCELS = Algorithm(
         classes.CLASS_FIELD,
         *_CITY,
         mapping.VALIDATION,
-        replace(mapping.LEARNER, default="Random forest", help="The random forest is the paper's."),
+        replace(
+            mapping.LEARNER,
+            default="Random forest",
+            help="The random forest is the paper's.",
+            advanced=True,
+        ),
         Parameter(
             "LEGEND",
             Kind.FILE,
