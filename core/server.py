@@ -1,5 +1,6 @@
 """The engine's side of the pipe: one job in as a line of JSON, and messages out.
 
+Or, for the live dock, the conversation of `live/protocol.py`.
 The process ends with its job, or at once when its standard input closes.
 """
 
@@ -10,6 +11,7 @@ import shutil
 import threading
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from .catalogue import find
@@ -81,6 +83,11 @@ def serve(*, warm: bool) -> NoReturn:
             from .selfcheck import check
 
             pipe.say("results", check(request["check"], pipe.feedback()))
+        elif "live" in request:
+            from .live import session
+
+            opening = replace(pipe.feedback(), progress=lambda done: pipe.say("progress", done))
+            session.serve(pipe.requests, pipe.say, opening)
         else:
             from .jobs.job import run
 

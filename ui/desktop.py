@@ -14,10 +14,12 @@ from ..algorithms.language import tr
 from ..core.catalogue import CATALOGUE
 from ..core.catalogue.shared import METHODS
 from .examples import MODELS, SampleProject, open_dialog, open_model
+from .live.work import Work
 from .setup_offer import SetupOffer
 
 if TYPE_CHECKING:
     from .docks import Docks
+    from .live.dock import LiveDock
 
 _MENU = "&Landweave"
 
@@ -30,7 +32,12 @@ class Desktop(QObject):
         self.setup = SetupOffer(iface.messageBar())
         provider.engine_missing.connect(self.setup.offer)
         provider.assessed.connect(self._show)
-        self.sample = SampleProject(iface)
+        self.sample = SampleProject(iface, self._take_up)
+        self._add(tr("Make a map"), "landweave", lambda: self.live.reveal())
+        self.make_a_map = self._actions[-1]
+        self.make_a_map.setToolTip(tr("Landweave: make a map"))
+        iface.addToolBarIcon(self.make_a_map)
+        iface.projectRead.connect(self._take_up)
         for entry in CATALOGUE.values():
             if entry.group == METHODS or entry.id == "assess":
                 self._add(f"{tr(entry.title)}…", entry.group, partial(open_dialog, entry.id))
@@ -46,6 +53,7 @@ class Desktop(QObject):
         iface.addPluginToRasterMenu(_MENU, self._actions[-1])
         self._add(tr("Set up the engine…"), "set-up", partial(open_dialog, "setup"))
         self.setup.offer()
+        self._take_up()
 
     @cached_property
     def docks(self) -> Docks:
@@ -54,11 +62,32 @@ class Desktop(QObject):
 
         return Docks(self._iface)
 
+    @cached_property
+    def live(self) -> LiveDock:
+        from .live.dock import LiveDock
+
+        dock = LiveDock(self._iface, self.docks, self.sample.open)
+        dock.session.engine_missing.connect(self.setup.offer)
+        self.setup.finished.connect(dock.wake)
+        return dock
+
+    def _take_up(self) -> None:
+        """Go on with the map that the project was saved with."""
+        is_open = Work.load().is_open
+        if "live" in vars(self):
+            self.live.load()
+        if is_open:
+            self.live.reveal()
+
     @pyqtSlot(str)
     def _show(self, path: str) -> None:
-        self.docks.open(path)
+        self.docks.open(path, reveal=not ("live" in vars(self) and self.live.made(path)))
 
     def close(self) -> None:
+        self._iface.projectRead.disconnect(self._take_up)
+        if "live" in vars(self):
+            self.live.remove()
+        self._iface.removeToolBarIcon(self.make_a_map)
         if "docks" in vars(self):
             self.docks.close()
         self.setup.close()

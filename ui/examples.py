@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from qgis.core import (
     QgsProject,
     QgsRasterLayer,
     QgsTask,
-    QgsVectorLayer,
 )
 
 from ..algorithms.engine import sample
@@ -20,6 +20,7 @@ from ..algorithms.engine.home import engine_home
 from ..algorithms.language import tr
 from ..algorithms.proxy import proxy_variables
 from ..core.feedback import Feedback
+from .live.work import LABEL_PAGE, Work
 
 MODELS = Path(__file__).resolve().parents[1] / "models"
 
@@ -47,9 +48,8 @@ def open_model(path: Path) -> Any:
 class SampleProject:
     """Its data is fetched once, in the background."""
 
-    def __init__(self, iface: Any) -> None:
-        self._iface, self._task = iface, None
-        self.dialog: Any = None
+    def __init__(self, iface: Any, opened: Callable[[], object]) -> None:
+        self._iface, self._opened, self._task = iface, opened, None
 
     def open(self) -> None:
         folder = engine_home() / "north-carolina"
@@ -86,18 +86,12 @@ class SampleProject:
             return
         project = QgsProject.instance()
         image = QgsRasterLayer(str(folder / sample.IMAGE), "Landsat 7 (USGS)")
-        for show, band in (("setRedBand", 4), ("setGreenBand", 3), ("setBlueBand", 2)):
+        for show, band in (("setRedBand", 5), ("setGreenBand", 4), ("setBlueBand", 3)):
             getattr(image.renderer(), show)(band)
         image.setDefaultContrastEnhancement()
-        points = QgsVectorLayer(str(folder / sample.POINTS), "Samples (GRASS GIS sample data)")
-        project.addMapLayers([points, image])
+        project.addMapLayer(image)
         project.setCrs(image.crs())
         self._iface.mapCanvas().setExtent(image.extent())
+        Work([image.id()], bands=sample.BANDS, page=LABEL_PAGE, is_open=True).save()
         project.setDirty(False)
-        inputs = {
-            "IMAGES": [image.id()],
-            "SAMPLES": points.id(),
-            "CLASS_FIELD": "id",
-            "BANDS": sample.BANDS,
-        }
-        self.dialog = open_dialog("mapregion", inputs)
+        self._opened()

@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import Qgis
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSlot
+from qgis.PyQt.QtCore import QObject, pyqtSignal, pyqtSlot
 from qgis.PyQt.QtWidgets import QPushButton
 
 from ..algorithms.engine.home import Engine, NoEngineError
@@ -16,6 +16,8 @@ from .tasks import Background
 
 
 class SetupOffer(QObject):
+    finished = pyqtSignal()
+
     def __init__(self, bar: Any) -> None:
         super().__init__()
         self._bar = bar
@@ -47,8 +49,9 @@ class SetupOffer(QObject):
         if error:
             self._show(error, Qgis.MessageLevel.Critical, tr("Try again"))
         else:
-            text = tr("The engine is ready. Open “Map a region” in the Processing Toolbox.")
+            text = tr("The engine is ready. Choose Raster > Landweave > Make a map.")
             self._show(text, Qgis.MessageLevel.Success)
+            self.finished.emit()
 
     def _show(self, text: str, level: Any, action: str | None = None) -> None:
         self._hide()

@@ -18,7 +18,7 @@ _CUSTOMARY = {
     "grass|herb|pasture|meadow|range|pasto|prairie|grünland": "#a9d36e",
     "crop|agri|arable|cultiv|farm|orchard|vine|paddy|acker": "#f0cf55",
     "road|transport|rail": "#55565c",
-    "urban|built|develop|artificial|settle|imperv|resid|industr|city|siedlung": "#d1453b",
+    "urban|built|develop|artificial|settle|imperv|resid|industr|city|town|siedlung": "#d1453b",
     "bare|barren|sand|rock|soil|sediment|desert|unused": "#c9b8a0",
 }
 

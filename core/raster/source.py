@@ -39,11 +39,11 @@ def gdal_settings() -> rasterio.Env:
     return rasterio.Env(GDAL_CACHEMAX=_CACHE, CPL_VSIL_GZIP_WRITE_PROPERTIES="NO")
 
 
-def make_room(rasters: Iterable[Raster]) -> None:
+def make_room(rasters: Iterable[Raster], least: int = _CACHE) -> None:
     """Size GDAL's cache for a row of tiles, so that a file in strips is decoded only once."""
     needed = sum(raster.row_bytes for raster in rasters)
     # Through rasterio, which puts its own settings back each time that it opens a file.
-    setenv(GDAL_CACHEMAX=min(max(_CACHE, needed + _CACHE // 4), _LARGEST_CACHE))
+    setenv(GDAL_CACHEMAX=min(max(least, needed + least // 4), _LARGEST_CACHE))
 
 
 class UnreadableError(LandweaveError):

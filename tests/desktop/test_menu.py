@@ -11,15 +11,13 @@ from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 from landweave.ui.examples import MODELS, open_model
 
 
-def test_the_sample_project_is_ready_to_run(plugin):
-    sample = plugin.desktop.sample
-    sample.open()
-    wait_for(lambda: sample.dialog)
-    assert all(layer.isValid() for layer in QgsProject.instance().mapLayers().values())
-    sample.dialog.runButton().click()
-    wait_for(sample.dialog.wasExecuted)
-    assert sample.dialog.results()["OVERALL_ACCURACY"] > 0.65
-    sample.dialog.close()
+def test_the_sample_project_is_ready_to_label(plugin):
+    plugin.desktop.sample.open()
+    dock = plugin.desktop.live
+    wait_for(lambda: dock.session.pixels)
+    assert [layer.isValid() for layer in QgsProject.instance().mapLayers().values()] == [True]
+    assert dock.classes.new_class.isVisible() and "Type the classes" in dock.status.text()
+    dock.close()
 
 
 @pytest.mark.parametrize("path", sorted(MODELS.glob("*.model3")), ids=lambda path: path.stem)

@@ -1,0 +1,1 @@
+"""The live dock: from images to a checked map, redrawn while the user labels."""
