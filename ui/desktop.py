@@ -13,6 +13,7 @@ from ..algorithms.icons import icon
 from ..algorithms.language import tr
 from ..core.catalogue import CATALOGUE
 from ..core.catalogue.shared import METHODS
+from .assessments import are_stored
 from .examples import MODELS, SampleProject, open_dialog, open_model
 from .live.work import Work
 from .setup_offer import SetupOffer
@@ -72,16 +73,20 @@ class Desktop(QObject):
         return dock
 
     def _take_up(self) -> None:
-        """Go on with the map that the project was saved with."""
+        """Go on with the assessments and the map that the project was saved with."""
+        if "docks" not in vars(self) and are_stored():
+            self.docks.accuracy.reveal()
         is_open = Work.load().is_open
         if "live" in vars(self):
             self.live.load()
         if is_open:
             self.live.reveal()
 
-    @pyqtSlot(str)
-    def _show(self, path: str) -> None:
-        self.docks.open(path, reveal=not ("live" in vars(self) and self.live.made(path)))
+    @pyqtSlot(str, str)
+    def _show(self, path: str, mapped: str) -> None:
+        """The live dock shows what matters of its own assessments."""
+        is_claimed = "live" in vars(self) and self.live.delivery.claim(path)
+        self.docks.open(path, mapped, reveal=not is_claimed)
 
     def close(self) -> None:
         self._iface.projectRead.disconnect(self._take_up)

@@ -126,7 +126,8 @@ def test_from_an_empty_project_to_a_checked_map_and_back(user, iface):
         given = truth_at(point) if number >= 10 else truth_at(point) % 3 + 1
         right += given == preview[int((NORTH - point.y()) / 10), int((point.x() - WEST) / 10)]
         QTest.keyClicks(review.classes, str(given))
-    user.wait(lambda: user.session.work.checked)
+    user.wait(lambda: user.session.work.checked and not review.review)
+    QTest.qWait(50)
     assert f"{right}.0%" in dock.map.result.text() and "Overall accuracy" in dock.map.result.text()
     assert dock.isUserVisible()
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgis.core import QgsRasterLayer, QgsRectangle, QgsVectorLayer
-from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
+from qgis.core import QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...algorithms.language import tr
 from ...algorithms.layers import file_of
 from ...core.assess.schema import Assessment
 from ...core.assess.stored import read_assessment
 from ...core.catalogue.assessing import SIMPLE
-from ...core.catalogue.classes import REFERENCE
+from ...core.catalogue.classes import REFERENCE, UNSURE
 from ...core.errors import LandweaveError
+from ..locating import names_layer
 from ..review import column
 from .labels import CLASS
 from .session import Session
@@ -25,21 +27,20 @@ if TYPE_CHECKING:
 
 CHECK_POINTS = 100
 MAP, CORRECTED = "map.tif", "corrected map.tif"
-MAP_REPORT, CHECK_REPORT = "map.html", "check.html"
-_MAP_FIGURES, _CHECK_FIGURES = "map.json", "check.json"
-_REPLACED = MAP, CORRECTED, MAP_REPORT, CHECK_REPORT, _MAP_FIGURES, _CHECK_FIGURES
+MAP_REPORT, _MAP_FIGURES, _CHECK_FIGURES = "map.html", "map.json", "check.json"
+_REPLACED = MAP, CORRECTED, MAP_REPORT, _MAP_FIGURES, _CHECK_FIGURES
 
 
 class Delivery(QObject):
-    assessed = pyqtSignal()
+    checked = pyqtSignal()
 
     def __init__(self, session: Session, docks: Docks) -> None:
         super().__init__()
-        self._session, self._docks = session, docks
-        self.figures = ""
-        """The assessment that the newest step writes."""
+        self._session, self._docks, self._review = session, docks, docks.review
+        self._figures = ""
         self._extent: Any = None
-        self._watched = ""
+        """What the canvas showed before the review, while that lasts."""
+        self._review.assessed.connect(self._assessed)
 
     def file(self, name: str) -> Path | None:
         """Find a file beside the map."""
@@ -72,20 +73,25 @@ class Delivery(QObject):
         session.run(tr("Correcting the map…"), "correct", {**inputs, "OUTPUT": str(path)}, show)
 
     def progress(self) -> tuple[int, int]:
-        """Count the check's points that have a label, and all of them."""
+        """Count the check's points that have been looked at, and all of them."""
         points = find(self._session.work.check)
-        values = column(points, REFERENCE).values() if points and points.isValid() else []
-        return sum(value is not None for value in values), len(values)
+        if not (points and points.isValid()):
+            return 0, 0
+        labels, unsure = column(points, REFERENCE), column(points, UNSURE)
+        return sum(v is not None or bool(unsure.get(k)) for k, v in labels.items()), len(labels)
 
     def check(self) -> None:
-        """Draw the points if there are none, and have them labelled if they are not."""
-        labelled, drawn = self.progress()
+        """Draw the points if there are none, have them labelled, and assess the map with them."""
+        session, (done, drawn) = self._session, self.progress()
         if not drawn:
             self.draw_points()
-        elif labelled < drawn:
-            self._review()
-        else:
-            self.assess()
+            return
+        self._extent = session.canvas.extent()
+        for labels in filter(None, (session.samples, session.corrections)):
+            show_layer(labels.layer, False)  # they would give the class away
+        self._review.check(find(session.work.check), find(session.work.map))
+        if done == drawn:
+            self._review.progress.assess()
 
     def draw_points(self) -> None:
         """A simple random sample does not depend on the map, so it can check the next one too."""
@@ -96,25 +102,40 @@ class Delivery(QObject):
         def review() -> None:
             points = QgsVectorLayer(path, tr("Check points"))
             session.update(check=add_layer(points, visible=False).id(), checked=False)
-            self._review()
+            self.check()
 
         inputs = {"MAP": find(session.work.map), "SIZE": CHECK_POINTS, "DESIGN": SIMPLE}
         inputs.update(SEED=seed, OUTPUT=path)
         session.run(tr("Drawing random points…"), "sample", inputs, review)
 
-    def assess(self) -> None:
-        session, folder = self._session, self._session.work.folder()
-        self.figures = str(folder / _CHECK_FIGURES)
-        inputs = {
-            "MAP": find(session.work.map),
-            "SAMPLES": find(session.work.check),
-            "CLASS_FIELD": REFERENCE,
-            "ASSESSMENT": self.figures,
-            "REPORT": str(folder / CHECK_REPORT),
-        }
-        self._end_review()
-        session.run(tr("Checking the map…"), "assess", inputs, lambda: session.update(checked=True))
-        self.assessed.emit()
+    def claim(self, assessment: str) -> bool:
+        """Tell whether an assessment is one of the dock's, and keep it if it is the map's check."""
+        session, review = self._session, self._review
+        mapped = review.map.currentLayer()
+        if not (self._is_reviewing and review.progress.report and mapped is find(session.work.map)):
+            return assessment == self._figures
+        points = read_assessment(Path(assessment)).get("samples")
+        if not (points and names_layer(points["layer"], find(session.work.check))):
+            return False
+        with session.reporting():
+            try:
+                shutil.copyfile(assessment, session.work.folder() / _CHECK_FIGURES)
+            except OSError as error:
+                raise LandweaveError(
+                    tr("The check was not saved: {0}.").format(error.strerror)
+                ) from None
+            session.update(checked=True, report=review.progress.report.name)
+        return True
+
+    def end_review(self) -> None:
+        """Give the map and the view back, and hide the points, which must not steer the labels."""
+        session = self._session
+        if (extent := self._extent) is not None:
+            self._extent = None
+            self._review.close()
+            show_layer(find(session.work.check), False)
+            session.canvas.setExtent(extent)
+            session.canvas.refresh()
 
     def accuracy(self) -> Assessment | None:
         """Read the check's figures, if they are those of the map as it is."""
@@ -122,13 +143,24 @@ class Delivery(QObject):
         return read_assessment(path) if path else None
 
     def show_details(self) -> None:
-        if path := self.file(_CHECK_FIGURES):
-            self._docks.open(str(path))
+        self._docks.matrix.reveal()
+        self._docks.accuracy.reveal()
 
     def close(self) -> None:
-        if points := find(self._watched):
-            points.afterCommitChanges.disconnect(self._labelled)
-        self._watched = ""
+        self._review.assessed.disconnect(self._assessed)
+
+    def forget(self) -> None:
+        self._extent, self._figures = None, ""
+
+    @property
+    def _is_reviewing(self) -> bool:
+        review = self._review.review
+        return bool(review and review.layer.id() == self._session.work.check)
+
+    def _assessed(self, error: str) -> None:
+        if self._extent is not None and not (error or self._is_reviewing):
+            self.end_review()
+            self.checked.emit()
 
     def _make(self, recipe: dict[str, Any]) -> None:
         session, work = self._session, self._session.work
@@ -138,12 +170,12 @@ class Delivery(QObject):
         if not find(work.map) and any((folder / name).exists() for name in _REPLACED):
             folder = free_path(folder / "map")  # those files are another project's
             make_folder(folder)
-        self.figures = str(folder / _MAP_FIGURES)
+        self._figures = str(folder / _MAP_FIGURES)
         inputs = {**work.inputs(), **recipe, "SAMPLES": samples.layer, "CLASS_FIELD": samples.field}
         outputs = {
             "OUTPUT": folder / MAP,
             "REPORT": folder / MAP_REPORT,
-            "ASSESSMENT": self.figures,
+            "ASSESSMENT": self._figures,
         }
 
         def made() -> None:
@@ -167,42 +199,3 @@ class Delivery(QObject):
             remove_layer(shown)
         session.update(checked=False)
         show_layer(find(session.work.map), session.work.page == MAP_PAGE)
-
-    def _review(self) -> None:
-        session, review = self._session, self._docks.review
-        self.close()
-        self._watched, self._extent = session.work.check, session.canvas.extent()
-        points = find(self._watched)
-        points.afterCommitChanges.connect(self._labelled)
-        for labels in filter(None, (session.samples, session.corrections)):
-            show_layer(labels.layer, False)  # they would give the class away
-        review.layers.setLayer(points)
-        review.field.setField(REFERENCE)
-        review.map.setLayer(find(session.work.map))
-        review.reveal()
-        review.start()
-        if session.pixels:  # the review's own first scale suits aerial photos
-            session.canvas.setExtent(
-                QgsRectangle.fromCenterAndSize(
-                    session.canvas.center(), self._extent.width(), self._extent.height()
-                )
-            )
-            session.zoom_to_pixels()
-
-    def _labelled(self) -> None:
-        labelled, drawn = self.progress()
-        self._session.update(checked=False)
-        if labelled == drawn:  # once the review has finished with this key
-            QTimer.singleShot(0, self._finish)
-
-    def _finish(self) -> None:
-        with self._session.reporting():
-            self.assess()
-
-    def _end_review(self) -> None:
-        review = self._docks.review
-        if review.review and review.review.layer.id() == self._watched:
-            review.close()
-            self._session.canvas.setExtent(self._extent)
-            self._session.canvas.refresh()
-        self.close()

@@ -57,7 +57,7 @@ class LiveDock(Dock):
             (self.visibilityChanged, self._seen),
             (self.opened, self.wake),
             (self.closed, self._sleep),
-            (self.delivery.assessed, self.reveal),
+            (self.delivery.checked, self.reveal),
         ]
         for signal, slot in self._connections:
             signal.connect(slot)
@@ -105,7 +105,7 @@ class LiveDock(Dock):
     def load(self) -> None:
         """Take up the work of the project that is open now."""
         self._shown = None
-        self.delivery.close()
+        self.delivery.forget()
         self.map.correct_button.setChecked(False)
         self.session.load()
         self._waking.start()  # a project that is being read has its layers by then
@@ -115,10 +115,6 @@ class LiveDock(Dock):
         if not (self.session.running or self.isHidden()):
             self.session.update(is_open=True)
             self.session.start()
-
-    def made(self, assessment: str) -> bool:
-        """Whether an assessment comes from this dock, which then shows what matters of it."""
-        return assessment == self.delivery.figures
 
     def refresh(self) -> None:
         if self._refreshing:
@@ -206,7 +202,9 @@ class LiveDock(Dock):
 
     def _seen(self, is_seen: bool) -> None:
         self._is_seen = is_seen
-        if not is_seen:
+        if is_seen:
+            self.delivery.end_review()
+        else:
             self.labelling.stop_guide()
             self.classes.put_down()
         self.refresh()

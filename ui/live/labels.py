@@ -300,6 +300,4 @@ class Labels(QObject):
             self.changed.emit()
 
     def _count(self) -> None:
-        has_field = self.layer.fields().lookupField(self.field) >= 0
-        values = column(self.layer, self.field).values() if has_field else []
-        self.counts = Counter(map(as_text, values))
+        self.counts = Counter(map(as_text, column(self.layer, self.field).values()))

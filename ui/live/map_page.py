@@ -11,18 +11,15 @@ from qgis.PyQt.QtWidgets import QLabel
 from ...algorithms.language import tr
 from ...core.assess.views import headline
 from ...core.errors import LandweaveError
-from .delivery import CHECK_POINTS, CHECK_REPORT, MAP, MAP_REPORT, Delivery
+from .delivery import CHECK_POINTS, MAP, MAP_REPORT, Delivery
 from .session import Session
 from .widgets import Page, stress
-
-_FEWEST_CHECKED = 30
 
 
 class MapPage(Page):
     def __init__(self, session: Session, delivery: Delivery) -> None:
         super().__init__(session)
         self._delivery = delivery
-        self._checked = self._drawn = 0
         self.result = QLabel(wordWrap=True, alignment=Qt.AlignmentFlag.AlignCenter)
         self.result.setTextFormat(Qt.TextFormat.RichText)
         self.result.linkActivated.connect(lambda link: self.reporting(lambda: self._follow(link))())
@@ -62,17 +59,18 @@ class MapPage(Page):
     def refresh(self) -> None:
         session, work = self.session, self.session.work
         is_free = not session.job
-        self._checked, self._drawn = self._delivery.progress()
+        checked, drawn = self._delivery.progress()
         self.result.setVisible(not self.correcting)
         self.result.setText(self._in_words())
         self.again_button.setVisible(work.outdated and not self.correcting)
         self.again_button.setEnabled(is_free and bool(session.pixels and session.samples))
         self.apply_button.setVisible(work.uncorrected)
         self.apply_button.setEnabled(is_free)
-        self.check_button.setVisible(not (work.checked or work.uncorrected or self.correcting))
+        is_done = work.checked and checked == drawn
+        self.check_button.setVisible(not (is_done or work.uncorrected or self.correcting))
         self.check_button.setEnabled(is_free)
-        under_way = tr("Go on checking: {0} of {1}").format(self._checked, self._drawn)
-        self.check_button.setText(under_way if self._checked < self._drawn else tr("Check it"))
+        under_way = tr("Go on checking: {0} of {1}").format(checked, drawn)
+        self.check_button.setText(under_way if checked < drawn else tr("Check it"))
         stress(self.again_button)
         stress(self.apply_button, self.correcting or not work.outdated)
         stress(self.check_button, not work.outdated)
@@ -101,23 +99,17 @@ class MapPage(Page):
             links.update(details=tr("By class"), again=tr("New points"))
         else:
             figure, lines = "?", [tr("Its accuracy is not known until it is checked.")]
-            if _FEWEST_CHECKED <= self._checked < self._drawn:
-                links["finish"] = tr("Finish with {0} points").format(self._checked)
         anchors = " &nbsp; ".join(f'<a href="{k}">{html.escape(v)}</a>' for k, v in links.items())
         text = "<br>".join(map(html.escape, lines))
         return f'<p style="font-size:28pt"><b>{figure}</b></p><p>{text}</p><p>{anchors}</p>'
 
     def _follow(self, link: str) -> None:
         delivery = self._delivery
-        steps = {
-            "details": delivery.show_details,
-            "again": delivery.draw_points,
-            "finish": delivery.assess,
-        }
+        steps = {"details": delivery.show_details, "again": delivery.draw_points}
         if link in steps:
             steps[link]()
             return
-        report = CHECK_REPORT if self.session.work.checked else MAP_REPORT
+        report = self.session.work.report if self.session.work.checked else MAP_REPORT
         if not (path := delivery.file(MAP if link == "folder" else report)):
             raise LandweaveError(tr("That file is gone: make the map again."))
         QDesktopServices.openUrl(QUrl.fromLocalFile(str(path.parent if link == "folder" else path)))

@@ -41,6 +41,8 @@ class Work:
     """Whether corrections have."""
     checked: bool = False
     """Whether the stored check is of the map as it is."""
+    report: str = ""
+    """The name of that check's report."""
     page: int = IMAGES_PAGE
     opacity: int = 70
     is_open: bool = False
