@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
+from .catalogue.classes import INTERPRETED, NOTE, REFERENCE, TARGET, ZONES_FIELD, ZONES_LAYER
 from .errors import LandweaveError
 
 _LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".csv", ".xlsx")
@@ -11,7 +12,7 @@ _PACKAGE_TABLES = ("gpkg_", "rtree_", "sqlite_", "layer_styles")
 _PLACES = {"design", "stratum", "x", "longitude", "lon", "wkt"}
 _SAMPLE_FIELDS = {
     *("id", "reference", "ref_name", "map", "classes", "design", "stratum", "total_ha"),
-    *("strat_name", "strat_ha", "strat_px", "strat_n"),
+    *("strat_name", "strat_ha", "strat_px", "strat_n", "zone", TARGET, ZONES_LAYER, ZONES_FIELD),
 }
 
 
@@ -76,12 +77,13 @@ def _fields(path: Path) -> dict[str, str]:
 
 
 def _label_fields(fields: dict[str, str]) -> list[str]:
-    """Give `reference`, and in a drawn sample also any field that the user added."""
+    """Give the interpreters' fields, and in a drawn sample also any field that the user added."""
     drawn = {"design", "stratum"} <= fields.keys()
+    interpreted = {*INTERPRETED} if REFERENCE in fields else {*INTERPRETED} - {NOTE}
     return [
         field
         for key, field in fields.items()
-        if key in ("reference", "ref_name") or (drawn and key not in _SAMPLE_FIELDS)
+        if key in interpreted or (drawn and key not in _SAMPLE_FIELDS)
     ]
 
 

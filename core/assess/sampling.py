@@ -3,19 +3,28 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Mask
 from ..feedback import Feedback
 from ..parallel import thread_map
-from ..raster.classmap import ClassMap
-from ..raster.grid import TILE, Window
+from ..raster.grid import TILE, Grid, Window
 from ..raster.ground import in_space, pixel_areas, uniform_area
 from .census import Census
 
 _SPARE = 30  # candidates for each sample, if some will be too close to others
 _MOST_CANDIDATES = 2_000_000
+
+
+class Coded(Protocol):
+    """Whole numbers on a grid, such as a class map."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    def read(self, window: Window, /) -> tuple[Array, Mask]: ...
 
 
 def size_for(error: float, shares: Array, accuracies: Array, *, stratified: bool) -> int:
@@ -48,8 +57,28 @@ def allocate(size: int, shares: Array, floor: int, pixels: Array, *, fixed: bool
     return counts
 
 
+def allocate_to_zones(
+    by_class: Array, hectares: Array, pixels: Array, floors: Array, size: int | None
+) -> Array:
+    """Share each class's points among the zones, which are rows, and give each zone its floor.
+
+    Every class in a zone gets two points. With a `size`, all is then scaled to that.
+    """
+    counts = np.maximum(np.ceil(by_class * hectares / hectares.sum(axis=0) - 1e-9), 2)
+    for zone, floor in enumerate(floors.tolist()):
+        if floor and (own := pixels[zone] > 0).any():
+            shares = hectares[zone, own] / hectares[zone].sum()
+            least = allocate(floor, shares, floor // 10, pixels[zone, own], fixed=True)
+            counts[zone, own] = np.maximum(counts[zone, own], least)
+    counts = np.minimum(counts, pixels).astype(int)
+    if size:
+        own = pixels > 0
+        counts[own] = allocate(size, counts[own] / counts.sum(), 2, pixels[own], fixed=True)
+    return counts
+
+
 def draw(
-    classes: ClassMap,
+    classes: Coded,
     stratum_of: Mapping[int, int],
     strata: Census,
     wanted: Mapping[int, int],

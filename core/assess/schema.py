@@ -13,7 +13,12 @@ Record = dict[str, Any]
 """What one method adds, and only its own part of the report reads."""
 
 
-class Bounded(TypedDict):
+class _Mapped(TypedDict, total=False):
+    mapped_ha: float
+    """What the map itself shows, beside the estimate for a zone or of change."""
+
+
+class Bounded(_Mapped):
     """An estimate with its standard error and its 95% interval."""
 
     value: float
@@ -89,7 +94,6 @@ class Zone(TypedDict, total=False):
     points: int
     too_few: bool
     area_ha: list[Bounded]
-    mapped_area_ha: list[float]
     change: Change
 
 

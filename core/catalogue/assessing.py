@@ -8,7 +8,9 @@ from . import classes, shared
 from .model import Algorithm, Kind, Parameter, Result
 
 UNKNOWN, SIMPLE, STRATIFIED = "Unknown", "Simple random", "Stratified"
+AUTOMATIC, TWO_STRATA, EACH_CLASS = "Automatic", "Change and no change", "Each class"
 MAX_SAMPLE = 1_000_000
+FEWEST_IN_ZONE = 30
 
 MAP = Parameter(
     "MAP",
@@ -62,6 +64,14 @@ VALIDATION_STRATA = replace(
     label="Strata of the validation samples",
     help="The earlier map that they were stratified on. A layer from “Draw a sample” needs none.",
 )
+_ZONES = Parameter("ZONES", Kind.POLYGONS, "Zones", "Such as districts. They may overlap.")
+_ZONE_FIELD = Parameter(
+    "ZONE_FIELD",
+    Kind.FIELD,
+    "Field that names the zones",
+    "Polygons of one name are one zone. If empty, each goes by its feature id.",
+    parent="ZONES",
+)
 _WEIGHTED = Result("WEIGHTED_ACCURACY", "Overall accuracy, weighted by area")
 
 ASSESS = Algorithm(
@@ -70,8 +80,9 @@ ASSESS = Algorithm(
     shared.ASSESS,
     "Use this to measure the accuracy of any class map, against reference samples or a reference "
     "raster.\n\n"
-    "With a random sample it also estimates each class's true area, with a 95% interval. Samples "
-    "on nodata are left out and counted.",
+    "With a random sample it also estimates each class's true area, with a 95% interval: in the "
+    "whole map and in each zone. For a change map it adds all change, and each class's loss, gain "
+    "and net change. Samples on nodata are left out and counted.",
     (
         MAP,
         _SAMPLES,
@@ -83,12 +94,28 @@ ASSESS = Algorithm(
             "Reference raster, in place of samples",
             "A trusted map with the same classes. Every pixel that both cover is compared.",
         ),
+        replace(_ZONES, help="Such as districts, for the areas in each. It needs a random sample."),
+        _ZONE_FIELD,
         replace(classes.LEGEND, advanced=True),
         _STRATA,
         MAP_FIELD,
         BAND,
         shared.THREADS,
         *shared.SCORED,
+        Parameter(
+            "ZONE_TABLE",
+            Kind.TABLE_OUT,
+            "Areas by zone",
+            "A row for each zone and class, with the estimated hectares and their interval.",
+            extensions=("gpkg", "csv", "xlsx"),
+        ),
+        Parameter(
+            "ZONE_LAYER",
+            Kind.VECTOR_OUT,
+            "Zones with their areas",
+            "Coloured by the largest class, or by the share that changed.",
+            extensions=("gpkg", "geojson"),
+        ),
     ),
     "assessing",
     (*shared.ACCURACY, _WEIGHTED),
@@ -130,10 +157,35 @@ SAMPLE = Algorithm(
             "MIN_PER_CLASS",
             Kind.INTEGER,
             "Fewest points in a class",
-            "For a stratified sample. It comes on top of what the target error needs, but within "
+            "Or in a stratum of change. It comes on top of what the target error needs, but within "
             "a given number of points.",
             default=50,
             limits=(2, 10_000),
+        ),
+        replace(_ZONES, help="Such as districts. Each gets enough points for areas of its own."),
+        _ZONE_FIELD,
+        Parameter(
+            "MIN_PER_ZONE",
+            Kind.INTEGER,
+            "Fewest points in a zone",
+            f"Under {FEWEST_IN_ZONE} are too few to quote. A given number of points may allow less.",
+            default=50,
+            limits=(2, 10_000),
+        ),
+        Parameter(
+            "CHANGE_STRATA",
+            Kind.CHOICE,
+            "Strata of a change map",
+            "Automatic takes no change, the four largest changes, and all other change.",
+            default=AUTOMATIC,
+            choices=(AUTOMATIC, TWO_STRATA, EACH_CLASS),
+        ),
+        Parameter(
+            "FOCUS_CLASS",
+            Kind.TEXT,
+            "Or the class whose change matters most",
+            "Such as Forest. The strata are then its loss, its gain, where it stayed, other "
+            "change and the rest.",
         ),
         Parameter(
             "MIN_DISTANCE",
@@ -248,14 +300,8 @@ AREAS = Algorithm(
     "include the map's errors: “Assess a map” corrects for those.",
     (
         MAP,
-        Parameter("ZONES", Kind.POLYGONS, "Zones", "Such as districts. They may overlap."),
-        Parameter(
-            "ZONE_FIELD",
-            Kind.FIELD,
-            "Field that names the zones",
-            "Polygons of one name are one zone. If empty, each goes by its feature id.",
-            parent="ZONES",
-        ),
+        _ZONES,
+        _ZONE_FIELD,
         MAP_FIELD,
         BAND,
         shared.THREADS,

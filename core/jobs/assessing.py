@@ -16,14 +16,20 @@ from ..raster.grid import Grid
 from ..raster.ground import uniform_area
 from .job import Job
 from .parameters import AssessParameters, ExportParameters, Parameters
+from .shared.estimating import assess_on_samples
 from .shared.opening import common_grid, counted, open_source, recoded
 from .shared.publishing import publish, write_sheets
-from .shared.references import References, score_maps
+from .shared.references import References
 
 
 def assess(job: Job[AssessParameters]) -> dict[str, Any]:
     if bool(job.params.SAMPLES) == bool(job.params.REFERENCE):
         raise LandweaveError("Give either SAMPLES or a REFERENCE raster to assess the map against.")
+    if job.params.ZONES and job.params.REFERENCE:
+        raise LandweaveError(
+            "ZONES needs SAMPLES. For the hectares of a reference raster in each zone, use "
+            "“Measure class areas”."
+        )
     crosswalk = read_crosswalk(job.params.LEGEND) if job.params.LEGEND else None
     source = open_source(job, job.params.MAP, job.params.BAND, crosswalk)
     references = References.read(job)
@@ -39,9 +45,7 @@ def assess(job: Job[AssessParameters]) -> dict[str, Any]:
         if lacking:
             notes = [f"The legend lacks these codes of the map, which count as wrong: {lacking}."]
     if references:
-        ((_, assessment),) = score_maps(
-            job, references, [mapped], mapped.legend, grid, recoded=bool(crosswalk)
-        )
+        assessment = assess_on_samples(job, references, mapped, grid, recoded=bool(crosswalk))
     elif truth:
         both, legend = harmonised(
             [mapped, counted(job, truth, job.feedback.stage(0.3, 0.6))], job.feedback

@@ -1,4 +1,4 @@
-"""Legends for the change between two maps, and reading their classes back as transitions."""
+"""Legends for the change between two maps."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def _coding(legend: Legend, hectares: Array, own: Array) -> Coding:
         parts = np.arange(1, len(legend) + 1)
     codes = parts[:, None] * 10 ** max(len(str(parts.max())), 2) + parts
     classes = legend.categories
-    found = [_transition(int(codes[a, b]), classes[a], classes[b]) for a, b in np.argwhere(own)]
+    found = [transition(int(codes[a, b]), classes[a], classes[b]) for a, b in np.argwhere(own)]
     other = int(codes.max()) + 1
     if (hectares[~own] > 0).any():
         found.append(Category(other, OTHER, _OTHER_COLOUR))
@@ -54,7 +54,8 @@ def _coding(legend: Legend, hectares: Array, own: Array) -> Coding:
     return coded, np.append(table, coded.nodata).astype(coded.dtype)
 
 
-def _transition(code: int, before: Category, after: Category) -> Category:
+def transition(code: int, before: Category, after: Category) -> Category:
+    """Name and colour the class of pixels that went from one class to another, or stayed."""
     if before.code == after.code:
         return Category(code, f"Stable {before.name}", faded(before.colour))
     name = f"{before.name} → {after.name}"
