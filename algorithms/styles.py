@@ -23,6 +23,7 @@ from qgis.PyQt.QtGui import QColor
 
 from .photo_style import GridCells, PhotoPoints
 from .point_styles import ClassPoints, Rings
+from .zone_style import ZoneEstimates
 
 
 class Ramp(QgsProcessingLayerPostProcessorInterface):
@@ -106,6 +107,7 @@ STYLES: dict[str, Callable[[], Any]] = {
     "verifymap CELLS": GridCells,
     "suggest OUTPUT": Rings,
     "samplesfrommap OUTPUT": ClassPoints,
+    "assess ZONE_LAYER": ZoneEstimates,
     "POLYGONS": ByClass,
     "mapparcels OUTPUT": ByClass,
     "classifyparcels OUTPUT": ByClass,

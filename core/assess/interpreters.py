@@ -34,7 +34,7 @@ class Unsure:
         return Doubt(float(strata.weights[of].sum()), float(shares.max()))
 
     def extremes(self) -> list[tuple[float, Floats]]:
-        """Give the accuracy, and its interval, if the map is wrong or right at all unsure points."""
+        """Give the accuracy and its interval if the map is wrong or right at all unsure points."""
         scored, unsure = self.scored, self.guessed | self.blank
         right = scored.mapped == scored.samples.codes
         return [self._share(right & ~unsure), self._share(right | unsure)]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Labels, Mask
+from ..arrays import Array, Floats, Indices, Labels, Mask
 from .schema import Bounded
 from .strata import Strata, Total, share_of
 
+_LOPSIDED = 0.7
 _SAME_AREA = 0.03  # by which a zone's outline and the pixels of its strata may differ
 
 
@@ -34,11 +35,13 @@ class Areas(NamedTuple):
         # A few samples may show a correlation by chance, so none is allowed to narrow the interval.
         correlation = correlation.clip(-1, 0)
 
-        def joined(first: Floats, second: Floats) -> Floats:
-            return np.sqrt(first**2 + second**2 - 2 * correlation * first * second)
+        def reach(falling: Areas, rising: Areas) -> Floats:
+            down, up = falling.below, rising.above
+            joined = np.sqrt(down**2 + up**2 - 2 * correlation * down * up)
+            # An area that rests on two or three samples is too lopsided for that rule.
+            return np.where(down > _LOPSIDED * falling.value, down + up, joined)
 
-        below, above = joined(self.below, other.above), joined(self.above, other.below)
-        return Areas(self.value - other.value, variance, below, above)
+        return Areas(self.value - other.value, variance, reach(self, other), reach(other, self))
 
     def within(self, most: Floats | float) -> Areas:
         """Cut the intervals to what lies between nothing and `most`."""
@@ -88,7 +91,7 @@ class WholeMap:
         found = Areas(value, self.variance(sets), (value - low).clip(0), (high - value).clip(0))
         return self.doubt.widen(found).within(self.hectares)
 
-    def variance(self, values: Floats) -> Floats:
+    def variance(self, values: Array) -> Floats:
         """Give the variance of totals to which each class adds its `values`."""
         weights = self.strata.weights[self.strata.of]
         own = values[self.reference].astype(float)
@@ -144,7 +147,7 @@ class OneZone:
         return cls(mapped[inside], reference[inside], part, mapped_ha, known, doubt)
 
     def areas(self, sets: Mask) -> Areas:
-        on_map, total = self.mapped_ha @ sets, self.mapped_ha.sum()
+        on_map, total = self.mapped_ha @ sets, float(self.mapped_ha.sum())
         if not len(self.mapped):
             return Areas(on_map, np.full(len(on_map), np.nan), on_map, total - on_map)
         said, true = sets[self.mapped], sets[self.reference]
@@ -157,7 +160,7 @@ class OneZone:
         below, above = (found.below + shift).clip(0), (found.above - shift).clip(0)
         return self.doubt.widen(Areas(value, found.variance, below, above)).within(total)
 
-    def variance(self, values: Floats) -> Floats:
+    def variance(self, values: Array) -> Floats:
         """Give the variance of totals to which each class adds its `values`."""
         if not len(self.mapped):
             return np.full(values.shape[1], np.nan)
@@ -165,7 +168,8 @@ class OneZone:
 
     def _errors(self, wrong: Mask, where: Mask) -> Areas:
         """Estimate the hectares of errors that can lie only in the mapped classes `where`."""
-        possible, unseen = None, np.zeros(where.shape[1])
+        possible = None
+        unseen: Floats | float = 0
         if self.holds is not None:
             possible = self.holds @ where
             unseen = (self.mapped_ha * ~self.holds.any(axis=0)) @ where
@@ -179,13 +183,13 @@ class OneZone:
         return weights * (self.mapped_ha / np.maximum(asked, 1e-12)).clip(0, 1)[self.mapped]
 
 
-def _by_stratum(values: Floats, strata: Strata) -> Floats:
+def _by_stratum(values: Array, strata: Strata) -> Floats:
     sums = np.zeros((len(strata.hectares), values.shape[1]))
     np.add.at(sums, strata.of, values)
     return sums
 
 
-def _variance(values: Floats, strata: Strata) -> Floats:
+def _variance(values: Array, strata: Strata) -> Floats:
     """Give the variance of the stratified totals of the samples' values. Other samples have 0."""
     squares, sums = _by_stratum(values**2, strata), _by_stratum(values, strata)
     return (strata.scale @ (squares - sums**2 / strata.drawn[:, None])).clip(0)

@@ -168,7 +168,7 @@ SAMPLE = Algorithm(
             "MIN_PER_ZONE",
             Kind.INTEGER,
             "Fewest points in a zone",
-            f"Under {FEWEST_IN_ZONE} are too few to quote. A given number of points may allow less.",
+            f"Under {FEWEST_IN_ZONE} are too few to quote. A given size may allow fewer.",
             default=50,
             limits=(2, 10_000),
         ),

@@ -56,7 +56,7 @@ MAPCHANGE = Algorithm(
         replace(_MASKS, name="AFTER_MASKS", label="Cloud masks of the later images"),
         *_READING,
         replace(images.SEASONS, advanced=True),
-        replace(mapping.LEARNER, advanced=True),
+        replace(mapping.RECIPE_LEARNER, advanced=True),
         *(parameter for parameter in mapping.TRAINING if parameter.name in _TRAINING),
         *shared.TILED,
         CHANGE_OUTPUTS[0],

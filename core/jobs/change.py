@@ -7,14 +7,13 @@ import numpy as np
 
 from ..arrays import Array
 from ..catalogue import Layer
-from ..catalogue.mapping import AS_THEY_ARE, OURS
 from ..errors import LandweaveError
 from ..features.stack import Stack
 from ..feedback import Feedback
 from ..learn.model import Model
 from ..legends.legend import Legend
-from ..methods.change.method import ChangeModel, fit_change
-from ..methods.regional.method import PRESETS, fit_region
+from ..methods.change.method import EARLIER, LATER, ChangeModel, fit_change
+from ..methods.regional.method import fit_region
 from ..raster.classmap import ClassMap
 from ..raster.grid import Window
 from ..raster.region import Region, require_overlap
@@ -45,10 +44,9 @@ def mapchange(job: Job[MapchangeParameters]) -> dict[str, float]:
     )
 
     def fit(stack: Stack, own: Samples, step: Feedback) -> Model:
-        # A small new clearing is unlike its surroundings, so the later date goes by pixels alone.
-        date, recipe = ("earlier", OURS) if stack is before else ("later", AS_THEY_ARE)
+        date, preset = ("earlier", EARLIER) if stack is before else ("later", LATER)
         name = f"{layer}, at the {date} date"
-        model, result = fit_region(stack, own, name, PRESETS[recipe], plan, job.threads, step)
+        model, result = fit_region(stack, own, name, preset, plan, job.threads, step)
         log_left_out(job, name, result.samples.dropped)
         if len(result.held):
             step.info(f"The {date} date agrees with {result.right.mean():.0%} of held-out samples.")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..catalogue import Extent, Layer
 
-type Output = Literal['AGREEMENT', 'APPLICABILITY', 'ASSESSMENT', 'CATEGORIES', 'CELLS', 'CHANGED', 'CLEAR_VIEWS', 'CONFIDENCE', 'DESCRIPTIONS', 'LEGEND', 'MATRIX', 'MODEL', 'OUTPUT', 'PACK', 'POLYGONS', 'PROBABILITIES', 'RASTER', 'REJECTED', 'REPORT', 'SEGMENTS', 'STRATA', 'TABLE', 'TABLES', 'WIDTHS']
+type Output = Literal['AGREEMENT', 'APPLICABILITY', 'ASSESSMENT', 'CATEGORIES', 'CELLS', 'CHANGED', 'CLEAR_VIEWS', 'CONFIDENCE', 'DESCRIPTIONS', 'LEGEND', 'MATRIX', 'MODEL', 'OUTPUT', 'PACK', 'POLYGONS', 'PROBABILITIES', 'RASTER', 'REJECTED', 'REPORT', 'SEGMENTS', 'STRATA', 'TABLE', 'TABLES', 'WIDTHS', 'ZONE_LAYER', 'ZONE_TABLE']
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -919,7 +919,7 @@ class MapchangeParameters(Learning):
     IMAGE_PRODUCT: str
     RESCALE: str | None = None
     SEASONS: str
-    LEARNER: str
+    LEARNER: str | None = None
     LEARNER_OPTIONS: str | None = None
     TUNE: int
     NAME_FIELD: str | None = None
@@ -944,6 +944,8 @@ class AssessParameters(Parameters):
     CLASS_FIELD: str | None = None
     DESIGN: Literal['Unknown', 'Simple random', 'Stratified']
     REFERENCE: Layer | None = None
+    ZONES: Layer | None = None
+    ZONE_FIELD: str | None = None
     LEGEND: Layer | None = None
     STRATA: Layer | None = None
     MAP_FIELD: str | None = None
@@ -964,6 +966,11 @@ class SampleParameters(Parameters):
     SIZE: int | None = None
     TARGET_ERROR: float
     MIN_PER_CLASS: int
+    ZONES: Layer | None = None
+    ZONE_FIELD: str | None = None
+    MIN_PER_ZONE: int
+    CHANGE_STRATA: Literal['Automatic', 'Change and no change', 'Each class']
+    FOCUS_CLASS: str | None = None
     MIN_DISTANCE: float
     EXPECTED_ACCURACY: str
     BAND: int | None = None

@@ -132,7 +132,8 @@ def _in_zones(job: Job[SampleParameters], source: ClassMap, whole: _Plan, given:
     zoned = ZonedMap(source, whole.groups, Zones(shapes, layer.crs))
     census = tally(source.grid, zoned.read, job.threads, job.feedback.stage(0.2, 0.5))
     keys, size = sorted(census.pixels), job.params.SIZE
-    pixels, hectares = np.zeros((2, len(names) + 1, len(whole.wanted)))
+    hectares = np.zeros((len(names) + 1, len(whole.wanted)))
+    pixels = np.zeros(hectares.shape, np.int64)
     pixels.flat[keys] = [census.pixels[key] for key in keys]
     hectares.flat[keys] = [census.hectares[key] for key in keys]
     if not pixels[1:].any():

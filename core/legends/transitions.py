@@ -65,7 +65,7 @@ class Transitions:
         base, names = coding
         wanted = {divmod(code, base) for code in labels if base < code < base**2}
         if len(names) ** 2 < MAX_CLASSES:
-            wanted |= set(product(names, repeat=2))
+            wanted |= set(product(names, names))
         names = {part: names.get(part, str(part)) for pair in wanted for part in pair}
         classes = {c.code: c for c in Legend.named(names)}
         added = (transition(a * base + b, classes[a], classes[b]) for a, b in wanted)

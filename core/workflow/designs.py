@@ -178,3 +178,10 @@ def _require_own_strata(vectors: Vectors, samples: Samples, codes: Labels, mappe
             f"The field “{field}” of “{vectors.name}” does not follow the classes of "
             f"“{mapped.name}”: give the map that the sample was drawn on as STRATA."
         )
+
+
+def drawn_as(design: Design) -> str:
+    """Name the design in a sentence without its full stop."""
+    if design.kind == STRATIFIED:
+        return "They are a stratified sample"
+    return "They are a simple random sample"

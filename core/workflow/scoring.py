@@ -22,7 +22,7 @@ from ..objects.smoothing import label
 from ..parallel import thread_map
 from ..raster.grid import Grid, Window
 from ..vector.samples import Samples
-from .designs import StatedDesign, sample_design, sample_units
+from .designs import StatedDesign, drawn_as, sample_design, sample_units
 from .samples import SampleLayer
 
 _NEAR = 64  # pixels a side, within which samples are predicted together
@@ -123,7 +123,7 @@ def _validated(
         assessment["notes"].append(too_near)
         return scored, assessment
     if isinstance(design, Design):
-        basis += f", a {design.kind.lower()} sample"
+        basis += f". {drawn_as(design)}"
     assessment = assess_samples(scored, "", f"{basis}. None overlaps the training samples.")
     if not isinstance(design, Design):
         assessment["notes"].append(design)

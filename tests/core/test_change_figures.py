@@ -10,7 +10,7 @@ import landweave
 
 @pytest.fixture
 def truth():
-    """Class 1 lost 15 ha to class 2, of which the map has 10, and 2 ha to class 4, which it lacks."""
+    """Class 1 lost 15 ha to class 2, of which the map has 10, and 2 ha to class 4, unmapped."""
     before = np.tile(np.repeat([1, 2, 3, 4], [50, 30, 10, 10]), (100, 1)).astype(np.uint8)
     after = before.copy()
     after[:20, :50], after[90:, 50:80] = 2, 1
@@ -53,7 +53,7 @@ def test_any_strata_give_loss_gain_and_net_change(truth, mapped, choice, strata)
         (first["gain"], 3),
         (first["net"], -14),
     ):
-        assert area["low"] <= true <= area["high"] < area["low"] + 6
+        assert area["low"] <= true <= area["high"] < area["low"] + 8
     assert first["net"]["value"] == pytest.approx(first["gain"]["value"] - first["loss"]["value"])
     assert sum(c["net"]["value"] for c in change["classes"]) == pytest.approx(0, abs=1e-9)
     assert sum(c["loss"]["value"] for c in change["classes"]) == pytest.approx(

@@ -80,6 +80,7 @@ def test_every_tiled_algorithm_gives_the_local_result_also_when_a_worker_is_kill
     labelled = {key: inputs[key] for key in ("SAMPLES", "CLASS_FIELD")}
     both = {"MAPS": ["mapregion.tif", "smooth.tif"]}
     spots = {"INPUT": vector("spots.gpkg", points([5, 400], [9, 900])), "SNAP_TO": "image.tif"}
+    corner = "500000,506000,4999000,5000000 [EPSG:32633]"
     raster("small.tif", image[:, :90, :120])
     runs = {
         "mapregion": inputs | {"MODEL": "m.lwmodel", "FEATURES": "Texture"},
@@ -99,6 +100,9 @@ def test_every_tiled_algorithm_gives_the_local_result_also_when_a_worker_is_kill
         "combine": both,
         "compare": both,
         "change": {"BEFORE": "mapregion.tif", "AFTER": "smooth.tif"},
+        "mapchange": labelled
+        | {"BEFORE": "image.tif", "AFTER": raster("later.tif", image[:, ::-1]), "EXTENT": corner}
+        | {"LEARNER": "Logistic regression"},
         "fusemaps": both
         | labelled
         | {"LEARNER": "Logistic regression", "DISTANCE_TO": "spots.gpkg"},

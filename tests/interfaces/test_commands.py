@@ -117,6 +117,8 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
             "REPORT": "r.html",
         },
         "change": {"BEFORE": "map.tif", "AFTER": "smooth.tif", "OUTPUT": "c.tif", "TABLE": "c.csv"},
+        "mapchange": {key: samples[key] for key in ("SAMPLES", "CLASS_FIELD")}
+        | {"BEFORE": ["image.tif"], "AFTER": ["image.tif"], "OUTPUT": "from-to.tif"},
         "areas": {"MAP": "map.tif", "OUTPUT": "areas.xlsx"},
         "composite": {
             "SCENES": [
@@ -139,7 +141,15 @@ def test_in_a_fresh_profile_every_algorithm_is_listed_and_runs(tmp_path):
         },
         "parceltables": {"WIDTHS": "widths.csv"},
         "mapparcels": samples
-        | {"PARCELS": "blocks.gpkg", "LEARNER": "LightGBM", "OUTPUT": "use.gpkg"},
+        | {"PARCELS": "blocks.gpkg", "LEARNER": "LightGBM", "OUTPUT": "use.gpkg"}
+        | {"MODEL": "use.lwmodel"},
+        "classifyparcels": {
+            "MODEL": "use.lwmodel",
+            "PARCELS": "blocks.gpkg",
+            "IMAGES": "image.tif",
+            "OUTPUT": "used.gpkg",
+        },
+        "inspect": {"IMAGES": "image.tif", "OUTPUT": "inspected.csv"},
         "density": {
             "INPUT": "samples.gpkg",
             "CATEGORY_FIELD": "cover",

@@ -24,7 +24,7 @@ from ...vector.layer import Vectors, repaired
 from ...vector.placing import shapes_on
 from ...vector.samples import Samples, sample_pixels
 from ...vector.structure import with_clusters
-from ...workflow.designs import sample_design, sample_units, screened
+from ...workflow.designs import drawn_as, sample_design, sample_units, screened
 from ..job import Job
 from ..parameters import AssessParameters, CompareParameters, Parameters
 from .common import log_dropped
@@ -84,9 +84,9 @@ def score_maps(
     if len(maps) > 1:
         basis += " that all the maps cover"
     if isinstance(design, Design):
-        basis += f", a {design.kind.lower()} sample"
+        basis += f". {drawn_as(design)}"
         if design.kind == STRATIFIED and not records_design(vectors):
-            basis += f" with the classes of “{strata.name}” as its strata"
+            basis += ". " + f"Its strata are the classes of “{strata.name}”"
 
     results = []
     for one, mapped in zip(maps, codes, strict=True):

@@ -7,7 +7,7 @@ Each date has its own regional model. A pixel changes its class only if its surf
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...arrays import Bytes, Floats, Indices, Mask, by_cell
+from ...catalogue.mapping import NEIGHBOURHOOD, OURS
 from ...errors import LandweaveError
 from ...features.pixel_sample import PixelSample
 from ...features.stack import Stack
@@ -25,8 +26,19 @@ from ...objects.smoothing import label, normalised, smooth
 from ...parallel import thread_map
 from ...raster.grid import Window
 from ...vector.samples import Samples
+from ..regional.presets import PRESETS
 from .components import Components
 from .persistence import Persistence, pair_values
+
+EARLIER = PRESETS[OURS]
+LATER = replace(
+    EARLIER,
+    families=tuple(family for family in EARLIER.families if family != NEIGHBOURHOOD),
+    radius=0,
+    mixes=False,
+    details=False,
+)
+"""A small new clearing is unlike its surroundings, so the later date goes by pixels alone."""
 
 _WINDOWS, _SIDE = 128, 64
 _FITTED_PIXELS = 40_000
