@@ -7,7 +7,8 @@ from pathlib import Path
 
 from accuracy import accuracy
 from assessing import assess
-from fusing import bavaria, fusion
+from downloading import downloading
+from fusing import bavaria, fusion, rivers
 from learning import composite, learners
 from mapping import trees
 from objects import profiles, seams, segmentation
@@ -15,6 +16,7 @@ from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
 from scaling import scaling
 from scenes import ENV
+from starts import clusters, large_clusters, suggestions, wrong_maps
 from table import table
 from thermal import ladders
 from watershed import growth, instant, layouts, watershed
@@ -35,6 +37,7 @@ BENCHMARKS = {
         accuracy,
         fusion,
         bavaria,
+        rivers,
         cities,
         palmas,
         ladders,
@@ -45,6 +48,11 @@ BENCHMARKS = {
         segmentation,
         seams,
         profiles,
+        suggestions,
+        clusters,
+        large_clusters,
+        wrong_maps,
+        downloading,
     )
 }
 
