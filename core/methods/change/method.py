@@ -7,7 +7,7 @@ Each date has its own regional model. A pixel changes its class only if its surf
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -31,13 +31,7 @@ from .components import Components
 from .persistence import Persistence, pair_values
 
 EARLIER = PRESETS[OURS]
-LATER = replace(
-    EARLIER,
-    families=tuple(family for family in EARLIER.families if family != NEIGHBOURHOOD),
-    radius=0,
-    mixes=False,
-    details=False,
-)
+LATER = EARLIER.overruled([one for one in EARLIER.families if one != NEIGHBOURHOOD], radius=0)
 """A small new clearing is unlike its surroundings, so the later date goes by pixels alone."""
 
 _WINDOWS, _SIDE = 128, 64
