@@ -66,14 +66,16 @@ class Learning:
                 if name in settings
             }
             plan = replace(plan, learner=replace(learner, options=lighter))
+        image = prepared.inputs.image
         if coarse:
-            prepared = replace(prepared, source=self._without_neighbours)
+            source = self._without_neighbours
+            prepared = replace(prepared, source=source)
+            image = image and image._replace(values=source.blanked(image.values))
         if draft or coarse:  # both do without the smoothing that keeps details, which is slow
-            foreign = None if coarse else prepared.inputs.foreign
             prepared = replace(
                 prepared,
-                preset=prepared.preset.overruled(None, _DRAFT_RADIUS if not coarse else 0),
-                inputs=prepared.inputs._replace(foreign=foreign, steps=None),
+                preset=prepared.preset.overruled(None, 0 if coarse else _DRAFT_RADIUS),
+                inputs=prepared.inputs._replace(image=image and image._replace(steps=None)),
             )
         return fit_model(prepared, samples, "Samples", plan, 1, QUIET)
 

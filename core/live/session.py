@@ -76,6 +76,7 @@ class Session:
             "shape": grid.window.shape,
         }
         say("opened", {**where, "summary": summary})
+        self._chores.submit(self._pool_of, images.learning)  # while the user types the classes
 
     def step(self, messages: list[dict[str, Any]]) -> None:
         """Take in all that has come, and draw until there is more."""

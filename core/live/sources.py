@@ -65,9 +65,12 @@ class SampleFeatures(ImageFeatures):
             yield from super().at(points, squared, halo, threads, feedback)
             return
         found, each = self.memo.at(*pixels_of(self.grid, points)), np.arange(len(points))
-        if self._blank is not None:
-            found[:-1][self._blank] = np.nan
-        yield Patches(each, found[:-1], found[-1] > 0, each, each[squared, None, None])
+        yield Patches(
+            each, self.blanked(found[:-1]), found[-1] > 0, each, each[squared, None, None]
+        )
+
+    def blanked(self, values: Floats) -> Floats:
+        return values if self._blank is None else np.where(self._blank[:, None], np.nan, values)
 
 
 def depends_on_scale(features: Features) -> Mask:
