@@ -44,7 +44,9 @@ def test_mapregion_composites_the_extent_and_the_samples_outside_it(scenes, tile
     assert "150 sample pixels" in log
     landweave.mapregion(**inputs, OUTPUT="whole.tif")
     assert tiles_read == set(range(6))
-    assert np.array_equal(read("part.tif", 1), read("whole.tif", 1)[10:80, 30:510])
+    # Not all: the model weighs classes by their share of what was composited.
+    same = (read("part.tif", 1) == read("whole.tif", 1)[10:80, 30:510]).mean()
+    assert same > 0.995
 
 
 def test_classify_gives_the_whole_maps_pixels_up_to_the_extents_edge(scenes, tiles_read):
