@@ -145,7 +145,7 @@ def _of_pixels(
     if not len(places):
         return _Pool(grid.crs, places, places, None, seen)
     step = job.feedback.stage(0.5, 0.7)
-    values = PointFeatures.read(source, np.r_[places, seen], 0, job.threads, step).values
+    values: Array = PointFeatures.read(source, np.r_[places, seen], 0, job.threads, step).values
     probabilities, step = None, job.feedback.stage(0.7, 1)
     if model:
         values = model.bins.apply(values)
