@@ -1,6 +1,7 @@
 """Start Landweave from this folder, whatever its name, without putting it on the import path."""
 
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,19 @@ def load_package() -> None:
     spec.loader.exec_module(package)
 
 
+def tell_gdal_its_folders() -> None:
+    """Give GDAL the folders whose names it would misread in Windows' environment variables.
+
+    Under a user name in Cyrillic or Chinese it would lose JPEG 2000 and netCDF.
+    """
+    for name in ("GDAL_DRIVER_PATH", "GDAL_DATA"):
+        if not (folder := os.environ.get(name, "")).isascii():
+            from rasterio.env import set_gdal_config
+
+            set_gdal_config(name, folder)
+
+
 if __name__ == "__main__":
+    tell_gdal_its_folders()
     load_package()
     sys.exit(importlib.import_module("landweave.cli").main())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,10 @@ from qgis import utils
 from qgis.core import QgsDataProvider, QgsMapLayerStyle, QgsRasterLayer
 
 from ..core.errors import LandweaveError
+from ..core.files import is_held, refuse_held
 from .layers import file_of
+
+_CLOSING_SECONDS = 2
 
 
 class _Released(NamedTuple):
@@ -47,6 +51,22 @@ class Replaced:
                     "discard them, or choose a new file."
                 )
         return found
+
+    def refuse_early(self, on_main_thread: Callable[[Callable[[], object]], object]) -> None:
+        """Refuse a layer with unsaved edits, and a file that is open anywhere but in a layer."""
+        shown = {name for name, _ in self.layers()}
+        held = {name: Path(path) for name, path in self._outputs.items() if is_held(Path(path))}
+        try:
+            if shown & held.keys():
+                on_main_thread(self.let_go)
+                deadline = time.monotonic() + _CLOSING_SECONDS
+                while any(map(is_held, held.values())) and time.monotonic() < deadline:
+                    time.sleep(0.05)  # a drawing that was stopped closes its files a little later
+            for name, path in held.items():
+                refuse_held(name, path)
+        finally:
+            if self.released:
+                on_main_thread(lambda: self.take_back({}))
 
     @property
     def released(self) -> bool:

@@ -28,6 +28,9 @@ class Feedback:
     cancelled: Callable[[], bool] = lambda: False
     scratch: Callable[[str], object] = lambda folder: None
     """Told of each folder that must be removed if the job is killed."""
+    lets_go: bool = False
+    """Whether the caller may hold earlier outputs open until the progress is 1. It then sees for
+    itself, before the job, that no other program does."""
 
     def stage(self, start: float, end: float) -> Feedback:
         """The same feedback for a step that takes the job from `start` to `end`."""

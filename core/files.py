@@ -1,12 +1,17 @@
 """Which files make up a source, and which go with an output."""
 
+from __future__ import annotations
+
+import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree  # nosec B405
 
 from .catalogue.values import exists
+from .errors import LandweaveError
 
 # Left by GDAL or QGIS beside an earlier file of the same name, they would describe the new one.
 _AFTER_NAME = (
@@ -24,6 +29,10 @@ _SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".qpj", ".cpg")
 _SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx", ".fbn", ".fbx", ".idm", ".ind", ".ain", ".aih")
 _AFTER_STEM = {".shp": (*_SHAPEFILE_PARTS, *_SHAPEFILE_INDEXES), ".csv": (".csvt",)}
 _VRT_SOURCES = ("SourceFilename", "SourceDataset", "SrcDataSource")
+_SHARING_VIOLATION = 32
+_EXTENDED = "\\\\?\\"
+# Windows allows 259 characters. The rest is for a draft folder and what a job keeps in it.
+_LONGEST_PLAIN_PATH = 170
 
 
 def sidecars(path: Path) -> list[Path]:
@@ -37,6 +46,39 @@ def sidecars(path: Path) -> list[Path]:
 
 def _identity(path: Path) -> tuple[int, str]:
     return path.stat().st_ino, path.name.casefold()
+
+
+def is_held(path: Path) -> bool:
+    """Whether a program has this file or a sidecar open, so that Windows cannot replace it."""
+    if sys.platform != "win32":
+        return False
+    path = extended(path)
+    for file in (path, *sidecars(path)):
+        try:
+            file.rename(file)  # opening it would succeed, as GDAL shares reading and writing
+        except OSError as error:
+            if error.winerror == _SHARING_VIOLATION:
+                return True
+    return False
+
+
+def refuse_held(name: str, target: Path) -> None:
+    """Refuse the output `name` if its file could not be replaced because it is open."""
+    if is_held(target):
+        raise LandweaveError(
+            f"{name} would replace “{target.name}”, which a program has open: close it there, or "
+            "choose another name."
+        )
+
+
+def extended(path: Path) -> Path:
+    """Spell a long absolute path so that Windows does not hold it to 259 characters."""
+    if sys.platform != "win32":
+        return path
+    if len(str(path)) <= _LONGEST_PLAIN_PATH or str(path).startswith(_EXTENDED):
+        return path
+    plain = os.path.normpath(path)
+    return Path(_EXTENDED + (f"UNC{plain[1:]}" if plain.startswith("\\\\") else plain))
 
 
 def on_disk(source: str) -> Path | None:

@@ -8,18 +8,20 @@ import os
 import platform
 import secrets
 import shutil
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import LandweaveError
 from .feedback import Feedback
-from .files import on_disk, sidecars, sources_behind
+from .files import extended, on_disk, refuse_held, sidecars, sources_behind
 from .protection import refuse_users_work
 
 _HIDDEN = ".landweave-"
 _VECTOR_FILES = (".gpkg", ".shp", ".geojson")
+_PAUSES = (0.05, 0.2, 0.75, 2)  # seconds
 
 
 def is_scratch(path: Path) -> bool:
@@ -32,6 +34,7 @@ class Outputs:
 
     def __init__(self, targets: Mapping[str, Path], feedback: Feedback) -> None:
         self.targets, self._feedback = dict(targets), feedback
+        self._files = {name: extended(target) for name, target in targets.items()}
         self._folders: dict[str, Path] = {}
         self._scratch: list[Path] = []
         self._inputs: set[tuple[int, int | Path]] = set()
@@ -45,7 +48,7 @@ class Outputs:
         # A table's coordinate system has the name of a shapefile's.
         described = [file.with_suffix(".prj") for file in files if file.suffix.lower() == ".csv"]
         self._inputs |= {_inode(file) for file in (*files, *described) if file.is_file()}
-        for name, target in self.targets.items():
+        for name, target in self._files.items():
             for file in (target, *sidecars(target)):
                 if file.is_file() and _inode(file) in self._inputs:
                     raise LandweaveError(
@@ -54,22 +57,25 @@ class Outputs:
 
     def prepare(self) -> None:
         """See that every target can be written, before any work is done."""
-        taken: dict[Path, str] = {}
-        for name, target in self.targets.items():
-            if (other := taken.setdefault(target.resolve(), name)) != name:
+        taken: dict[str, str] = {}
+        for name, target in self._files.items():
+            # On Windows, macOS and most shared drives, Map.tif is map.tif.
+            if (other := taken.setdefault(str(target.resolve()).lower(), name)) != name:
                 raise LandweaveError(
                     f"{name} and {other} are both “{target.name}”: give each its own file."
                 )
             folder = _hidden_beside(target)
             self._feedback.scratch(str(folder))
             try:
+                if not self._feedback.lets_go:
+                    refuse_held(name, target)
                 if target.exists():
                     target.open("r+b").close()
                     refuse_users_work(name, target)
                 _remove_abandoned(target.parent)
                 folder.mkdir()
             except OSError as error:
-                raise _unwritable(name, target, error) from None
+                raise _unwritable(name, self.targets[name], error) from None
             self._folders[name] = folder
 
     def draft(self, name: str) -> Path:
@@ -77,7 +83,7 @@ class Outputs:
 
     def scratch(self) -> Path:
         """A new folder for work in progress, on the outputs' disk, which has room for such."""
-        folder = _hidden_beside(next(iter(self.targets.values())))
+        folder = _hidden_beside(next(iter(self._files.values())))
         self._feedback.scratch(str(folder))
         self._scratch.append(folder)
         folder.mkdir()
@@ -86,16 +92,24 @@ class Outputs:
     def commit(self) -> dict[str, Path]:
         """Move the drafts into place, and give their paths.
 
-        If one cannot go, the earlier files all come back.
+        If one cannot go, the earlier files all come back, and the new ones are kept beside them.
         """
-        written = {name: path for name, path in self.targets.items() if self.draft(name).exists()}
-        for name, target in self.targets.items():
-            if name in written:  # again, as labels may have been added while the job ran
-                refuse_users_work(name, target, self.draft(name))
-            else:
+        written = {name: path for name, path in self._files.items() if self.draft(name).exists()}
+        for name, target in self._files.items():
+            if name not in written:
                 kept = f" “{target.name}” is still the earlier file." if target.exists() else ""
                 self._feedback.warn(f"{name} was not written: this run has nothing for it.{kept}")
-        self._feedback.progress(1)
+        try:
+            # Again, as labels may have been added while the job ran.
+            for name, target in written.items():
+                refuse_users_work(name, target, self.draft(name))
+            self._feedback.progress(1)
+            self._move_into_place(written)
+        except LandweaveError as error:
+            raise LandweaveError(f"{error} {self._keep(written)}") from None
+        return {name: self.targets[name] for name in written}
+
+    def _move_into_place(self, written: Mapping[str, Path]) -> None:
         styles = {style for target in written.values() if (style := self._stale_style(target))}
         moves: list[tuple[Path, Path]] = []
         for name, target in written.items():
@@ -111,15 +125,36 @@ class Outputs:
                     *set_aside,
                     *((draft, target.with_name(draft.name)) for draft in drafts),
                 ):
-                    move[0].replace(move[1])
+                    _move(*move)
                     moves.append(move)
             except OSError as error:
                 for start, end in reversed(moves):
-                    end.replace(start)
-                raise _unwritable(name, target, error) from None
+                    with suppress(OSError):  # an earlier file that stays behind is kept too
+                        _move(end, start)
+                raise _unwritable(name, self.targets[name], error) from None
             for old, new in set_aside:
                 self._feedback.info(f"The earlier style “{old.name}” is now “{new.name}”.")
-        return written
+
+    def _keep(self, written: Mapping[str, Path]) -> str:
+        """Move finished drafts to a new folder beside their targets, and say where that is."""
+        kept: dict[Path, Path] = {}
+        try:
+            for name, target in written.items():
+                if target.parent not in kept:
+                    kept[target.parent] = _unused(target.with_name(target.stem), "-finished")
+                    kept[target.parent].mkdir()
+                for draft in list(self._folders[name].iterdir()):
+                    try:
+                        draft.replace(kept[target.parent] / draft.name)
+                    except PermissionError:  # a virus scanner is reading it
+                        shutil.copy(draft, kept[target.parent])
+        except OSError as error:
+            return f"The finished files could not be kept either ({error.strerror})."
+        places = (
+            str(self.targets[name].with_name(kept[target.parent].name))
+            for name, target in written.items()
+        )
+        return f"The finished files are kept in {' and '.join(dict.fromkeys(places))}"
 
     def _stale_style(self, target: Path) -> Path | None:
         """Find the style that QGIS would give the new file, unless it is an input or another's."""
@@ -183,9 +218,19 @@ def _inode(path: Path) -> tuple[int, int | Path]:
     return status.st_dev, status.st_ino or path.resolve()
 
 
-def _unused(path: Path) -> Path:
-    """Give a new name for a file that is set aside."""
-    names = (path.with_name(f"{path.name}.old{number or ''}") for number in itertools.count())
+def _move(start: Path, end: Path) -> None:
+    """Rename a file, and wait a little for a virus scanner or a map canvas that has it open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            start.replace(end)
+            return
+        time.sleep(pause)
+    start.replace(end)
+
+
+def _unused(path: Path, ending: str = ".old") -> Path:
+    """Give a new name for what is set aside."""
+    names = (path.with_name(f"{path.name}{ending}{number or ''}") for number in itertools.count())
     return next(name for name in names if not name.exists())
 
 

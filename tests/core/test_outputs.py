@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ def test_an_output_that_cannot_be_written_is_refused_at_once():
     refused("mapregion", "OUTPUT", "cannot be written", **inputs, OUTPUT="folder.tif")
     refused("mapregion", "OUTPUT", ".tif", **inputs, OUTPUT="map.png")
     refused("mapregion", "CONFIDENCE", "own file", **inputs, OUTPUT="o.tif", CONFIDENCE="o.tif")
+    refused("mapregion", "CONFIDENCE", "own file", **inputs, OUTPUT="o.tif", CONFIDENCE="O.tif")
 
 
 def test_a_project_geopackage_and_a_labelled_sample_are_never_replaced():
@@ -40,8 +42,12 @@ def test_no_input_is_ever_overwritten():
 
     dem = raster("dem.tif", np.ones((5, 5)))
     rasterio.shutil.copy(dem, "mosaic.vrt", driver="VRT")
-    Path("link.tif").symlink_to(dem)
-    for source, output in ((dem, dem), (dem, "link.tif"), ("mosaic.vrt", dem)):
+    Path("link.tif").hardlink_to(dem)
+    cases = [(dem, dem), (dem, "link.tif"), ("mosaic.vrt", dem)]
+    if os.name != "nt":  # where only an administrator may make one
+        Path("soft.tif").symlink_to(dem)
+        cases.append((dem, "soft.tif"))
+    for source, output in cases:
         refused("terrain", "overwrite the input", DEM=source, OUTPUT=output)
 
 
@@ -57,7 +63,7 @@ def test_a_cancelled_run_leaves_the_earlier_outputs_whole(when):
     assert reached == sorted(reached)
 
 
-def test_if_one_output_cannot_be_moved_into_place_none_is(monkeypatch):
+def test_if_one_output_cannot_be_moved_into_place_none_is_and_all_are_kept(monkeypatch):
     inputs = job(**QUICK, OUTPUT="o.tif", REPORT="r.html")
     landweave.mapregion(**inputs)
     before, move = files(), Path.replace
@@ -68,8 +74,12 @@ def test_if_one_output_cannot_be_moved_into_place_none_is(monkeypatch):
         return move(path, target)
 
     monkeypatch.setattr(Path, "replace", held_open)
-    refused("mapregion", "REPORT", "in use", **inputs, RESOLUTION=20)
-    assert files() == before
+    with pytest.raises(landweave.LandweaveError, match=r"REPORT.*in use.*kept in .*o-finished$"):
+        landweave.mapregion(**inputs, RESOLUTION=20)
+    kept = Path("o-finished")
+    assert {path: held for path, held in files().items() if path.parent != kept} == before
+    assert read(kept / "o.tif").shape == (1, 45, 60)
+    assert {path.name for path in kept.iterdir()} == {"o.tif", "o.tif.aux.xml", "r.html"}
 
 
 def test_a_new_output_does_not_inherit_the_old_ones_sidecars():

@@ -1,7 +1,6 @@
 """What an output may replace, and that it is whole."""
 
 import gc
-import resource
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
@@ -70,6 +69,7 @@ def test_labels_added_while_the_job_runs_are_kept(smooth):
         landweave.smooth(**smooth, POLYGONS="p.gpkg", feedback=Feedback(progress=label))
     assert pyogrio.read_info("p.gpkg")["fields"].tolist() == ["reference"]
     assert not Path("o.tif").exists()
+    assert Path("o-finished/o.tif").exists()
 
 
 def test_polygons_that_only_copy_a_field_called_reference_are_replaced(smooth):
@@ -77,7 +77,10 @@ def test_polygons_that_only_copy_a_field_called_reference_are_replaced(smooth):
     for _ in range(2):
         landweave.vote(**inputs, OUTPUT="v.gpkg")
     vector("z.gpkg", [square(0, 0, 5)], reference=["other"])
-    refused("vote", "labels", **inputs, OUTPUT="v.gpkg")
+    with pytest.raises(landweave.LandweaveError, match=r"labels.*kept in .*v-finished"):
+        landweave.vote(**inputs, OUTPUT="v.gpkg")
+    for path, reference in (("v.gpkg", "A-1"), ("v-finished/v.gpkg", "other")):
+        assert pyogrio.raw.read(path, columns=["reference"])[3][0].tolist() == [reference]
 
 
 @pytest.mark.parametrize(("table", "words"), [("qgis_projects", "project"), ("notes", "notes")])
@@ -132,6 +135,7 @@ def test_a_replaced_files_style_is_set_aside_and_anothers_stays(smooth):
 @contextmanager
 def files_of_at_most(size):
     """Writing past it fails as on a full disk."""
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
