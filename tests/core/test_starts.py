@@ -24,6 +24,7 @@ from making import (
     square,
     vector,
 )
+from sklearn.cluster import KMeans
 
 import landweave
 from landweave.core.scenes.provenance import Provenance
@@ -241,3 +242,36 @@ def test_a_map_that_cannot_give_samples_is_refused():
         "far.tif", TRUTH.astype(np.uint8), transform=TEN_METRES @ Affine.translation(999, 0)
     )
     refused("samplesfrommap", "does not overlap", MAP=far, **given)
+
+
+def test_clusters_are_purer_than_those_of_plain_k_means(carolina):
+    image = carolina / "landsat_multiband.tif"
+    landweave.cluster(IMAGES=[image], OUTPUT="c.tif")
+    clusters, truth = read("c.tif", 1), read(carolina / "strata.tif", 1)
+    known = (clusters > 0) & (truth > 0)
+    clusters, truth = clusters[known][::9], truth[known][::9].astype(int)
+    plain = KMeans(20, random_state=0).fit_predict(read(image)[:, known].T[::9])
+    assert purity(clusters, truth) > purity(plain, truth)
+
+
+def test_rounds_of_suggestions_beat_more_random_points(data):
+    scenes, truth = [data / "slovenia/scene_4.tif"], read(data / "slovenia/reference.tif", 1)
+    with rasterio.open(scenes[0]) as file:
+        crs, transform = file.crs.to_wkt(), file.transform
+
+    def labelled(name, rows, cols):
+        cover = np.where(truth[rows, cols], truth[rows, cols], np.nan)
+        samples = vector(name, points(rows, cols, transform), crs, cover=cover)
+        return {"SAMPLES": samples, "CLASS_FIELD": "cover"}
+
+    def accuracy(samples):
+        landweave.mapregion(IMAGES=scenes, **samples, OUTPUT="map.tif")
+        return np.mean((read("map.tif", 1) == truth)[truth > 0])
+
+    pixels, samples = np.empty((2, 0), int), {}
+    for turn in range(5):
+        landweave.suggest(IMAGES=scenes, **samples, OUTPUT="p.gpkg")
+        pixels = np.c_[pixels, written(transform=transform)[:2]]
+        samples = labelled(f"{turn}.gpkg", *pixels)
+    drawn = np.random.default_rng(0).permutation(np.argwhere(truth))[:200].T
+    assert accuracy(samples) > accuracy(labelled("random.gpkg", *drawn))
