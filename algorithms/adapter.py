@@ -22,6 +22,7 @@ from qgis.PyQt.QtCore import QCoreApplication
 
 from ..core.catalogue import Algorithm, Kind
 from ..core.catalogue.parsing import parse_inputs
+from ..core.catalogue.shared import GROUPS
 from ..core.errors import CancelledError, LandweaveError
 from ..core.feedback import Feedback
 from .definitions import definition
@@ -30,6 +31,7 @@ from .icons import icon, icon_path
 from .inputs import given_values, job_inputs
 from .language import FOLDER, tr
 from .layers import Layers
+from .manual import help_url
 from .replacing import Replaced
 from .styles import STYLES
 
@@ -52,7 +54,8 @@ class Adapter(QgsProcessingAlgorithm):
         return tr(self._entry.title)
 
     def group(self) -> str:
-        return tr(self._entry.group)
+        """Number the groups, since the toolbox sorts them by name."""
+        return f"{GROUPS.index(self._entry.group) + 1} {tr(self._entry.group)}"
 
     def groupId(self) -> str:
         return self._entry.group.lower()
@@ -71,6 +74,9 @@ class Adapter(QgsProcessingAlgorithm):
 
     def shortHelpString(self) -> str:
         return html.escape(tr(self._entry.help), quote=False)
+
+    def helpUrl(self) -> str:
+        return help_url(self._entry.id)
 
     def initAlgorithm(self, configuration: Any = None) -> None:
         for parameter in self._entry.parameters:
@@ -160,7 +166,7 @@ class Adapter(QgsProcessingAlgorithm):
     ) -> dict[str, Any]:
         """Run the job, with the layers that show its outputs closed while their files change."""
         replaced = Replaced(context.project(), self._outputs(inputs))
-        replaced.layers()  # to refuse at once
+        replaced.refuse_early(self._host.on_main_thread)
 
         def let_go() -> None:
             if replaced.layers():

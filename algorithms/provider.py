@@ -75,6 +75,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this instead."""
+        return [("GTiff", end) for end in self.supportedOutputRasterLayerExtensions()]
+
     def supportedOutputVectorLayerExtensions(self) -> list[str]:
         return list(LAYER_FILES)
 

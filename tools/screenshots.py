@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from qgis import processing, utils
-from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
-from qgis.PyQt.QtCore import Qt
+from qgis.core import QgsApplication, QgsLayoutExporter, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import QSize, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QDockWidget
 
@@ -29,7 +29,7 @@ def save(widget: Any, path: Path) -> None:
     widget.grab().save(str(path))
 
 
-def main(out: Path, work: Path) -> None:
+def map_and_matrix(out: Path, work: Path) -> None:
     iface, project = utils.iface, QgsProject.instance()
     window = iface.mainWindow()
     docks = utils.plugins["landweave"].desktop.docks
@@ -48,7 +48,6 @@ def main(out: Path, work: Path) -> None:
     QTest.qWait(300)
     iface.mapCanvas().setExtent(mapped.extent())
     save(window, out / "map.png")
-    docks.accuracy.beside.setChecked(True)
 
     docks.matrix.reveal()
     window.resizeDocks([docks.matrix], [620], Qt.Orientation.Horizontal)
@@ -61,22 +60,51 @@ def main(out: Path, work: Path) -> None:
     save(window, out / "matrix.png")
 
     project.removeMapLayer(layer)
-    processing.run("landweave:sample", {"MAP": mapped, "OUTPUT": str(work / "sample.gpkg")})
-    docks.review.layers.setLayer(
-        project.addMapLayer(QgsVectorLayer(str(work / "sample.gpkg"), "Sample"))
-    )
-    docks.review.reveal()
-    window.resizeDocks([docks.review], [380], Qt.Orientation.Horizontal)
-    docks.review.start()
-    iface.mapCanvas().zoomScale(20_000)
-    QTest.keyClicks(docks.review.classes, "551")
-    save(window, out / "review.png")
 
+
+def review_and_layout(out: Path, work: Path) -> None:
+    """Label a sample from the scene's reference map, which stands in for an interpreter."""
+    iface, project = utils.iface, QgsProject.instance()
+    docks = utils.plugins["landweave"].desktop.docks
+    (mapped,) = project.mapLayersByName("Land cover")
+    truth = QgsRasterLayer(str(DATA / "strata.tif"))
+    project.addMapLayer(QgsRasterLayer(str(DATA / "landsat_multiband.tif"), "True colour"))
+    (second,) = project.mapLayersByName("True colour")
+    second.renderer().setRedBand(3)
+    second.renderer().setBlueBand(1)
+    second.setDefaultContrastEnhancement()
+    inputs = {"MAP": mapped, "SIZE": 150, "OUTPUT": str(work / "sample.gpkg")}
+    points = QgsVectorLayer(processing.run("landweave:sample", inputs)["OUTPUT"], "Sample")
+    review = docks.review
+    review.form.who.setText("")
+    review.check(project.addMapLayer(points), mapped)
+    for number, feature in enumerate(points.getFeatures()):
+        if number == 110:
+            save(iface.mainWindow(), out / "review.png")
+        code, _ = truth.dataProvider().sample(feature.geometry().asPoint(), 1)
+        codes = [choice.code for choice in review.classes.choices]
+        QTest.keyClicks(review.classes, str(codes.index(code) + 1) if code in codes else "un")
+    while review.review:
+        QTest.qWait(100)
+    save(docks.accuracy, out / "hectares.png")
+    docks.accuracy.layout_button.click()
+    exporter = QgsLayoutExporter(project.layoutManager().printLayouts()[0])
+    exporter.renderPageToImage(0, QSize(), 80).save(str(out / "layout.png"))
+
+
+def two_assessments(out: Path) -> None:
+    """Take it last, since QGIS does not come back whole from a dark theme."""
+    dock = utils.plugins["landweave"].desktop.docks.accuracy
+    dock.chooser.setCurrentIndex(1)
+    dock.second.setCurrentIndex(2)
+    dock.beside.setChecked(True)
     QgsApplication.setUITheme("Night Mapping")
-    docks.accuracy.reveal()
-    save(docks.accuracy, out / "accuracy.png")
+    dock.reveal()
+    save(dock, out / "accuracy.png")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=DATA.parent) as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+        for take in (map_and_matrix, review_and_layout):
+            take(Path(sys.argv[1]).resolve(), Path(folder))
+        two_assessments(Path(sys.argv[1]).resolve())

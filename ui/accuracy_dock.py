@@ -123,22 +123,31 @@ def _cell(rows: Sequence[views.ClassRow | None], whose: str) -> QStandardItem:
 
 
 def _figures(shown: Sequence[Assessment]) -> str:
-    cells = []
+    """Give the headlines, then what they rest on and any warning, then the lesser figures."""
+    headlines, lesser = [], []
     for assessment, colour in zip(shown, COLOURS):
-        top, advice = views.headline(assessment, tr), views.next_step(assessment, tr)
+        top = views.headline(assessment, tr)
         key = f'<span style="color:{colour}">■</span> ' if len(shown) > 1 else ""
         lines = [
             f'{key}<b style="font-size:xx-large">{top.estimate.percent}</b>',
             html.escape(top.label),
             *([f"95%: {top.estimate.range}"] if top.estimate.range else []),
-            *([f"<small><b>{html.escape(advice)}</b></small>"] if advice else []),
-            *(
-                f"<small>{html.escape(name)}: {text}</small>"
-                for name, _, text in views.figures(assessment, tr)
-            ),
         ]
-        cells.append(f'<td width="{100 // len(shown)}%">{"<br>".join(lines)}</td>')
+        headlines.append("<br>".join(lines))
+        others = (f"{html.escape(name)}: {text}" for name, _, text in views.figures(assessment, tr))
+        lesser.append(f"<small>{'<br>'.join(others)}</small>")
+    advice = dict.fromkeys(html.escape(views.next_step(one, tr)) for one in shown)
     bases = dict.fromkeys(html.escape(str(one.get("basis", ""))) for one in shown)
     notes = dict.fromkeys(html.escape(str(note)) for one in shown for note in one.get("notes", []))
-    small = "<br>".join([*bases, *(f"⚠ {n if len(n) < 200 else n[:199] + '…'}" for n in notes)])
-    return f'<table width="100%"><tr>{"".join(cells)}</tr></table><p><small>{small}</small></p>'
+    small = [
+        *(f"<b>{text}</b>" for text in advice if text),
+        *bases,
+        *(f"⚠ {n if len(n) < 200 else n[:199] + '…'}" for n in notes),
+    ]
+    between = f"<p><small>{'<br>'.join(small)}</small></p>"
+    return _side_by_side(headlines) + between + _side_by_side(lesser)
+
+
+def _side_by_side(texts: Sequence[str]) -> str:
+    cells = "".join(f'<td width="{100 // len(texts)}%">{text}</td>' for text in texts)
+    return f'<table width="100%"><tr>{cells}</tr></table>'

@@ -75,6 +75,9 @@ class Assessments(QAbstractListModel):
             _Entry(f"{one.get('heading') or one.get('title')} ({time})", one, copy, part, mapped)
             for part, one in enumerate(compared(assessment) or [assessment])
         ]
+        for entry in self._entries:
+            if entry.mapped == mapped and not self._project.mapLayer(mapped):
+                entry.mapped = ""  # its file may hold another map now
         self._insert(added)
         self._link(list(self._project.mapLayers().values()))
         self._keep(self._entries[:_MOST])

@@ -43,7 +43,7 @@ class Dock(QgsDockWidget):
         scroll.setWidget(QWidget())
         scroll.setWidgetResizable(True)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 46))
+        scroll.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 42))
         self.setWidget(scroll)
         self.column = QVBoxLayout(scroll.widget())
         self.column.setContentsMargins(4, 4, 4, 4)

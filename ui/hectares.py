@@ -52,7 +52,7 @@ def area_tables(assessment: Assessment) -> list[AreaTable]:
         tables.append(AreaTable(tr("Change"), [_row(row, colours) for row in sections["change"]]))
     if whole := whole_map(assessment):
         tables.append(whole)
-    for key, title in (("zone_change", tr("Change in {0}")), ("zones", "{0}")):
+    for key, title in (("zone_change", tr("Change in {0}")), ("zones", tr("Areas in {0}"))):
         zones: dict[str, AreaTable] = {}
         for row in sections.get(key, []):
             empty = AreaTable(title.format(row["zone"]), [], row.get("remark") or "")

@@ -32,14 +32,15 @@ from qgis.PyQt.QtGui import QColor, QFont
 from ..algorithms.language import tr
 from ..core.assess import views
 from ..core.assess.schema import Assessment
-from ..core.text import UNDEFINED
 from .hectares import AreaTable, area_tables, whole_map
 
 _PAGE, _MARGIN = (210, 297), 15
 """A4, upright, in millimetres."""
-_WIDTH, _FOOT = _PAGE[0] - 2 * _MARGIN, _PAGE[1] - _MARGIN
+_WIDTH = _PAGE[0] - 2 * _MARGIN
 _MAP_HEIGHT, _LEGEND_WIDTH, _GAP = 120, 50, 3
-_LEGEND_ROWS = 22
+_LEGEND_ROW, _LEGEND_LETTERS, _LEAST_TABLE = 4.6, 28, 20
+_FIRST_COLUMNS = {3: [100], 4: [80, 30], 6: [42, 20, 34, 20]}
+"""Their widths, by the number of columns. The two accuracies share the rest."""
 
 
 def make_layout(assessment: Assessment, mapped: Any) -> QgsPrintLayout:
@@ -55,7 +56,16 @@ def make_layout(assessment: Assessment, mapped: Any) -> QgsPrintLayout:
     top = _add_text(layout, "title", title, _MARGIN, 18, bold=True)
     byline = filter(None, [assessment.get("author"), assessment.get("created", "")[:10]])
     top = _add_text(layout, "author", ", ".join(map(str, byline)), top, 10)
-    top = _add_map(layout, mapped, top + _GAP)
+    if credit := assessment.get("credit"):
+        top = _add_text(layout, "credit", str(credit), top, 8)
+    legend, classes = _legend(layout, mapped)
+    longest = max(map(len, classes), default=0)
+    beside = len(classes) * _LEGEND_ROW <= _MAP_HEIGHT and longest <= _LEGEND_LETTERS
+    if beside:
+        left = _MARGIN + _WIDTH - _LEGEND_WIDTH
+        _place(layout, legend, "legend", QRectF(left, top + _GAP, _LEGEND_WIDTH, 10))
+    top = _add_map(layout, mapped, top + _GAP, _WIDTH - _LEGEND_WIDTH - _GAP if beside else _WIDTH)
+    legend.setLinkedMap(layout.referenceMap())
     top = _add_text(layout, "accuracy", views.headline(assessment, tr).text, top, 11, bold=True)
     whole = whole_map(assessment)
     remarks = [
@@ -65,6 +75,8 @@ def make_layout(assessment: Assessment, mapped: Any) -> QgsPrintLayout:
         *assessment.get("notes", []),
     ]
     top = _add_text(layout, "basis", " ".join(map(str, filter(None, remarks))), top, 8)
+    if not beside:
+        top = _add_long_legend(layout, legend, classes, top + _GAP)
     _add_table(layout, _figures(assessment), top + _GAP)
     project.layoutManager().addLayout(layout)
     return layout
@@ -93,14 +105,14 @@ def _add_text(
     label.setTextFormat(_font(size, bold=bold))
     line = label.sizeForText()
     height = line.height() * math.ceil(1.08 * line.width() / _WIDTH) + 1
+    top = _room(layout, top, height)
     _place(layout, label, name, QRectF(_MARGIN, top, _WIDTH, height))
     return float(top + height + 1)
 
 
-def _add_map(layout: Any, mapped: Any, top: float) -> float:
-    """Add the map with its legend and scale bar, and give their foot."""
+def _add_map(layout: Any, mapped: Any, top: float, width: float) -> float:
+    """Add the map with its scale bar, and give their foot."""
     picture = QgsLayoutItemMap(layout)
-    width = _WIDTH - _LEGEND_WIDTH - _GAP
     _place(layout, picture, "map", QRectF(_MARGIN, top, width, _MAP_HEIGHT))
     picture.setCrs(crs := _crs_for(mapped))
     picture.setLayers([mapped])
@@ -120,17 +132,33 @@ def _add_map(layout: Any, mapped: Any, top: float) -> float:
     bar.setNumberOfSegmentsLeft(0)
     bar.resizeToMinimumWidth()
 
-    legend, count = _legend(layout, mapped)
-    legend.setLinkedMap(picture)
-    foot = top + _MAP_HEIGHT + 12
-    if count <= _LEGEND_ROWS:
-        _place(layout, legend, "legend", QRectF(_MARGIN + width + _GAP, top, _LEGEND_WIDTH, 10))
-        return foot
-    legend.setColumnCount(3)
+    return top + _MAP_HEIGHT + 12
+
+
+def _add_long_legend(layout: Any, legend: Any, names: list[str], top: float) -> float:
+    """Add a legend in columns over the page's width, and give its foot."""
+    columns = max(_LEGEND_LETTERS * 3 // max(*map(len, names), _LEGEND_LETTERS), 1)
+    legend.setColumnCount(columns)
     legend.setSplitLayer(True)
-    height = 4.5 * math.ceil(count / 3)
-    _place(layout, legend, "legend", QRectF(_MARGIN, foot, _WIDTH, height))
-    return foot + height + _GAP
+    legend.setEqualColumnWidth(True)
+    height = _LEGEND_ROW * math.ceil(len(names) / columns) + _GAP
+    top = _room(layout, top, height)
+    _place(layout, legend, "legend", QRectF(_MARGIN, top, _WIDTH, height))
+    return top + height
+
+
+def _foot(layout: Any) -> float:
+    """Give the last page's lower margin."""
+    pages = layout.pageCollection()
+    return float(pages.page(pages.pageCount() - 1).pos().y() + _PAGE[1] - _MARGIN)
+
+
+def _room(layout: Any, top: float, height: float) -> float:
+    """Give the top for an item: this one, or that of a new page if it would not fit."""
+    if top + height <= _foot(layout):
+        return top
+    layout.pageCollection().extendByNewPage()
+    return _foot(layout) - _PAGE[1] + 2 * _MARGIN
 
 
 def _crs_for(mapped: Any) -> Any:
@@ -142,8 +170,8 @@ def _crs_for(mapped: Any) -> Any:
     return QgsCoordinateReferenceSystem.fromProj(f"+proj=laea {centre} +datum=WGS84 +units=m")
 
 
-def _legend(layout: Any, mapped: Any) -> tuple[Any, int]:
-    """Make a legend of the classes alone, without the layer's and band's names. Count them."""
+def _legend(layout: Any, mapped: Any) -> tuple[Any, list[str]]:
+    """Make a legend of the classes alone, without the layer's and band's names, and name them."""
     legend = QgsLayoutItemLegend(layout)
     legend.setAutoUpdateModel(False)
     legend.model().rootGroup().removeAllChildren()
@@ -152,6 +180,7 @@ def _legend(layout: Any, mapped: Any) -> tuple[Any, int]:
     entries = legend.model().layerOriginalLegendNodes(node)
     symbols = (QgsRasterSymbolLegendNode, QgsSymbolLegendNode)
     classes = [at for at, entry in enumerate(entries) if isinstance(entry, symbols)]
+    names = [str(entries[at].data(Qt.ItemDataRole.DisplayRole)) for at in classes]
     QgsMapLayerLegendUtils.setLegendNodeOrder(node, classes)
     legend.model().refreshLayerLegend(node)
     legend.rstyle(Qgis.LegendComponent.SymbolLabel).setTextFormat(_font(8))
@@ -160,7 +189,7 @@ def _legend(layout: Any, mapped: Any) -> tuple[Any, int]:
     legend.setSymbolWidth(5)
     legend.setSymbolHeight(3)
     legend.setBoxSpace(0)
-    return legend, len(classes)
+    return legend, names
 
 
 def _figures(assessment: Assessment) -> list[list[QgsTableCell]]:
@@ -175,11 +204,10 @@ def _figures(assessment: Assessment) -> list[list[QgsTableCell]]:
     if not tables:
         body = [_cells([name, *texts]) for name, texts in accuracy.items()]
         return [_cells([tr("Class"), *headings], heading=True), *body]
-    rows = []
+    rows, columns = [], (whole or tables[0]).columns
     for table in tables:
         is_whole = table == whole
-        columns = list(table.columns)
-        names = [table.title, *list(table.columns.values())[1:]]
+        names = [table.title, *list(columns.values())[1:]]
         rows.append(_cells(names + (headings if is_whole else ["", ""]), heading=True))
         if table.remark and not is_whole:
             rows.append(_remark(table, len(columns) + 2))
@@ -191,8 +219,8 @@ def _figures(assessment: Assessment) -> list[list[QgsTableCell]]:
 
 def _with_range(estimate: views.Estimate) -> str:
     if estimate.low is None or estimate.high is None:
-        return estimate.percent if estimate.value is not None else UNDEFINED
-    return tr("{0:.0%} ({1:.0%} to {2:.0%})").format(*estimate)
+        return estimate.percent
+    return tr("{0:.0f}% ({1:.0f} to {2:.0f})").format(*(100 * (one or 0) for one in estimate))
 
 
 def _cells(texts: list[str], *, heading: bool = False) -> list[QgsTableCell]:
@@ -213,32 +241,26 @@ def _remark(table: AreaTable, columns: int) -> list[QgsTableCell]:
 
 def _add_table(layout: Any, rows: list[list[QgsTableCell]], top: float) -> None:
     """Add a table that runs on over further pages."""
-    table = QgsLayoutItemManualTable(layout)
+    table = QgsLayoutItemManualTable.create(layout)
     layout.addMultiFrame(table)
     table.setTableContents(rows)
-    widths = {3: [100], 4: [80, 30], 6: [42, 20, 34, 20]}
     table.setContentTextFormat(_font(8))
     count = max(map(len, rows))
-    first = widths.get(count, widths[6])
+    first = _FIRST_COLUMNS[count]
     spare = (_WIDTH - sum(first)) / (count - len(first))
     table.setColumnWidths([width - 2.2 for width in first + [spare] * (count - len(first))])
     table.setWrapBehavior(QgsLayoutTable.WrapBehavior.WrapText)
     table.setVerticalGrid(False)
     table.setGridStrokeWidth(0.1)
     table.setGridColor(QColor("#b0b0b0"))
-    frame = QgsLayoutFrame(layout, table)
-    frame.setId("hectares")
-    frame.attemptSetSceneRect(QRectF(_MARGIN, top, _WIDTH, max(_FOOT - top, 10)))
-    table.addFrame(frame)
-    _continue(layout, table)
-
-
-def _continue(layout: Any, table: Any) -> None:
-    """Add pages until the table is whole. QGIS's own would have no margins."""
-    pages = layout.pageCollection()
-    while table.totalSize().height() > sum(frame.rect().height() for frame in table.frames()):
-        pages.extendByNewPage()
-        top = pages.page(pages.pageCount() - 1).pos().y() + _MARGIN
-        frame = QgsLayoutFrame(layout, table)
-        frame.attemptSetSceneRect(QRectF(_MARGIN, top, _WIDTH, _FOOT - _MARGIN))
+    # QGIS can add pages itself, but its frames have no margins.
+    while not table.frames() or table.totalSize().height() > _height_of(table.frames()):
+        top, frame = _room(layout, top, _LEAST_TABLE), QgsLayoutFrame(layout, table)
+        frame.setId("" if table.frames() else "hectares")
+        frame.attemptSetSceneRect(QRectF(_MARGIN, top, _WIDTH, _foot(layout) - top))
         table.addFrame(frame)
+        top = _foot(layout)
+
+
+def _height_of(frames: list[Any]) -> float:
+    return float(sum(frame.rect().height() for frame in frames))

@@ -45,6 +45,14 @@ def find_layer(record: Mapping[str, Any] | None) -> QgsVectorLayer | None:
     return project.addMapLayer(layer) if layer.isValid() else None
 
 
+def layer_called(name: Any, kind: Any) -> Any:
+    """Find the layer of a kind that has this name, or whose file has."""
+    layers = [one for one in QgsProject.instance().mapLayers().values() if isinstance(one, kind)]
+    named = (one for one in layers if one.name() == name)
+    filed = (one for one in layers if Path(one.source().partition("|")[0]).name == name)
+    return next(itertools.chain(named, filed), None) if name else None
+
+
 def names_layer(record: Mapping[str, Any], layer: Any) -> bool:
     path, _, part = (record.get("source") or "").partition("|")
     own, _, own_part = layer.source().partition("|")

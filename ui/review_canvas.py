@@ -29,7 +29,7 @@ from .locating import zoom_to
 from .review import Choice, Review, find_choice
 
 _FIRST_SCALE = 5000
-_PIXEL_ON_SCREEN = 10
+_PIXEL_ON_SCREEN = 12
 _MAP_FIELDS, _TAG = ("class", "class_name", "colour"), "LANDWEAVE_LEGEND"
 _COLOURED = "landweave/coloured_by_label"
 
@@ -47,10 +47,14 @@ class Outline:
         band.setToGeometry(shape, crs)
         band.setIcon(QgsRubberBand.IconType.ICON_BOX)
         band.setIconSize(22)
-        band.setWidth(1)
+        band.setWidth(2)
         band.setFillColor(QColor(0, 0, 0, 0))
         band.setStrokeColor(QColor("yellow"))
         band.setSecondaryStrokeColor(QColor("black"))
+
+    def area(self) -> float:
+        """Give its area in the canvas's units."""
+        return 0 if self.band is None else float(self.band.asGeometry().area())
 
     def clear(self) -> None:
         if self.band is not None:
@@ -81,7 +85,7 @@ class Spotlight:
         self.outline.draw(shape, crs)
         if moved:
             zoom_to(self._canvas, shape, crs, keep_scale=True)
-        if first and pixel and (side := self.outline.band.asGeometry().area() ** 0.5):
+        if first and pixel and (side := self.outline.area() ** 0.5):
             self._canvas.zoomByFactor(side / _PIXEL_ON_SCREEN / self._canvas.mapUnitsPerPixel())
         elif first and self._canvas.scale() > _FIRST_SCALE:
             self._canvas.zoomScale(_FIRST_SCALE)
@@ -194,7 +198,7 @@ def colour_by_label(review: Review, choices: list[Choice]) -> None:
 
 def _ring(colour: str, width: float) -> QgsMarkerSymbol:
     """Make a symbol that leaves the pixel inside it visible."""
-    look = {"color": "0,0,0,0", "size": "5.5"}
+    look = {"color": "0,0,0,0", "size": "6.5"}
     symbol = QgsMarkerSymbol.createSimple(
         {**look, "outline_color": "black", "outline_width": str(width + 0.4)}
     )

@@ -12,8 +12,6 @@ from ..algorithms.language import tr
 from .bars import COLOURS
 from .review_series import Step
 
-_Align = Qt.AlignmentFlag
-
 
 class SeriesChart(QWidget):
     """It reads one date at a time between events, so that a long series holds up no key."""
@@ -27,9 +25,12 @@ class SeriesChart(QWidget):
         self.values: list[float | None] = []
         self.marked: set[str] = set()
         self._sample: Any = None
+        small = self.font()
+        small.setPointSizeF(0.8 * small.pointSizeF())
+        self.setFont(small)
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._read)
-        self.setMinimumSize(8 * self.fontMetrics().height(), 5 * self.fontMetrics().height())
+        self.setMinimumSize(11 * self.fontMetrics().height(), 5 * self.fontMetrics().height())
         self.setToolTip(tr("The pixel's values. Click a date to see it in the last view."))
 
     def plot(self, steps: list[Step], sample: tuple[Any, int] | None) -> None:
@@ -69,7 +70,7 @@ class SeriesChart(QWidget):
         if known := [value for value in self.values if value is not None]:
             self._draw(painter, min(known), max(known))
         elif len(self.values) == len(self.steps):
-            painter.drawText(self.rect(), _Align.AlignCenter, tr("No values here"))
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, tr("No values here"))
         painter.end()
 
     def _draw(self, painter: QPainter, low: float, high: float) -> None:
@@ -80,11 +81,16 @@ class SeriesChart(QWidget):
         frame, line = self._frame(), self.fontMetrics().height()
         for value, y in ((high, frame.top()), (low, frame.bottom())):
             box = QRectF(0, y - line / 2, frame.left() - 6, line)
-            painter.drawText(box, _Align.AlignRight, f"{value:.{0 if abs(value) >= 100 else 2}f}")
-        below = QRectF(frame.left(), frame.bottom() + 4, frame.width(), line)
-        for step, side in ((self.steps[0], _Align.AlignLeft), (self.steps[-1], _Align.AlignRight)):
+            painter.drawText(
+                box, Qt.AlignmentFlag.AlignRight, f"{value:.{0 if high - low >= 10 else 2}f}"
+            )
+        below = QRectF(2, frame.bottom() + 5, self.width() - 4, line)
+        for step, side in (
+            (self.steps[0], Qt.AlignmentFlag.AlignLeft),
+            (self.steps[-1], Qt.AlignmentFlag.AlignRight),
+        ):
             name = self.fontMetrics().elidedText(
-                step.name, Qt.TextElideMode.ElideMiddle, int(frame.width() / 2)
+                step.name, Qt.TextElideMode.ElideMiddle, int(below.width() / 2) - 2
             )
             painter.drawText(below, side, name)
         painter.setPen(QColor(128, 128, 128, 110))

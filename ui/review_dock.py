@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from qgis.core import QgsProject
+from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QInputDialog, QLineEdit, QPushButton
 
@@ -16,7 +16,7 @@ from ..core.catalogue.classes import LABELLER, NOTE, REFERENCE, UNSURE
 from ..core.errors import LandweaveError
 from .assessments import Assessments
 from .dock import Dock, combo, label, row_of, tool
-from .locating import bring_to_top, find_layer
+from .locating import bring_to_top, find_layer, zoom_to
 from .photo_review import FIELD, PhotoReview, corrected, holds_photos, verifications
 from .photo_view import PhotoView
 from .review import (
@@ -47,6 +47,7 @@ class ReviewDock(Dock):
         self._assessments = assessments
         self.spotlight = Spotlight(iface.mapCanvas())
         self.review: Review | None = None
+        self._first: Review | None = None
         self._raster: Any = None
         self._guesses: dict[int, str] = {}
         self._assess_at_end = False
@@ -98,7 +99,7 @@ class ReviewDock(Dock):
         self.start_button.clicked.connect(self.start)
         self.suspects_button.clicked.connect(self.check_suspects)
         self.layers.layerChanged.connect(self.stop)
-        self.map.activated.connect(lambda: self.review and self.start())
+        self.map.activated.connect(self._start_again)
         self.blind.toggled.connect(self._show)
         self.progress.target.valueChanged.connect(self._show)
         self.progress.assessed.connect(self._assessed)
@@ -151,6 +152,10 @@ class ReviewDock(Dock):
             except LandweaveError as error:
                 self.status.setText(str(error))
 
+    def _start_again(self) -> None:
+        if isinstance(self.review, Interpretation):
+            self.start()
+
     def _start_labelling(self, layer: Any, field: str) -> None:
         who, raster = self.form.interpreter(), self.map.currentLayer()
         remarks = takes_remarks(layer, field)
@@ -161,6 +166,7 @@ class ReviewDock(Dock):
             choices = review.choices(choices)
         self._begin(review, choices, {})
         if self.review:
+            self._first = first if review is not first else None
             self.progress.follow(first, raster)
             colour_by_label(review, choices)
             self._show()
@@ -210,7 +216,10 @@ class ReviewDock(Dock):
             self._save_note()
             self.review.layer.dataSourceChanged.disconnect(self.stop)
             self.status.setText(tr("Choose a layer of samples, and start."))
-        self.review, self._raster, self._assess_at_end = None, None, False
+        if self._first:  # after a second opinion, the labels that count show again
+            colour_by_label(self._first, self.classes.choices)
+        self.review = self._first = self._raster = None
+        self._assess_at_end = False
         self.progress.follow(None)
         self.form.setCollapsed(False)
         self.photo.hide()
@@ -254,7 +263,9 @@ class ReviewDock(Dock):
         if not error:
             if self.progress.report:
                 announce(self.progress.report, self.iface.messageBar())
-            if self.review and self.review.finished:
+            if self._raster and self.review and self.review.finished:
+                whole = QgsGeometry.fromRect(self._raster.extent())
+                zoom_to(self.iface.mapCanvas(), whole, self._raster.crs(), keep_scale=True)
                 self.stop()
             else:
                 self.progress.refresh(self.classes.choices, blind=self.blind.isChecked())

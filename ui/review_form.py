@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsSettings
+from qgis.core import Qgis, QgsApplication, QgsRasterLayer, QgsSettings
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsFieldComboBox, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPushButton, QSpinBox
 
 from ..algorithms.language import tr
 from ..core.catalogue.classes import REFERENCE
 from .dock import narrow, row_of
+from .locating import layer_called
 from .photo_review import FIELD, holds_photos
 from .review import recorded
 
@@ -59,8 +60,4 @@ class ReviewForm(QgsCollapsibleGroupBoxBasic):
         self.field.setLayer(layer)
         self.field.setField(FIELD if holds_photos(layer) else REFERENCE)
         name = recorded(layer, "map") if layer and layer.isValid() else None
-        rasters = filter(None, map(self.map.layer, range(self.map.count())))
-        matches = (
-            r for r in rasters if name and (r.name() == name or r.source().endswith(str(name)))
-        )
-        self.map.setLayer(next(matches, None))
+        self.map.setLayer(layer_called(name, QgsRasterLayer))

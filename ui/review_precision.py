@@ -54,7 +54,7 @@ class Precision:
 
 
 def stratified_share(
-    hits: Mapping[int, int], sizes: Mapping[int, int], hectares: Mapping[int, float]
+    hits: Mapping[int, int], sizes: Mapping[int, int], hectares: Mapping[Any, float]
 ) -> Estimate:
     """Estimate a share of the area with its score interval, from counts by stratum."""
     total = sum(hectares.values())

@@ -7,8 +7,8 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from qgis.core import Qgis, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QUrl, pyqtSignal
+from qgis.core import Qgis, QgsVectorLayer
+from qgis.PyQt.QtCore import QTimer, QUrl, pyqtSignal
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
@@ -17,6 +17,7 @@ from ..algorithms.layers import file_of
 from ..core.catalogue.classes import TARGET, ZONES_FIELD, ZONES_LAYER
 from .dock import label, row_of, tool
 from .examples import open_dialog
+from .locating import layer_called
 from .review import Choice, Review, recorded
 from .review_precision import Precision
 from .tasks import Background
@@ -92,8 +93,11 @@ class Progress(QWidget):
     def assess(self) -> None:
         if not (self._review and self._raster) or (self._task and self._task.running):
             return
-        self.report = _report_beside(self._review.layer)
         inputs = self._inputs(self._review)
+        if (zones := recorded(self._review.layer, ZONES_LAYER)) and "ZONES" not in inputs:
+            self._finish(tr("Add “{0}” to the project first.").format(zones))
+            return
+        self.report = _report_beside(self._review.layer)
         if self.report:
             inputs["REPORT"] = str(self.report)
         self.assess_button.setEnabled(False)
@@ -108,11 +112,8 @@ class Progress(QWidget):
 
     def _inputs(self, review: Review) -> dict[str, Any]:
         inputs = {"MAP": self._raster, "SAMPLES": review.layer, "CLASS_FIELD": review.field}
-        named = QgsProject.instance().mapLayersByName(
-            str(recorded(review.layer, ZONES_LAYER) or "")
-        )
-        if zones := [layer for layer in named if isinstance(layer, QgsVectorLayer)]:
-            inputs |= {"ZONES": zones[0], "ZONE_FIELD": recorded(review.layer, ZONES_FIELD)}
+        if zones := layer_called(recorded(review.layer, ZONES_LAYER), QgsVectorLayer):
+            inputs |= {"ZONES": zones, "ZONE_FIELD": recorded(review.layer, ZONES_FIELD)}
         return inputs
 
     def _ask(self) -> None:
@@ -131,7 +132,8 @@ def announce(report: Path, bar: Any) -> None:
     message, button = bar.createMessage("Landweave", text), QPushButton(tr("Open the report"))
     button.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(report))))
     message.layout().addWidget(button)
-    bar.pushWidget(message, Qgis.MessageLevel.Success, 0)
+    # Later, or QGIS's own word that the task is complete would cover it.
+    QTimer.singleShot(0, lambda: bar.pushWidget(message, Qgis.MessageLevel.Success, 0))
 
 
 def _report_beside(layer: Any) -> Path | None:

@@ -50,7 +50,8 @@ def images(mapped: Any) -> list[Any]:
 
 def dates_of(image: Any, among: list[Any]) -> list[Any]:
     """List the images that are like this one: with the same bands, and if one, the same name."""
-    return [other for other in among if _kind(other) == _kind(image)]
+    alike = {other.source(): other for other in among if _kind(other) == _kind(image)}
+    return list((alike | {image.source(): image}).values())  # a file in two styles is one date
 
 
 def first_views(among: list[Any]) -> list[Any]:

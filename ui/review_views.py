@@ -191,7 +191,7 @@ class ViewsDock(Dock):
         """Offer the series that the first view's image belongs to."""
         shown = [view.layers.currentLayer() for view in self.views]
         first = shown[0] if shown else None
-        dates = (dates_of(first, self._at_hand()) or [first]) if first else []
+        dates = dates_of(first, self._at_hand()) if first else []
         self._series, before = quantities(dates), self.quantity.currentText()
         self.quantity.clear()
         self.quantity.addItems(self._series)

@@ -27,7 +27,7 @@ def test_every_text_of_every_dialog_is_translated(monkeypatch):
     try:
         for entry in QgsApplication.processingRegistry().providerById("landweave").algorithms():
             fresh = entry.create()
-            shown = [fresh.displayName(), fresh.group(), fresh.shortHelpString()]
+            shown = [fresh.displayName(), fresh.group().partition(" ")[2], fresh.shortHelpString()]
             for parameter in fresh.parameterDefinitions():
                 shown += [parameter.description(), parameter.help()]
                 if isinstance(parameter, QgsProcessingParameterEnum):

@@ -177,6 +177,8 @@ def test_a_second_interpreter_labels_a_share_and_sees_no_first_label(dock):
         *[(2, "Town", None, "Second")] * 2,
     ]
     assert saved(layer, "reference", "unsure", "labeller") == first
+    dock.stop()
+    assert layer.renderer().classAttribute() == "reference"
 
 
 def test_a_stored_sample_of_format_1_is_reviewed_and_assessed(dock):
