@@ -194,7 +194,9 @@ class Delivery(QObject):
         shown = find(session.work.map)
         if not (shown and (file := file_of(shown)) and file.samefile(path)):
             below = [labels.layer for labels in (session.samples, session.corrections) if labels]
-            new = add_layer(QgsRasterLayer(str(path), tr("Map")), under=next(iter(below), None))
+            new = add_layer(
+                QgsRasterLayer(str(path), tr("Map")), under=next(iter(below), None), expanded=True
+            )
             session.update(map=new.id())
             remove_layer(shown)
         session.update(checked=False)

@@ -17,12 +17,13 @@ from qgis.PyQt.QtWidgets import (
     QListWidgetItem,
     QMenu,
     QPushButton,
+    QWidget,
 )
 
 from ...algorithms.language import tr
 from ...algorithms.layers import file_of
 from ...algorithms.styles import TrueColour
-from ...core.catalogue import CATALOGUE
+from ...core.catalogue.download import PRODUCT_NAMES
 from ...core.catalogue.values import holds_scenes
 from ...core.errors import LandweaveError
 from ..dock import label
@@ -62,10 +63,12 @@ class ImagesPage(Page):
         self.bands.setPlaceholderText(tr("As the files name them"))
         self.bands.setToolTip(tr("In order, such as: blue, green, red, nir"))
         self.bands.editingFinished.connect(self._choose)
-        form = QFormLayout()
+        self.options = QWidget()
+        form = QFormLayout(self.options)
+        form.setContentsMargins(0, 0, 0, 0)
         form.addRow(tr("Elevation"), self.dem)
         form.addRow(tr("Bands"), self.bands)
-        self.column.addLayout(form)
+        self.column.addWidget(self.options)
         self.summary = label()
         self.column.addWidget(self.summary)
         self.next_button = self.button(tr("Next: label"), lambda: session.update(page=LABEL_PAGE))
@@ -73,8 +76,10 @@ class ImagesPage(Page):
 
     @property
     def prompt(self) -> str:
-        if not self._shown:
+        if not self._shown and self.session.canvas.layers():
             return tr("Add your images, or download some for the area on the screen.")
+        if not self._shown:
+            return tr("Add your images. To download some, first show your area on a base map.")
         return tr("Tick the images to map. More dates tell more classes apart.")
 
     def refresh(self) -> None:
@@ -95,7 +100,8 @@ class ImagesPage(Page):
         stress(self.add_button, not shown)
         self.sample_button.setVisible(not work.images)
         self.summary.setText(self.session.summary)
-        self.next_button.setVisible(bool(shown))
+        for widget in (self.options, self.summary, self.next_button):
+            widget.setVisible(bool(shown))
         self.next_button.setEnabled(bool(work.images) and self.session.running)
 
     def add(self, paths: list[str]) -> None:
@@ -132,7 +138,7 @@ class ImagesPage(Page):
     def _download(self) -> None:
         canvas = self.session.canvas
         make_folder(home())
-        inputs = {"OUTPUT": str(free_path(home() / "download.tif"))}
+        inputs = {"PRODUCT": 0, "OUTPUT": str(free_path(home() / "download.tif"))}
         if canvas.layers():
             crs = canvas.mapSettings().destinationCrs()
             inputs["EXTENT"] = QgsReferencedRectangle(canvas.extent(), crs)
@@ -142,9 +148,7 @@ class ImagesPage(Page):
     def _downloaded(self, succeeded: bool, results: dict[str, Any]) -> None:
         if not succeeded:
             return
-        products = CATALOGUE["download"].parameter("PRODUCT")
-        chosen = self.dialog.createProcessingParameters()["PRODUCT"]
-        product = products.choices[chosen] if products else ""
+        product = PRODUCT_NAMES[self.dialog.createProcessingParameters()["PRODUCT"]]
 
         def take() -> None:
             work = self.session.work

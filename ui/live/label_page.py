@@ -25,7 +25,7 @@ from .session import Session
 from .widgets import Page, ask_form, stress
 from .work import find
 
-_SETTLED = 0.03
+_SETTLED = 0.05  # of the map. Chance in the fit alone moves a few percent
 
 
 class LabelPage(Page):
@@ -140,7 +140,7 @@ class LabelPage(Page):
         self.change_row.setVisible(has_map and bool(session.changes))
         if session.changes:
             share = session.changes[-1]
-            text = tr("Settled: the last labels changed {0:.0%}")
+            text = tr("Nearly steady: the last labels changed {0:.0%}")
             if share >= _SETTLED:
                 text = tr("Still changing: the last labels changed {0:.0%}")
             self.change.setText(text.format(share))

@@ -60,6 +60,9 @@ class MapPage(Page):
         session, work = self.session, self.session.work
         is_free = not session.job
         checked, drawn = self._delivery.progress()
+        self.correct_button.setText(
+            tr("Stop correcting") if self.correcting else tr("Correct by hand")
+        )
         self.result.setVisible(not self.correcting)
         self.result.setText(self._in_words())
         self.again_button.setVisible(work.outdated and not self.correcting)

@@ -16,6 +16,7 @@ from qgis.PyQt.QtWidgets import (
     QInputDialog,
     QLineEdit,
     QMessageBox,
+    QSizePolicy,
     QSlider,
     QToolButton,
     QTreeWidget,
@@ -58,6 +59,7 @@ class Palette(Page):
         self.list.setHeaderHidden(True)
         self.list.setRootIsDecorated(False)
         self.list.setMinimumHeight(4 * self.fontMetrics().height())
+        self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -41,7 +41,7 @@ class Spectra(QWidget):
         super().__init__()
         self._chart: Mapping[str, Any] | None = None
         self._chosen: Sequence[str] = ()
-        self.setMinimumHeight(7 * self.fontMetrics().height())
+        self.setMinimumHeight(6 * self.fontMetrics().height())
 
     def plot(self, chart: Mapping[str, Any] | None, chosen: Sequence[str]) -> None:
         self._chart, self._chosen = chart, chosen

@@ -104,7 +104,7 @@ def free_path(path: Path) -> Path:
     return next(one for one in itertools.chain([path], numbered) if not one.exists())
 
 
-def add_layer(new: Any, *, under: Any = None, visible: bool = True) -> Any:
+def add_layer(new: Any, *, under: Any = None, visible: bool = True, expanded: bool = False) -> Any:
     """Put one of the dock's layers on top of the project's, or just under another."""
     project = QgsProject.instance()
     new.setCustomProperty(MADE_HERE, True)
@@ -113,6 +113,7 @@ def add_layer(new: Any, *, under: Any = None, visible: bool = True) -> Any:
     group = above.parent() if above is not None else project.layerTreeRoot()
     node = group.insertLayer(group.children().index(above) + 1 if above is not None else 0, new)
     node.setItemVisibilityChecked(visible)
+    node.setExpanded(expanded)
     return new
 
 
