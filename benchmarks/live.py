@@ -2,7 +2,7 @@
 
 The image has 100 million pixels, tiled from the North Carolina scene with noise added. Each time
 runs from the mouse's release, or the canvas's move, until the canvas has painted the new frame.
-The engine's CPU time and memory are read from /proc, so it needs Linux.
+The CPU time is the engine's, but for QGIS's own part. It needs Linux, for /proc.
 """
 
 import os
@@ -75,7 +75,11 @@ class Trial:
         session, pid = self.user.session, self.user.session.engine.pid
         self.rest()
         before, start, cpu = session.overlay.frame, time.monotonic(), engine_use(pid)[0]
+        own_cpu = time.thread_time()
         action()
+        held = time.monotonic() - start, time.thread_time() - own_cpu
+        if "stroke" in name:
+            self.times.setdefault(f"{name}: QGIS's own part", []).append(held)
         for stage, done in (
             ("first frame", lambda: session.overlay.frame is not before),
             ("final frame", lambda: session.is_current),
@@ -126,7 +130,7 @@ def main(folder: Path, overviews: bool) -> None:
         trial.time("A pan to new ground", lambda s=step: trial.look_at(1100 * s, 9000 - 1100 * s))
     trial.time("Zooming out to all", lambda: trial.look_at(5000, 5000, 2 * SIDE**2))
     print(f"The dock then says: {user.status}")
-    print(f"{'':40}{'median s':>10}{'longest s':>11}{'engine CPU s':>14}")
+    print(f"{'':40}{'median s':>10}{'longest s':>11}{'CPU s':>14}")
     for name, times in trial.times.items():
         wall, cpu = zip(*times, strict=True)
         print(

@@ -43,6 +43,7 @@ class _Pipe:
             warn=lambda text: self.say("warn", text),
             progress=self._progress,
             scratch=self._announce,
+            lets_go=self.asks,
         )
 
     def _progress(self, fraction: float) -> None:
