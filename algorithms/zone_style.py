@@ -13,7 +13,8 @@ from qgis.core import (
     QgsTextFormat,
     QgsVectorLayerSimpleLabeling,
 )
-from qgis.PyQt.QtCore import QCoreApplication
+
+from .language import tr
 
 _CHANGED = "changed_percent"
 _STEPS = ((0, "#fef0d9"), (1, "#fdcc8a"), (2, "#fc8d59"), (5, "#e34a33"), (10, "#b30000"))
@@ -28,7 +29,7 @@ class ZoneEstimates(QgsProcessingLayerPostProcessorInterface):
         for test, label, colour in _by_change() if is_change else _by_class(layer):
             root.appendChild(_rule(f'"too_few" = 0 AND {test}', label, {"color": colour}))
         hatched = {"color": "#777777", "style": "b_diagonal"}
-        few = QCoreApplication.translate("Landweave", "Too few points")
+        few = tr("Too few points")
         root.appendChild(_rule('"too_few" = 1', few, hatched))
         layer.setRenderer(QgsRuleBasedRenderer(root))
         labels, look, halo = QgsPalLayerSettings(), QgsTextFormat(), QgsTextBufferSettings()
@@ -46,13 +47,13 @@ def _rule(test: str, label: str, look: dict[str, str]) -> Any:
 
 
 def _by_class(layer: Any) -> list[tuple[str, str, str]]:
-    mostly = QCoreApplication.translate("Landweave", "Largest class: {0}")
+    mostly = tr("Largest class: {0}")
     shown = {(f["class"], f["class_name"], f["colour"]) for f in layer.getFeatures('"too_few" = 0')}
     return [(f'"class" = {code}', mostly.format(name), c) for code, name, c in sorted(shown)]
 
 
 def _by_change() -> list[tuple[str, str, str]]:
-    changed = QCoreApplication.translate("Landweave", "{0} to {1}% changed")
+    changed = tr("{0} to {1}% changed")
     tops = [low for low, _ in _STEPS[1:]] + [101]
     return [
         (f'"{_CHANGED}" >= {low} AND "{_CHANGED}" < {top}', changed.format(low, min(top, 100)), c)

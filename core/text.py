@@ -13,7 +13,11 @@ def percent(value: float | None) -> str:
 
 
 def hectares(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:,.{0 if abs(value) >= 100 else 2}f}"
+    return (
+        UNDEFINED
+        if value is None
+        else f"{round(value, 2) + 0.0:,.{0 if abs(value) >= 100 else 2}f}"
+    )
 
 
 def inert(cell: Any) -> Any:

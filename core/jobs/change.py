@@ -7,13 +7,14 @@ import numpy as np
 
 from ..arrays import Array
 from ..catalogue import Layer
+from ..catalogue.mapping import NEIGHBOURHOOD, OURS
 from ..errors import LandweaveError
 from ..features.stack import Stack
 from ..feedback import Feedback
 from ..learn.model import Model
 from ..legends.legend import Legend
-from ..methods.change.method import EARLIER, LATER, ChangeModel, fit_change
-from ..methods.regional.method import fit_region
+from ..methods.change.method import ChangeModel, fit_change
+from ..methods.regional.method import PRESETS, fit_region
 from ..raster.classmap import ClassMap
 from ..raster.grid import Window
 from ..raster.region import Region, require_overlap
@@ -28,6 +29,10 @@ from .shared.opening import counted
 from .shared.planning import read_plan
 from .shared.samples import read_samples
 from .transitions import write_transitions
+
+_EARLIER = PRESETS[OURS]
+_LATER = _EARLIER.overruled([one for one in _EARLIER.families if one != NEIGHBOURHOOD], radius=0)
+"""A small new clearing is unlike its surroundings, so the later date goes by pixels alone."""
 
 
 def mapchange(job: Job[MapchangeParameters]) -> dict[str, float]:
@@ -44,7 +49,7 @@ def mapchange(job: Job[MapchangeParameters]) -> dict[str, float]:
     )
 
     def fit(stack: Stack, own: Samples, step: Feedback) -> Model:
-        date, preset = ("earlier", EARLIER) if stack is before else ("later", LATER)
+        date, preset = ("earlier", _EARLIER) if stack is before else ("later", _LATER)
         name = f"{layer}, at the {date} date"
         model, result = fit_region(stack, own, name, preset, plan, job.threads, step)
         log_left_out(job, name, result.samples.dropped)
@@ -60,6 +65,7 @@ def mapchange(job: Job[MapchangeParameters]) -> dict[str, float]:
             "No sample of these classes is clear and unchanged at the later date, so no change to "
             f"them can be found: {', '.join(lacking)}. Add samples elsewhere."
         )
+    _log_sensitivity(model, feedback)
     earlier, later = (
         counted(job, source, feedback.silent())
         for source in _write_dates(job, model, legend, region, feedback.stage(0.5, 0.9))
@@ -72,6 +78,19 @@ def mapchange(job: Job[MapchangeParameters]) -> dict[str, float]:
         "from-to map, label it in “Review samples”, then “Assess a map”."
     )
     return {"CHANGED_HA": changed}
+
+
+def _log_sensitivity(model: ChangeModel, feedback: Feedback) -> None:
+    pairs = zip(model.first.legend.names, model.sensitivity, strict=True)
+    shares = {name: share for name, share in pairs if np.isfinite(share)}
+    listed = ", ".join(f"{share:.0%} for {name}" for name, share in shares.items())
+    feedback.info(f"The share of a class's loss that these images can show is about: {listed}.")
+    if blind := [name for name, share in shares.items() if share < 0.5]:
+        feedback.warn(
+            f"Most loss of these classes will be missed: {', '.join(blind)}. They vary too much "
+            "between the dates, or look like other classes at the later one. Choose images of one "
+            "season, or raise EXPECTED_CHANGE."
+        )
 
 
 def _open_date(

@@ -15,6 +15,7 @@ from ..tables.writing import write_tables
 from .job import Job
 from .parameters import ChangeParameters, Parameters
 from .shared.common import write_rasters
+from .shared.lineage import lineage_tags
 from .shared.opening import open_together
 
 
@@ -55,8 +56,9 @@ def write_transitions(
             name: codes.take(cells) for name, (_, codes) in codings.items() if name in job.targets
         }
 
+    tags = lineage_tags(job)
     bands = {"OUTPUT": "from-to", "STRATA": "stratum", "CHANGED": "changed"}
-    outputs = {name: Bands([band], codings[name][0]) for name, band in bands.items()}
+    outputs = {name: Bands([band], codings[name][0], tags) for name, band in bands.items()}
     write_rasters(job, Region.select(grid), outputs, compute, 40, feedback.stage(0.4, 1))
     if job.wants("TABLE"):
         header = ["code", "from", "from_name", "to", "to_name", "pixels", "area_ha"]

@@ -49,7 +49,9 @@ def test_gaps_are_nodata_and_any_part_gives_the_same_pixels():
     inputs = two_dates(later)
     with rasterio.open("after.tif", "r+") as image:
         image.write(np.full((4, 10, 20), -1, np.float32), window=((0, 10), (0, 20)))
-    assert "200 pixels (2%) have clouds or no data" in logged("mapchange", **inputs)
+    log = logged("mapchange", **inputs)
+    assert "200 pixels (2%) have clouds or no data" in log
+    assert "will be missed" not in log
     whole = read("change.tif", 1)
     assert (whole == 0).sum() == (whole[:10, :20] == 0).sum() == 200
     landweave.mapchange(**inputs, EXTENT="500450,501000,4999300,4999550 [EPSG:32633]")
@@ -63,6 +65,11 @@ def test_a_cloud_in_one_of_several_later_images_is_no_change():
     inputs["AFTER"] = ["after.tif", raster("cloudy.tif", second.astype("f4"), ROLES, nodata=-1)]
     landweave.mapchange(**inputs, CHANGED="changed.tif")
     assert read("changed.tif").mean() < 0.002
+
+
+def test_images_that_cannot_show_change_are_named():
+    inputs = two_dates(np.ones((90, 120), int))  # at the later date, all classes look alike
+    assert "Most loss of these classes will be missed: 1, 2, 3" in logged("mapchange", **inputs)
 
 
 def test_dates_that_are_never_both_clear_are_refused():

@@ -202,7 +202,7 @@ def _add_zones(
     if few := [zone["name"] for zone in zones if zone["too_few"]]:
         assessment["notes"].append(
             f"Too few points (under {FEWEST_IN_ZONE}) for areas to quote in {len(few):,} of "
-            f"{len(zones):,} zones: {listing(few)}. Draw the sample with ZONES, or merge zones."
+            f"{len(zones):,} zones: {listing(few)}. Draw more points by zone, or merge zones."
         )
     if job.wants("ZONE_TABLE"):
         write_tables(job.draft("ZONE_TABLE"), {"areas": zone_table(zones, legend)})

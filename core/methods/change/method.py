@@ -15,7 +15,6 @@ import numpy as np
 from scipy.special import expit
 
 from ...arrays import Bytes, Floats, Indices, Mask, by_cell
-from ...catalogue.mapping import NEIGHBOURHOOD, OURS
 from ...errors import LandweaveError
 from ...features.pixel_sample import PixelSample
 from ...features.stack import Stack
@@ -26,13 +25,8 @@ from ...objects.smoothing import label, normalised, smooth
 from ...parallel import thread_map
 from ...raster.grid import Window
 from ...vector.samples import Samples
-from ..regional.presets import PRESETS
 from .components import Components
 from .persistence import Persistence, pair_values
-
-EARLIER = PRESETS[OURS]
-LATER = EARLIER.overruled([one for one in EARLIER.families if one != NEIGHBOURHOOD], radius=0)
-"""A small new clearing is unlike its surroundings, so the later date goes by pixels alone."""
 
 _WINDOWS, _SIDE = 128, 64
 _FITTED_PIXELS = 40_000
@@ -79,6 +73,8 @@ class ChangeModel:
     second: Model
     """It may lack classes of the first, if none of their samples was clear and unchanged."""
     persistence: Persistence
+    sensitivity: Floats
+    """For each class, roughly the most of its loss that the images can show."""
 
     @property
     def bytes_per_pixel(self) -> int:
@@ -139,17 +135,14 @@ def fit_change(
         predict = partial(_shares, first, before)
         shares = _at(predict, rows[valid], cols[valid], threads, feedback.stage(0.45, 0.55))
     some = np.random.default_rng(0).permutation(len(samples))[:_FITTED_PIXELS]
-    persistence = Persistence.fit(
-        np.c_[values[:, valid], at_samples[:, some]],
-        len(images.later.axes),
-        np.c_[shares, own[:, some]],
-        expected,
-    )
+    values, shares = np.c_[values[:, valid], at_samples[:, some]], np.c_[shares, own[:, some]]
+    persistence = Persistence.fit(values, len(images.later.axes), shares, expected)
     # A mown meadow has a new surface, and still teaches what a meadow may look like.
     is_new = persistence.log_odds(at_samples, own) > 0
     is_unlike = (persistence.fresh.shares(at_samples) * own).sum(axis=0) < 0.5
     samples = samples.drop(is_new & is_unlike, "that seem to have changed")
-    return ChangeModel(images, first, fit(after, samples, feedback.stage(0.55, 1)), persistence)
+    second = fit(after, samples, feedback.stage(0.55, 1))
+    return ChangeModel(images, first, second, persistence, persistence.sensitivity(values, shares))
 
 
 def _shares(model: Model, stack: Stack, window: Window) -> Floats:

@@ -118,6 +118,21 @@ class Persistence:
         prior = np.float32(np.log(self.expected / (1 - self.expected) / len(fresh)))
         return prior + logsumexp(fresh, axis=0) - logsumexp(same, axis=0, b=shares)
 
+    def sensitivity(self, values: Floats, shares: Floats) -> Floats:
+        """Give the share of each class's pixels that would be noticed if they became another.
+
+        To find it, each pixel takes the later values of a random pixel of another class.
+        """
+        components, labels = self.same.whitening.shape[1], shares.argmax(axis=0)
+        random, noticed = np.random.default_rng(0), np.full(len(shares), np.nan)
+        for own in np.unique(labels):
+            pixels, others = np.flatnonzero(labels == own), np.flatnonzero(labels != own)
+            if len(others):
+                swapped = values[:, pixels]
+                swapped[:components] = values[:components, random.choice(others, len(pixels))]
+                noticed[own] = (self.log_odds(swapped, shares[:, pixels]) > 0).mean()
+        return noticed
+
 
 def _from_median(values: Floats, shares: Floats) -> Floats:
     """Give each pixel's squared distance from each class's median."""
