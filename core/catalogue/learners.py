@@ -122,7 +122,7 @@ LEARNERS = {
             "n_components": 64,
             "gamma": 1.5,
             "C": 20.0,
-            "kernel_share": 0.33,
+            "kernel_share": 0.3,
         },
         "max_depth max_features min_samples_leaf min_samples_split criterion class_weight",
         {**_FOREST_SEARCH, "gamma": (0.2, 5.0), "C": (2.0, 300.0), "kernel_share": (0.1, 0.9)},

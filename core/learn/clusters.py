@@ -1,4 +1,4 @@
-"""Learn from the ground within a cluster of points, as from a polygon.
+"""Learn from the ground of a cluster of points, as from a polygon.
 
 A few points in one field show too little of how its pixels vary, and they say nothing of its size.
 """
@@ -6,22 +6,27 @@ A few points in one field show too little of how its pixels vary, and they say n
 import numpy as np
 import shapely
 
-from ..arrays import Indices, members, rank_within
+from ..arrays import Floats, Indices, members, rank_within
 from ..features.pixels import features_at
 from ..features.recipe import Features
+from ..features.spatial import Mean
 from ..features.stack import Stack
 from ..feedback import Feedback
 from ..vector.samples import Samples, pixels_in, usual_cap
 
 _FEWEST = 3  # points in a cluster
 _UNLIKE = 2  # times as far from the cluster's usual look as its most unusual point
+_REACH, _FURTHEST = 3, 8  # past a cluster's outline: in gaps between its points, and in pixels
+_WINDOW = 5
+_TYPICAL = 1.0
+_CLUSTERED = 0.8  # of the samples. With fewer, the classes that have clusters would gain too much
 _MOST_PIXELS = 50_000
 
 
 def pixels_between(
     samples: Samples, stack: Stack, seed: int, threads: int, feedback: Feedback
 ) -> tuple[Indices, Indices, Indices]:
-    """Find pixels in each cluster's outline that look like its points.
+    """Find pixels that look like a cluster's points: in its outline, or near and in like ground.
 
     Gives their rows and columns, and for each a sample of its cluster. They only train a model,
     and never test one.
@@ -32,25 +37,25 @@ def pixels_between(
     clusters = [points[own] for own in members(samples.groups[points]) if len(own) >= _FEWEST]
     if not clusters:
         return points[:0], points[:0], points[:0]
-    gaps = [np.median(KDTree(places[own]).query(places[own], [2])[0]) for own in clusters]
+    gaps = np.array([np.median(KDTree(places[c]).query(places[c], [2])[0]) for c in clusters])
     hulls = [shapely.convex_hull(shapely.multipoints(places[own])) for own in clusters]
-    outlines = shapely.buffer(hulls, np.divide(gaps, 2))
+    outlines = inner = shapely.buffer(hulls, gaps / 2)
+    if sum(map(len, clusters)) >= _CLUSTERED * len(samples):
+        outlines = shapely.buffer(hulls, np.clip(_FURTHEST, gaps / 2, _REACH * gaps))
     cap = min(usual_cap(shapely.area(outlines)), _MOST_PIXELS // len(clusters))
     random = np.random.default_rng(seed)
     found = [random.permutation(pixels_in(outline, cap, random)) for outline in outlines]
     cluster = np.repeat(np.arange(len(found)), [len(pixels) for pixels in found])
     rows, cols = np.concatenate(found).T
 
-    bands = Features(tuple(band.label for band in stack.bands), ())
+    bands = tuple(band.label for band in stack.bands)
+    means = tuple(Mean((band,), (f"{band}, around",), _WINDOW) for band in bands)
+    features = Features((*bands, *(mean.outputs[0] for mean in means)), means)
     both = np.r_[samples.rows, rows], np.r_[samples.cols, cols]
-    values = np.ma.masked_invalid(features_at(stack, bands, *both, threads, feedback).T)
-    values /= values[: len(samples)].std(axis=0)
-    given, between = values[: len(samples)], values[len(samples) :]
-    usual = np.ma.stack([np.ma.median(given[own], axis=0) for own in clusters])
-    own_distances = [((given[own] - usual[n]) ** 2).mean(axis=1) for n, own in enumerate(clusters)]
-    limits = np.array([own.filled(0).max() for own in own_distances])
-    distances = ((between - usual[cluster]) ** 2).mean(axis=1).filled(np.inf)
-    kept = distances <= _UNLIKE**2 * limits[cluster]
+    own_values, around = np.split(features_at(stack, features, *both, threads, feedback), 2)
+    kept = shapely.intersects_xy(inner[cluster], cols + 0.5, rows + 0.5)
+    kept |= _unlikeness(around, clusters, cluster, 0.5) <= _TYPICAL
+    kept &= _unlikeness(own_values, clusters, cluster, 1) <= _UNLIKE
 
     owners = np.array([own[0] for own in clusters])[cluster]
     gap, nearest = KDTree(places).query(np.c_[cols, rows] + 0.5)
@@ -58,3 +63,18 @@ def pixels_between(
     room = cap - np.array([len(own) for own in clusters])
     kept[kept] = rank_within(cluster[kept]) < room[cluster[kept]]
     return rows[kept], cols[kept], nearest[kept]
+
+
+def _unlikeness(values: Floats, clusters: list[Indices], cluster: Indices, rank: float) -> Floats:
+    """Measure how far pixels are from their `cluster`'s usual look, in a quantile of its points.
+
+    `values` has the columns of all samples, and then those of the pixels.
+    """
+    known, count = np.ma.masked_invalid(values.T), values.shape[1] - len(cluster)
+    known /= known[:count].std(axis=0)
+    given, between = known[:count], known[count:]
+    usual = np.ma.stack([np.ma.median(given[own], axis=0) for own in clusters])
+    own_distances = [((given[own] - usual[n]) ** 2).mean(axis=1) for n, own in enumerate(clusters)]
+    units = np.array([np.quantile(own.filled(0), rank) for own in own_distances])
+    distances = ((between - usual[cluster]) ** 2).mean(axis=1).filled(np.inf)
+    return np.sqrt(distances / np.maximum(units[cluster], 1e-30))

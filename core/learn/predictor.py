@@ -11,6 +11,8 @@ import numpy as np
 from ..arrays import Array, Bytes, Floats, Indices, Labels, group_weights
 from .kernel import BINS
 
+_BALANCE = 0.6  # at 1, all classes would weigh the same
+
 
 class Predictor(Protocol):
     """A dataclass of arrays and numbers, so that the model file can hold it."""
@@ -63,10 +65,11 @@ class TrainingSet:
 
     @property
     def weights(self) -> Floats:
-        """Weigh the rows so that a polygon, and a class, counts by the root of its size."""
-        by_group = np.sqrt(group_weights(self.groups))
-        weights = by_group / np.sqrt(np.bincount(self.labels, by_group))[self.labels]
-        return weights * (by_group.sum() / weights.sum())
+        """Weigh the rows so that each polygon or point counts once, and rare classes more."""
+        by_group = group_weights(self.groups)
+        weights = by_group / np.bincount(self.labels, by_group)[self.labels] ** _BALANCE
+        # The total sets a penalty's strength: a polygon tells more than a point, but not by size.
+        return weights * (np.sqrt(by_group).sum() / weights.sum())
 
     def take(self, chosen: Array) -> TrainingSet:
         return replace(

@@ -25,6 +25,7 @@ from landweave.core.catalogue.mapping import LEARNERS
 from landweave.core.raster.region import Region
 
 EVERYTHING = {"FEATURES": "Indices,Texture,Neighbourhood,Terrain", "SMOOTHING": 3}
+LIGHT = {"CNN": "steps=40", "SVM": "", "Neural network": "", "Logistic regression": ""}
 OUTPUTS = {"OUTPUT": "map.tif", "CONFIDENCE": "sure.tif", "PROBABILITIES": "shares.tif"}
 
 
@@ -68,9 +69,7 @@ def test_the_result_is_the_same_for_any_threads_tile_order_and_extent(learner, m
         truth,
         DEM=dem,
         LEARNER=learner,
-        LEARNER_OPTIONS={"CNN": "steps=40", "SVM": "", "Neural network": ""}.get(
-            learner, "n_estimators=15"
-        ),
+        LEARNER_OPTIONS=LIGHT.get(learner, "n_estimators=15"),
         APPLICABILITY="unlike.tif",
         **EVERYTHING,
         **OUTPUTS,
@@ -157,7 +156,7 @@ def test_texture_or_neighbourhood_is_chosen_from_few_polygons_when_only_that_tel
     assert (read("o.tif", 1) == truth).mean() > 0.85
 
 
-@pytest.mark.parametrize("codes", [(0, 1, 255), (111, 312, 5000), (-1, 2, 100_000)])
+@pytest.mark.parametrize("codes", [(0, 1, 255), (111, 312, 5000), (-2, 2, 100_000)])
 def test_the_map_keeps_the_users_codes(codes):
     image, truth = landscape()
     truth = np.array([0, *codes])[truth]

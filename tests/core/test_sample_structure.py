@@ -41,10 +41,10 @@ def carolina_map(carolina, samples, **more):
     return (mapped == truth)[(mapped > 0) & (truth > 0)].mean(), log
 
 
-def points_in_polygons(carolina, count):
+def points_in_polygons(carolina, count, seed=0):
     meta, _, shapes, columns = pyogrio.raw.read(carolina / "landsat96_polygons.shp", columns=["id"])
     polygons = shapely.from_wkb(shapes)
-    xy, owners = scatter(polygons, np.full(len(polygons), count), np.random.default_rng(0))
+    xy, owners = scatter(polygons, np.full(len(polygons), count), np.random.default_rng(seed))
     return shapely.points(xy), columns[0][owners], meta["crs"]
 
 
@@ -52,9 +52,9 @@ def test_points_in_each_polygon_map_nearly_as_the_polygons_do(carolina):
     own, log = carolina_map(carolina, carolina / "landsat96_polygons.shp", ASSESSMENT="a.json")
     assert load()["holds_for"] == "samples"
     assert "Overall accuracy" not in log
-    for count in (5, 10, 20):
-        shapes, codes, crs = points_in_polygons(carolina, count)
-        right, log = carolina_map(carolina, vector(f"{count}.gpkg", shapes, crs, id=codes))
+    for count, seed in ((5, 0), (5, 8), (5, 9), (10, 0), (20, 0)):
+        shapes, codes, crs = points_in_polygons(carolina, count, seed)
+        right, log = carolina_map(carolina, vector(f"{count}-{seed}.gpkg", shapes, crs, id=codes))
         assert right > own - 0.03
         assert "separate places" in log
 
