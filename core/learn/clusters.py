@@ -18,7 +18,7 @@ _FEWEST = 3  # points in a cluster
 _UNLIKE = 2  # times as far from the cluster's usual look as its most unusual point
 _REACH, _FURTHEST = 3, 8  # past a cluster's outline: in gaps between its points, and in pixels
 _WINDOW = 5
-_TYPICAL = 1.0
+_UNLIKE_AROUND = 0.8  # the same for the mean of a window, where a cluster reaches further
 _CLUSTERED = 0.8  # of the samples. With fewer, the classes that have clusters would gain too much
 _MOST_PIXELS = 50_000
 
@@ -26,7 +26,7 @@ _MOST_PIXELS = 50_000
 def pixels_between(
     samples: Samples, stack: Stack, seed: int, threads: int, feedback: Feedback
 ) -> tuple[Indices, Indices, Indices]:
-    """Find pixels that look like a cluster's points: in its outline, or near and in like ground.
+    """Find pixels in and around each cluster that look like its points.
 
     Gives their rows and columns, and for each a sample of its cluster. They only train a model,
     and never test one.
@@ -39,9 +39,8 @@ def pixels_between(
         return points[:0], points[:0], points[:0]
     gaps = np.array([np.median(KDTree(places[c]).query(places[c], [2])[0]) for c in clusters])
     hulls = [shapely.convex_hull(shapely.multipoints(places[own])) for own in clusters]
-    outlines = inner = shapely.buffer(hulls, gaps / 2)
-    if sum(map(len, clusters)) >= _CLUSTERED * len(samples):
-        outlines = shapely.buffer(hulls, np.clip(_FURTHEST, gaps / 2, _REACH * gaps))
+    grows = sum(map(len, clusters)) >= _CLUSTERED * len(samples)
+    outlines = shapely.buffer(hulls, np.clip(_FURTHEST * grows, gaps / 2, _REACH * gaps))
     cap = min(usual_cap(shapely.area(outlines)), _MOST_PIXELS // len(clusters))
     random = np.random.default_rng(seed)
     found = [random.permutation(pixels_in(outline, cap, random)) for outline in outlines]
@@ -53,9 +52,9 @@ def pixels_between(
     features = Features((*bands, *(mean.outputs[0] for mean in means)), means)
     both = np.r_[samples.rows, rows], np.r_[samples.cols, cols]
     own_values, around = np.split(features_at(stack, features, *both, threads, feedback), 2)
-    kept = shapely.intersects_xy(inner[cluster], cols + 0.5, rows + 0.5)
-    kept |= _unlikeness(around, clusters, cluster, 0.5) <= _TYPICAL
-    kept &= _unlikeness(own_values, clusters, cluster, 1) <= _UNLIKE
+    kept = _unlikeness(own_values, clusters, cluster) <= _UNLIKE
+    if grows:
+        kept &= _unlikeness(around, clusters, cluster) <= _UNLIKE_AROUND
 
     owners = np.array([own[0] for own in clusters])[cluster]
     gap, nearest = KDTree(places).query(np.c_[cols, rows] + 0.5)
@@ -65,8 +64,8 @@ def pixels_between(
     return rows[kept], cols[kept], nearest[kept]
 
 
-def _unlikeness(values: Floats, clusters: list[Indices], cluster: Indices, rank: float) -> Floats:
-    """Measure how far pixels are from their `cluster`'s usual look, in a quantile of its points.
+def _unlikeness(values: Floats, clusters: list[Indices], cluster: Indices) -> Floats:
+    """Measure how far pixels are from their `cluster`'s usual look. Its oddest point is at 1.
 
     `values` has the columns of all samples, and then those of the pixels.
     """
@@ -75,6 +74,6 @@ def _unlikeness(values: Floats, clusters: list[Indices], cluster: Indices, rank:
     given, between = known[:count], known[count:]
     usual = np.ma.stack([np.ma.median(given[own], axis=0) for own in clusters])
     own_distances = [((given[own] - usual[n]) ** 2).mean(axis=1) for n, own in enumerate(clusters)]
-    units = np.array([np.quantile(own.filled(0), rank) for own in own_distances])
+    units = np.array([own.filled(0).max() for own in own_distances])
     distances = ((between - usual[cluster]) ** 2).mean(axis=1).filled(np.inf)
     return np.sqrt(distances / np.maximum(units[cluster], 1e-30))

@@ -131,11 +131,11 @@ class Model:
             return Support(smooth(self._shifted(probabilities), self.radius), valid, more)
         bins = tile.bins[:, *wide.within(seen)]
         by_pixel = _predict_where(self.details.predictor, bins[self.details.features], mappable)
-        first, alone, guides = (
-            layers[..., None] for layers in (probabilities, by_pixel, bins[self.details.guides])
+        guides = bins[self.details.guides, ..., None]
+        sums = self.details.smooth(
+            probabilities[..., None], by_pixel[..., None], guides, self.radius
         )
-        sums = self.details.smooth(first, alone, guides, self.radius)[..., 0]
-        return Support(self._shifted(sums), valid, more)
+        return Support(self._shifted(sums[..., 0]), valid, more)
 
     def _shifted(self, sums: Floats) -> Floats:
         if self.offsets is not None:

@@ -128,12 +128,13 @@ class PointFeatures:
         self, details: Details, probabilities: Floats, pixels: Indices, patches: Indices
     ) -> Floats:
         by_pixel = details.predictor.predict_proba(self.bins[details.features][:, pixels])
-        layers = probabilities, by_pixel * self.valid[pixels], self.bins[details.guides][:, pixels]
+        by_pixel, guides = by_pixel * self.valid[pixels], self.bins[details.guides][:, pixels]
         parts = []
         for first in range(0, len(patches), _SQUARES_AT_ONCE):
             squares = np.moveaxis(patches[first : first + _SQUARES_AT_ONCE], 0, -1)
-            own, alone, guides = (layer.take(squares, axis=1) for layer in layers)
-            parts.append(details.smooth(own, alone, guides, len(squares) // 2)[:, 0, 0])
+            own, alone = (layer.take(squares, axis=1) for layer in (probabilities, by_pixel))
+            sums = details.smooth(own, alone, guides.take(squares, axis=1), len(squares) // 2)
+            parts.append(sums[:, 0, 0])
         sums = np.concatenate(parts, axis=1)
         return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
