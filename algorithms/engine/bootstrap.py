@@ -15,9 +15,9 @@ from ...core.errors import LandweaveError
 from ...core.feedback import Feedback
 from .child import Child, ChildDiedError
 from .home import PACKAGES, fingerprint
+from .remedies import remedy
 
 _SCRIPT = Path(__file__).with_name("installer.py")
-_NETWORK_REMEDY = "Check the connection and the proxy under Settings > Options > Network"
 
 
 def host_python() -> Path:
@@ -62,9 +62,9 @@ class Installer:
         if sys.platform == "darwin":
             self._environment.setdefault("PYTHONHOME", sys.base_prefix)
 
-    def install(self, specs: list[str], prefix: Path) -> dict[str, str]:
-        """Install into `prefix`, and give the version of each package."""
-        request = {"specs": specs, "prefix": str(prefix)}
+    def install(self, specs: list[str], prefix: Path, platform: str = "") -> dict[str, str]:
+        """Install into `prefix`, for this platform or another, and give each package's version."""
+        request = {"specs": specs, "prefix": str(prefix), "platform": platform}
         try:
             return self._run(request)
         except LandweaveError as error:
@@ -101,8 +101,8 @@ class Installer:
                 if "code signature" not in str(error):
                     break
         raise LandweaveError(
-            f"The engine's packages could not be installed ({failure}). {_NETWORK_REMEDY}, and "
-            "the free disk space, then run set-up again: it keeps what it has downloaded."
+            f"The engine's packages could not be installed ({failure}). {remedy(str(failure))}. "
+            "Then run set-up again: it keeps what it has downloaded."
         )
 
     def _interpreters(self) -> Iterator[tuple[Path, dict[str, str]]]:
@@ -127,7 +127,7 @@ class Installer:
             errors = [line for line in str(error).splitlines() if line.startswith("ERROR")]
             raise LandweaveError(
                 f"{what} could not be fetched from PyPI ({errors[-1] if errors else error})."
-                f" {_NETWORK_REMEDY}, then try again."
+                f" {remedy(str(error))}. Then try again."
             ) from None
 
     def _fetch_tools(self) -> None:

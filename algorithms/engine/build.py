@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 import shutil
 import sqlite3
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,6 +18,7 @@ from .bootstrap import Installer
 from .child import Child
 from .home import Engine, engine_home, fingerprint, specs_for, write_command
 from .pack import pack_extras, unpack, write_pack
+from .remedies import remedy
 
 _DOWNLOADS = "landweave-downloads"
 _OURS = "built-by-landweave"  # marks the folders that set-up may remove
@@ -25,6 +28,10 @@ def set_up(
     inputs: Mapping[str, Any], proxy: Mapping[str, str], feedback: Feedback
 ) -> dict[str, str]:
     """Run the `setup` algorithm."""
+    if inputs["GPU"] and sys.platform == "darwin":
+        raise LandweaveError(
+            "GPU needs an NVIDIA card, which macOS cannot use: tick PHOTOS instead."
+        )
     home = engine_home()
     try:
         home.mkdir(parents=True, exist_ok=True)
@@ -38,8 +45,7 @@ def set_up(
             command = write_command(home / "landweave", engine.command(), engine.variables())
     except (OSError, sqlite3.Error) as error:
         raise LandweaveError(
-            f"The engine cannot be written to {home} ({error}). Free some space there, or name "
-            "another folder in the environment variable LANDWEAVE_ENGINE."
+            f"The engine cannot be written to {home} ({error}). {remedy(_in_english(error))}."
         ) from None
     summary = ", ".join(f"{name} {version}" for name, version in versions.items())
     feedback.info(f"The engine is ready in {home}. It has {summary}.")
@@ -110,6 +116,11 @@ def _check(engine: Engine, feedback: Feedback) -> dict[str, str]:
     child = Child(engine.command("serve"), engine.environment())
     child.send({"check": engine.extras})
     return child.follow(feedback)
+
+
+def _in_english(error: Exception) -> str:
+    """Word a system's error in English, which Windows gives in the user's language."""
+    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
 
 
 def _last_line(error: Exception) -> str:

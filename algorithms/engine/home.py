@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import platform
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.errors import LandweaveError
@@ -80,6 +81,11 @@ def write_command(
     return path
 
 
+def _mac_processor() -> str:
+    """Name the processor that this program was built for. Only macOS runs two kinds."""
+    return platform.machine() if sys.platform == "darwin" else ""
+
+
 @dataclass(frozen=True)
 class Engine:
     """One built environment."""
@@ -87,13 +93,19 @@ class Engine:
     prefix: Path
     extras: tuple[str, ...]
     built_for: str
+    machine: str = field(default_factory=_mac_processor)
 
     @classmethod
     def recorded(cls, home: Path) -> Engine | None:
         """Find the engine that set-up last finished in `home`, if it is still there."""
         try:
             record = json.loads((home / "engine.json").read_bytes())
-            engine = cls(home / record["folder"], tuple(record["extras"]), record["built_for"])
+            engine = cls(
+                home / record["folder"],
+                tuple(record["extras"]),
+                record["built_for"],
+                record.get("machine", ""),
+            )
         except (OSError, ValueError, KeyError):
             return None
         return engine if engine.python.exists() else None
@@ -112,12 +124,14 @@ class Engine:
         """Make this the engine that runs jobs, in one step."""
         draft = self.prefix.with_name("engine.json.new")
         record = {"folder": self.prefix.name, "extras": self.extras, "built_for": self.built_for}
-        draft.write_text(json.dumps(record), encoding="utf-8")
+        draft.write_text(json.dumps({**record, "machine": self.machine}), encoding="utf-8")
         draft.replace(draft.with_name("engine.json"))
 
     @property
     def current(self) -> bool:
-        return self.built_for == fingerprint(specs_for(self.extras))
+        """Whether it suits this release, and is no Intel engine under a QGIS for Apple Silicon."""
+        is_emulated = (self.machine, _mac_processor()) == ("x86_64", "arm64")
+        return self.built_for == fingerprint(specs_for(self.extras)) and not is_emulated
 
     @property
     def python(self) -> Path:

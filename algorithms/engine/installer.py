@@ -1,8 +1,8 @@
 """Solve and install a conda-forge environment with py-rattler.
 
 A script, run in a process of its own: `installer.py TOOLS REQUEST`. TOOLS is the folder that holds
-py-rattler. REQUEST is JSON with `specs` and `cache`, and one of: the `prefix` to install into; a
-folder to `download` into; or another `platform`, which is only solved.
+py-rattler. REQUEST is JSON with `specs` and `cache`, perhaps another `platform`, and the `prefix`
+to install into or a folder to `download` into. With neither, it is only solved.
 """
 
 from __future__ import annotations
@@ -90,11 +90,16 @@ async def _build(request: dict[str, Any]) -> dict[str, str]:
     )
     if "download" in request:
         await _download(records, Path(request["download"]), client)
-    elif not platform:
+    elif "prefix" in request:
         sizes = {record.name.normalized: record.size or 1 for record in records}
         _say(info=f"Installing {len(sizes)} packages ({sum(sizes.values()) / 1e6:.0f} MB).")
         await rattler.install(
-            records, request["prefix"], cache / "packages", client=client, reporter=_reporter(sizes)
+            records,
+            request["prefix"],
+            cache / "packages",
+            platform=rattler.Platform(platform) if platform else None,
+            client=client,
+            reporter=_reporter(sizes),
         )
     return {record.name.normalized: str(record.version) for record in records}
 

@@ -1,4 +1,3 @@
-import resource
 import shutil
 from pathlib import Path
 
@@ -235,6 +234,7 @@ def test_mapregion_and_classify_take_folders_and_map_pixels_that_lack_a_season()
 
 
 def test_more_scenes_than_a_process_may_open_at_its_start():
+    resource = pytest.importorskip("resource", reason="Windows has no such limit")
     days = np.arange("2021-01-01", "2021-05-01", dtype="datetime64[D]")
     scenes = [raster(f"s_{day}.tif", np.full((4, 2, 2), 7, np.uint8)) for day in days]
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -48,6 +48,7 @@ for key in before:
 
 
 def test_a_run_leaves_the_host_process_as_it_was():
+    pytest.importorskip("resource", reason="Windows has no limit of open files")
     inputs = job(**QUICK, OUTPUT="o.tif", MIN_AREA=0.1, POLYGONS="p.gpkg")
     subprocess.run([sys.executable, "-c", HOST, json.dumps(inputs)], check=True)
 

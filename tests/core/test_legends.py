@@ -126,7 +126,7 @@ def test_a_built_in_legend_is_assessed_against_classes_of_other_names_and_codes(
 
 def test_legends_that_cannot_serve_are_refused():
     inputs = {"MAP": raster("map.tif", np.array([[1, 2]], np.uint8)), "OUTPUT": "o.tif"}
-    with Path("twice.csv").open("w") as file:
+    with Path("twice.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["code", "name"], [1, "a"], [2, "b"], [1, "c"]])
     refused("harmonise", "Row 4", "repeats the code 1", **inputs, LEGEND="twice.csv")
     refused("harmonise", "“Corina”", "CORINE, ", **inputs, LEGEND="Corina")

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -69,14 +70,14 @@ def test_fusion_learns_what_names_mean_from_numbered_samples():
 
 def test_long_ids_beside_nulls_and_a_field_called_geom_are_kept():
     zones = strips(cadastre=[1, 2, 3], other=["a", "b", "c"])
-    with sqlite3.connect(zones) as file:
+    with closing(sqlite3.connect(zones)) as file, file:
         for (trigger,) in file.execute(
             "select name from sqlite_master where type = 'trigger'"
         ).fetchall():
             file.execute(f'drop trigger "{trigger}"')
         file.execute(f"update strips set cadastre = nullif(cadastre, 2) + {2**60}")
     landweave.vote(MAP=raster("map.tif", STRIPS), ZONES=zones, OUTPUT="o.gpkg")
-    with sqlite3.connect("o.gpkg") as file:
+    with closing(sqlite3.connect("o.gpkg")) as file:
         kept = [value for (value,) in file.execute("select cadastre from o")]
     assert kept == [2**60 + 1, None, 2**60 + 3]
 

@@ -104,6 +104,7 @@ def test_every_kind_of_picture_gives_the_same_grey():
     assert [round(pixels(one, 16).mean() / 5) for one in found().values()] == [20] * 7
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pipes in folders")
 def test_links_hidden_folders_and_pipes_are_listed_and_never_hang():
     photo("p/a/1.jpg"), photo("p/.thumbnails/1.jpg"), photo("elsewhere/2.jpg")
     Path("p/a/loop").symlink_to(Path("p").absolute())
@@ -240,7 +241,7 @@ def test_classes_come_from_text_or_a_table_and_known_names_bring_descriptions():
     assert described.legend.names == ["forest", "Vines", "Pier"]
     assert described.of_class["Vines"] == ["rows of vines", "a terrace", "a cellar"]
     assert (described.of_class["forest"][0], described.of_class["Pier"]) == ("a forest", ["pier"])
-    with Path("c.csv").open("w") as file:
+    with Path("c.csv").open("w", newline="") as file:
         csv.writer(file, delimiter=";").writerows(described.rows())
     assert Descriptions.from_table(Layer.at("c.csv")) == described
     for text in ("Forest", "Forest: trees, Water: a lake", ": trees; Water"):
