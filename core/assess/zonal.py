@@ -1,9 +1,9 @@
 """The area of each class in each zone."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
-import shapely
 
 from ..arrays import Array, looked_up
 from ..feedback import Feedback
@@ -12,25 +12,38 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Window
 from ..raster.ground import pixel_areas, uniform_area
 from ..raster.probabilities import Probabilities
-from ..vector.coverage import Outlines
+from ..vector.coverage import BatchedOutlines, Outlines
 from ..vector.polygonmap import PolygonMap
+
+type _Classes = ClassMap | PolygonMap | Probabilities
 
 
 def zone_areas(
-    classes: ClassMap | PolygonMap | Probabilities, zones: Array, threads: int, feedback: Feedback
+    classes: _Classes, zones: Array, threads: int, feedback: Feedback
+) -> dict[int, Array]:
+    """As `batched_zone_areas`, for zones that are all at hand."""
+    return batched_zone_areas(classes, [zones], threads, feedback)
+
+
+def batched_zone_areas(
+    classes: _Classes, batches: Iterable[Array], threads: int, feedback: Feedback
 ) -> dict[int, Array]:
     """Measure each class's square metres in each zone, a valid polygon in the map's CRS.
 
-    A pixel counts by the share that is inside, and by its probability if it has one.
+    A pixel counts by the share that is inside, and by its probability if it has one. The zones
+    come in batches, of which only the outlines are kept, and the map is read once.
     """
     if isinstance(classes, PolygonMap):
-        return classes.zone_areas(zones)
+        found = [(classes.zone_areas(zones), np.zeros(len(zones))) for zones in batches]
+        return {
+            code: np.concatenate([areas.get(code, none) for areas, none in found])
+            for code in sorted({code for areas, _ in found for code in areas})
+        }
 
-    totals: dict[int, Array] = defaultdict(lambda: np.zeros(len(zones)))
     grid, uniform = classes.grid, uniform_area(classes.grid)
-    outlines = Outlines(zones, grid)
-    x, y = shapely.get_coordinates(zones).T
-    reached = grid.box_around(x, y, slack=0).clip(grid.window)
+    outlines = BatchedOutlines([Outlines(zones, grid) for zones in batches])
+    totals: dict[int, Array] = defaultdict(lambda: np.zeros(outlines.count))
+    reached = outlines.reached.clip(grid.window)
     reached.check_size(classes.name)
 
     def count(tile: Window) -> tuple[Array, Array, Array]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..tables.writing import write_tables
+from ..tables.writing import write_columns
 from ..vector.layer import Vectors
 from .job import Job
 from .parameters import AreasParameters
@@ -13,8 +13,9 @@ from .shared.zones import hectares_by_zone
 def areas(job: Job[AreasParameters]) -> dict[str, float]:
     source = open_source(job, job.params.MAP, job.params.BAND)
     if job.params.ZONES:
-        layer, field = Vectors.read(job.params.ZONES), job.params.ZONE_FIELD
+        layer, field = Vectors.read(job.params.ZONES, packed=True), job.params.ZONE_FIELD
         zones, by_code = hectares_by_zone(source, layer, field, job.threads, job.feedback)
+        del layer  # a million outlines and the rows of their table are never held together
     else:
         whole = counted(job, source, job.feedback).own.hectares
         zones, by_code = np.array([""]), {code: np.array([area]) for code, area in whole.items()}
@@ -28,6 +29,5 @@ def areas(job: Job[AreasParameters]) -> dict[str, float]:
         "area_ha": hectares[zone, label],
         "share": hectares[zone, label] / hectares.sum(axis=1)[zone],
     }
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    write_tables(job.draft("OUTPUT"), {"areas": [list(columns), *rows]})
+    write_columns(job.draft("OUTPUT"), "areas", columns)
     return {"TOTAL_HA": float(hectares.sum())}

@@ -32,7 +32,7 @@ def segment(job: Job[SegmentParameters]) -> dict[str, float]:
     if job.wants("POLYGONS"):
         job.feedback.info("Tracing the polygons.")
         with rasterio.open(path) as written:
-            for turn, (polygons, ids) in enumerate(traced(written)):
+            for turn, (polygons, ids) in enumerate(traced(written, job.scratch())):
                 fields = {"segment": ids, "area_ha": polygon_areas(polygons, region.output) / 1e4}
                 write_vectors(
                     job.draft("POLYGONS"),

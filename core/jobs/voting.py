@@ -1,12 +1,12 @@
 """Give each polygon or segment the class that covers most of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from ..arrays import Array
 from ..assess.warped import WarpedClassMap
-from ..assess.zonal import zone_areas
+from ..assess.zonal import batched_zone_areas
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import Legend
@@ -19,7 +19,7 @@ from ..raster.probabilities import Probabilities
 from ..raster.region import Region, require_overlap
 from ..raster.source import NotRasterError, Raster
 from ..raster.writer import Bands
-from ..vector.classed import usable_polygons, write_classed
+from ..vector.classed import usable_batches, write_classed
 from ..vector.layer import Vectors
 from ..vector.polygonmap import PolygonMap
 from ..vector.zones import Zones
@@ -40,8 +40,8 @@ def vote(job: Job[VoteParameters]) -> None:
     try:
         segments = ClassMap(job.open(job.params.ZONES))
     except NotRasterError:
-        layer, grid = Vectors.read(job.params.ZONES), source.grid
-        legend, sums, labels = _in_polygons(job, source, layer, feedback)
+        layer, grid = Vectors.read(job.params.ZONES, packed=True), source.grid
+        legend, sums, labels = _in_polygons(job, source, layer, feedback, drawn=bool(rasters))
     else:
         legend, tally = _in_segments(job, source, segments, feedback)
         grid, sums = segments.grid, tally.sums
@@ -64,7 +64,7 @@ def vote(job: Job[VoteParameters]) -> None:
     if empty := int((totals == 0).sum()):
         job.feedback.warn(f"{empty:,} zones cover no data of “{source.name}”, and get no class.")
     if not as_raster:
-        shares = sums.astype(float) / np.where(totals > 0, totals, 1)
+        shares = sums.astype(float, copy=False) / np.where(totals > 0, totals, 1)
         more = {"confidence": shares.max(axis=0).round(4), "voted_ha": totals / 1e4}
         write_classed(job.draft("OUTPUT"), layer, legend, shares, more, job.feedback)
     if rasters:
@@ -80,17 +80,24 @@ def vote(job: Job[VoteParameters]) -> None:
 
 
 def _in_polygons(
-    job: Job[Parameters], source: _Map, layer: Vectors, feedback: Feedback
+    job: Job[Parameters], source: _Map, layer: Vectors, feedback: Feedback, *, drawn: bool
 ) -> tuple[Legend, Array, _Labels]:
+    """The labels serve only if the zones are `drawn`, for which all polygons must be held."""
     grid = source.grid
     require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", grid.crs)
-    zones = grid.place(usable_polygons(layer, layer.crs, feedback), layer.crs)
-    voter = Probabilities(source, grid) if isinstance(source, Raster) else source
-    areas = zone_areas(voter, zones, job.threads, feedback)
-    legend = voter.legend if isinstance(voter, Probabilities) else voter.legend(areas)
-    sums = np.array([areas.get(c.code, np.zeros(len(zones))) for c in legend]).reshape(
-        len(legend), len(zones)
+    batches: Iterable[Array] = (
+        grid.place(shapes, layer.crs) for shapes in usable_batches(layer, feedback)
     )
+    zones = np.empty(0, object)
+    if drawn:
+        batches = list(batches)
+        zones = np.concatenate(batches)
+    voter = Probabilities(source, grid) if isinstance(source, Raster) else source
+    areas = batched_zone_areas(voter, batches, job.threads, feedback)
+    legend = voter.legend if isinstance(voter, Probabilities) else voter.legend(areas)
+    sums = np.zeros((len(legend), len(layer.ids)))
+    for row, category in zip(sums, legend, strict=True):
+        row[:] = areas.pop(category.code, 0)
     placed = Zones(zones, grid.crs)
     leaders = np.r_[winners(sums), len(legend)]  # the last is for pixels in no zone
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyogrio
 import rasterio
 import shapely
 from rasterio.errors import RasterioError
@@ -20,6 +22,8 @@ from ..raster.geotiff import require_whole
 from ..raster.grid import Grid, Window
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
 from ..vector.writing import write_vectors
+
+_BATCH = 50_000
 
 
 def gdal_bindings() -> Any:
@@ -56,14 +60,50 @@ def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None
         require_whole(target)
 
 
-def traced(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:
-    """Trace each patch of pixels that share an edge, in batches of polygons and their values."""
+def traced(
+    dataset: rasterio.DatasetReader, scratch: Path | None = None
+) -> Iterator[tuple[Array, Array]]:
+    """Trace each patch of pixels that share an edge, in batches of polygons and their values.
+
+    rasterio holds every outline until the last is found. For a map that we wrote, give a folder as
+    `scratch`: GDAL's own bindings, which the engine has, then keep them in a file there.
+    """
+    if scratch and find_spec("osgeo"):
+        return _traced_on_disk(dataset, scratch / "outlines.gpkg")
+    return _traced_in_memory(dataset)
+
+
+def _traced_on_disk(dataset: rasterio.DatasetReader, path: Path) -> Iterator[tuple[Array, Array]]:
+    from osgeo import gdal, ogr
+
+    with (
+        explaining_failure(path, RuntimeError),
+        gdal.ExceptionMgr(),
+        ogr.ExceptionMgr(),
+        gdal.Open(dataset.name) as labels,
+        gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown) as package,
+    ):
+        layer = package.CreateLayer("outlines", None, ogr.wkbPolygon, ["SPATIAL_INDEX=NO"])
+        layer.CreateField(ogr.FieldDefn("value", ogr.OFTInteger))
+        package.StartTransaction()
+        gdal.Polygonize(labels.GetRasterBand(1), None, layer, 0)
+        package.CommitTransaction()
+        count = layer.GetFeatureCount()
+    for start in range(0, count, _BATCH):
+        where = f"fid > {start} AND fid <= {start + _BATCH}"
+        _, _, wkb, (values,) = pyogrio.raw.read(path, where=where)
+        if (kept := values != dataset.nodata).any():
+            yield shapely.from_wkb(wkb[kept]), values[kept]
+    path.unlink()
+
+
+def _traced_in_memory(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:
     outlines = (
         pair
         for pair in shapes(rasterio.band(dataset, 1))
         if pair[1] != dataset.nodata and math.isfinite(pair[1])
     )
-    for batch in batched(outlines, 50_000):
+    for batch in batched(outlines, _BATCH):
         rings = [ring for outline, _ in batch for ring in outline["coordinates"]]
         corners = np.array(list(chain.from_iterable(rings)))
         closed = shapely.linearrings(
@@ -73,10 +113,10 @@ def traced(dataset: rasterio.DatasetReader) -> Iterator[tuple[Array, Array]]:
         yield shapely.polygons(closed, indices=owners), np.array([v for _, v in batch], np.int32)
 
 
-def write_polygons(source: Path, target: Path, legend: Legend) -> None:
+def write_polygons(source: Path, target: Path, legend: Legend, scratch: Path) -> None:
     with rasterio.open(source) as classes:
         grid = Grid(classes.crs, classes.transform, classes.height, classes.width)
-        for turn, (polygons, codes) in enumerate(traced(classes)):
+        for turn, (polygons, codes) in enumerate(traced(classes, scratch)):
             rows = [legend.categories[position] for position in legend.positions(codes)]
             fields = {
                 "class": codes,

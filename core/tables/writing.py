@@ -3,10 +3,11 @@
 import csv
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
+from ..arrays import Array
 from ..errors import LandweaveError
 from ..text import inert
 
@@ -14,6 +15,7 @@ type Rows = Sequence[Sequence[Any]]
 """A header, then the rows. None is an empty cell."""
 
 _SHEET_ROWS = 1_048_576
+_BATCH = 50_000
 
 
 def write_tables(path: Path, tables: Mapping[str, Rows]) -> None:
@@ -22,8 +24,44 @@ def write_tables(path: Path, tables: Mapping[str, Rows]) -> None:
     writers[path.suffix.lower()](path, tables)
 
 
+def write_columns(path: Path, title: str, columns: Mapping[str, Array]) -> None:
+    """Write one table of arrays, which may have millions of rows."""
+    if path.suffix.lower() == ".gpkg":
+        from .ogr import write_layer
+
+        write_layer(path, None, {name: _for_gdal(column) for name, column in columns.items()})
+    elif path.suffix.lower() == ".csv":
+        with _open_csv(path) as file:
+            writer = csv.writer(file)
+            writer.writerow(map(inert, columns))
+            for start in range(0, max(map(len, columns.values())), _BATCH):
+                cells = [_inert_cells(c[start : start + _BATCH]) for c in columns.values()]
+                writer.writerows(zip(*cells, strict=True))
+    else:
+        rows = zip(*(column[:_SHEET_ROWS].tolist() for column in columns.values()), strict=True)
+        write_tables(path, {title: [list(columns), *rows]})  # which refuses a sheet that was cut
+
+
+def _for_gdal(column: Array) -> Array:
+    return column.astype(
+        {"U": object, "i": np.int64, "u": np.int64}.get(column.dtype.kind, column.dtype), copy=False
+    )
+
+
+def _inert_cells(column: Array) -> list[Any]:
+    cells: list[Any] = column.tolist()
+    if column.dtype.kind not in "OU":
+        return cells
+    safe = {cell: inert(cell) for cell in set(cells)}
+    return [safe[cell] for cell in cells]
+
+
+def _open_csv(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8-sig", newline="")  # Excel needs the mark
+
+
 def _csv(path: Path, tables: Mapping[str, Rows]) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
+    with _open_csv(path) as file:
         for title, rows in tables.items():
             framed = [[title], *rows, []] if len(tables) > 1 else rows
             csv.writer(file).writerows(map(inert, row) for row in framed)

@@ -1,6 +1,6 @@
 """The user's own polygons, written back with a class each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..arrays import Array, Mask
 from ..feedback import Feedback
 from ..legends.legend import MAX_CODE, Category, Legend
 from .layer import Vectors, repaired, single_parts
-from .writing import write_vectors
+from .writing import write_wkb
 
 UNKNOWN = Category(MAX_CODE, "Unknown", "#c4c8cc")
 """For a polygon that a model cannot judge. Its code is never written."""
@@ -20,15 +20,32 @@ UNKNOWN = Category(MAX_CODE, "Unknown", "#c4c8cc")
 def usable_polygons(layer: Vectors, crs: CRS, feedback: Feedback) -> Array:
     """As `Vectors.polygons`, and the log names each one that was repaired or has no area."""
     shapes = layer.polygons(crs)
-    absent = shapely.is_missing(shapes)
+    _warn_of_unusable(layer, shapely.is_missing(shapes), layer.invalid, feedback)
+    return shapes
+
+
+def usable_batches(layer: Vectors, feedback: Feedback) -> Iterator[Array]:
+    """As `usable_polygons` in the layer's CRS, in batches.
+
+    A packed layer is left with the geometries that `write_classed` writes.
+    """
+    absent, invalid = np.zeros((2, len(layer.ids)), bool)
+    for positions, batch, shapes in layer.polygon_batches(layer.crs):
+        absent[positions], invalid[positions] = shapely.is_missing(shapes), batch.invalid
+        if layer.wkb is not None:
+            layer.wkb[positions] = shapely.to_wkb(_multipolygons(batch))
+        yield shapes
+    _warn_of_unusable(layer, absent, invalid, feedback)
+
+
+def _warn_of_unusable(layer: Vectors, absent: Mask, invalid: Mask, feedback: Feedback) -> None:
     for chosen, outcome in (
-        (~absent & layer.invalid, "were invalid, and are repaired"),
+        (~absent & invalid, "were invalid, and are repaired"),
         (absent, "have no area, and get no class"),
     ):
         if len(ids := layer.ids[chosen]):
             listed = ", ".join(map(str, ids[:20])) + " and more" * (len(ids) > 20)
             feedback.warn(f"These features of “{layer.name}” {outcome}: {listed}.")
-    return shapes
 
 
 def write_classed(
@@ -43,7 +60,7 @@ def write_classed(
     """Write every feature, with its id and fields.
 
     `shares` is (classes, features), all 0 for no class. An `unknown` feature keeps its shares, and
-    has no class.
+    has no class. A packed layer must have been through `usable_batches`.
     """
     labels, blank = shares.argmax(axis=0), ~shares.any(axis=0)
     ours = {
@@ -67,9 +84,9 @@ def write_classed(
             feedback.info(f"The field “{name}” of “{layer.name}” is kept as “{kept}”.")
         fields[kept] = values
     fields |= {name: np.ma.masked_where(masks[name], values) for name, values in ours.items()}
-    write_vectors(
+    write_wkb(
         path,
-        _multipolygons(layer),
+        shapely.to_wkb(_multipolygons(layer)) if layer.wkb is None else layer.wkb,
         "MultiPolygon",
         layer.crs,
         fields,
@@ -82,4 +99,5 @@ def _multipolygons(layer: Vectors) -> Array:
     parts, owners = single_parts(repaired(layer.geometries, layer.invalid))
     areas = shapely.get_dimensions(parts) == 2
     out = np.full(len(layer.ids), None)
-    return shapely.multipolygons(parts[areas], indices=owners[areas], out=out)
+    shapely.multipolygons(parts[areas], indices=owners[areas], out=out)
+    return out

@@ -1,5 +1,7 @@
 """What lies in polygons, with each pixel counted by the exact share that they cover."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 
@@ -13,20 +15,24 @@ class Outlines:
     """Valid polygons, or None, in a grid's CRS. Copying them would take longer than the sums."""
 
     def __init__(self, polygons: Array, grid: Grid) -> None:
-        self._grid, self._tree = grid, shapely.STRtree(polygons)
+        self.count = len(polygons)
         bounds = shapely.bounds(polygons).T
         rows, cols = grid.unwrapped_rowcol(bounds[[0, 0, 2, 2]], bounds[[1, 3, 1, 3]])
         self._bounds = np.c_[cols.min(axis=0), rows.min(axis=0), cols.max(axis=0), rows.max(axis=0)]
         self._starts = np.r_[0, shapely.get_num_coordinates(polygons).cumsum()]
-        y, x = grid.unwrapped_rowcol(*shapely.get_coordinates(polygons).T)
-        self._xy = np.c_[x, y]
+        x, y = shapely.get_coordinates(polygons).T
+        self.reached = grid.box_around(x, y, slack=0) if len(x) else None
+        """The pixels that all of them span."""
+        self._xy = np.column_stack(grid.unwrapped_rowcol(x, y)[::-1])
         self._signs = _edge_signs(self._xy, *_rings(polygons))
 
     def near(self, window: Window) -> Array:
         """Find the polygons that may overlap a window."""
-        overlapping = self._tree.query(shapely.box(*self._grid.crop(window).bounds))
-        bounds = self._bounds[overlapping] - (window.col, window.row) * 2
-        return overlapping[((bounds[:, :2] < window.shape[::-1]) & (bounds[:, 2:] > 0)).all(axis=1)]
+        if not (self.reached and all(self.reached.clip(window).shape)):
+            return np.empty(0, np.intp)
+        west, north, east, south = self._bounds.T
+        across = (west < window.col + window.width) & (east > window.col)
+        return np.flatnonzero(across & (north < window.row + window.height) & (south > window.row))
 
     def sums(self, near: Array, window: Window, values: Array, labels: Array, count: int) -> Array:
         """Sum planes of values by polygon and label, to the shape (polygons, planes, `count`)."""
@@ -44,6 +50,34 @@ class Outlines:
             out,
         )
         return out
+
+
+class BatchedOutlines:
+    """Several `Outlines` as one, with their polygons counted through."""
+
+    def __init__(self, batches: Sequence[Outlines]) -> None:
+        self._batches = batches
+        self._starts = np.cumsum([0, *(batch.count for batch in batches)])
+        self.count = int(self._starts[-1])
+        boxes = [batch.reached for batch in batches if batch.reached] or [Window(0, 0, 0, 0)]
+        top, left = min(box.row for box in boxes), min(box.col for box in boxes)
+        bottom = max(box.row + box.height for box in boxes)
+        right = max(box.col + box.width for box in boxes)
+        self.reached = Window(top, left, bottom - top, right - left)
+
+    def near(self, window: Window) -> Array:
+        pairs = zip(self._batches, self._starts[:-1], strict=True)
+        return np.concatenate([batch.near(window) + start for batch, start in pairs])
+
+    def sums(self, near: Array, window: Window, values: Array, labels: Array, count: int) -> Array:
+        parts = np.split(near, np.searchsorted(near, self._starts[1:-1]))
+        return np.concatenate(
+            [
+                batch.sums(part - start, window, values, labels, count)
+                for batch, start, part in zip(self._batches, self._starts[:-1], parts, strict=True)
+                if len(part)
+            ]
+        )
 
 
 def _rings(polygons: Array) -> tuple[Array, Mask]:

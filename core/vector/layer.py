@@ -6,6 +6,7 @@ import dataclasses
 import json
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -27,6 +28,8 @@ from ..tables.sheets import Sheet, declared_encoding, encoding_error
 from . import files
 from .table import COLUMNS, PLACES, table_features
 
+BATCH = 25_000
+"""Features whose geometries are held at once, in a packed layer."""
 _COLLECTIONS = range(shapely.GeometryType.MULTIPOINT, shapely.GeometryType.GEOMETRYCOLLECTION + 1)
 # The quicker index needs nodes by rising id, which not every file has.
 _OSM = {"USE_CUSTOM_INDEXING": "NO"}
@@ -46,6 +49,8 @@ class Vectors:
     fields: dict[str, Array]
     kinds: dict[str, str] = dataclasses.field(default_factory=dict)
     """The type that the file declares for each field."""
+    wkb: Array | None = None
+    """A packed layer's geometries, in a third of the memory. `take` and `batches` unpack them."""
 
     @classmethod
     def numbered(
@@ -56,10 +61,13 @@ class Vectors:
         return cls(Layer("", name), crs, shapes, ids, {field: ids if numbers is None else numbers})
 
     @classmethod
-    def read(cls, layer: Layer, near: Extent | None = None, *, empty: bool = False) -> Vectors:
+    def read(
+        cls, layer: Layer, near: Extent | None = None, *, empty: bool = False, packed: bool = False
+    ) -> Vectors:
         """Read a layer from a vector file or a table.
 
-        `near` spares reading what is far from an extent. The rest may then be `empty`.
+        `near` spares reading what is far from an extent. The rest may then be `empty`. A `packed`
+        layer gives its geometries only through `take` and `batches`.
         """
         if is_table(layer.path) and not files.needs_gdal(layer):
             return cls._of_rows(layer, read_table(layer, COLUMNS, *PLACES, rest=True))
@@ -82,13 +90,12 @@ class Vectors:
             raise LandweaveError(
                 f"“{layer.name}” has no coordinate system: assign one in the layer's properties."
             )
-        geometries = shapely.from_wkb(shapes, on_invalid="fix")
-        geometries[shapely.is_empty(geometries)] = None
+        geometries, wkb = (np.full(len(ids), None), shapes) if packed else (_unpacked(shapes), None)
         fields = dict(zip(meta["fields"], columns, strict=True))
         fields |= files.scp_names(layer, fields)
         ids = fields.pop(SOURCE_ID, ids)
         kinds = dict(zip(meta["fields"], meta["dtypes"], strict=True))
-        return cls(layer, CRS.from_user_input(crs), geometries, ids, fields, kinds)
+        return cls(layer, CRS.from_user_input(crs), geometries, ids, fields, kinds, wkb)
 
     @classmethod
     def _of_rows(cls, layer: Layer, rows: list[Row]) -> Vectors:
@@ -118,9 +125,31 @@ class Vectors:
 
     def take(self, chosen: Array) -> Vectors:
         fields = {name: values[chosen] for name, values in self.fields.items()}
+        shapes = self.geometries[chosen] if self.wkb is None else _unpacked(self.wkb[chosen])
         return dataclasses.replace(
-            self, geometries=self.geometries[chosen], ids=self.ids[chosen], fields=fields
+            self, geometries=shapes, ids=self.ids[chosen], fields=fields, wkb=None
         )
+
+    def batches(self, groups: Array | None = None) -> Iterator[tuple[Array, Vectors]]:
+        """Take the features a few at a time, with their positions. No group is split."""
+        if groups is None:
+            groups = np.arange(len(self.ids))
+        order = np.argsort(groups, kind="stable")
+        starts = np.unique(np.searchsorted(groups[order], groups[order[::BATCH]]))
+        for positions in np.split(order, starts[1:]):
+            yield positions, self.take(positions)
+
+    def polygon_batches(
+        self, crs: CRS, groups: Array | None = None
+    ) -> Iterator[tuple[Array, Vectors, Array]]:
+        """Give each of the `batches` with its `polygons`. The layer must have some."""
+        found = False
+        for positions, batch in self.batches(groups):
+            shapes = batch._polygons(crs)
+            found = found or not shapely.is_missing(shapes).all()
+            yield positions, batch, shapes
+        if not found:
+            raise self._no_polygons()
 
     def typed_fields(self) -> dict[str, Array]:
         """Restore the fields' declared types, to write them back.
@@ -174,15 +203,30 @@ class Vectors:
 
     def polygons(self, crs: CRS) -> Array:
         """Give each feature as a valid polygon, or as None. The layer must have some."""
+        shapes = self._polygons(crs)
+        if shapely.is_missing(shapes).all():
+            raise self._no_polygons()
+        return shapes
+
+    def _polygons(self, crs: CRS) -> Array:
         shapes = self.projected(crs, densified=True)
         shapes = repaired(shapes, self.invalid if crs == self.crs else None)
         shapes[~(shapely.area(shapes) > 0)] = None
-        if shapely.is_missing(shapes).all():
-            raise LandweaveError(f"“{self.name}” has no polygons here: choose a polygon layer.")
         return shapes
 
+    def _no_polygons(self) -> LandweaveError:
+        return LandweaveError(f"“{self.name}” has no polygons here: choose a polygon layer.")
+
     def describe(self) -> str:
-        return describe_extent(tuple(shapely.total_bounds(self.geometries)), self.crs)
+        boxes = np.concatenate([shapely.bounds(batch.geometries) for _, batch in self.batches()])
+        low, high = (f.reduce(boxes, initial=np.nan) for f in (np.fmin, np.fmax))
+        return describe_extent((*low[:2], *high[2:]), self.crs)
+
+
+def _unpacked(wkb: Array) -> Array:
+    geometries = shapely.from_wkb(wkb, on_invalid="fix")
+    geometries[shapely.is_empty(geometries)] = None
+    return geometries
 
 
 def texts_of(values: Array) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -18,8 +19,15 @@ _SHAPEFILE_TEXT, _SHAPEFILE_NAME = 254, 10  # bytes
 
 
 def write_vectors(
+    path: Path, shapes: Array, kind: str, crs: CRS, fields: Mapping[str, Array], **options: Any
+) -> None:
+    """Write geometries as a layer, with the options of `write_wkb`."""
+    write_wkb(path, shapely.to_wkb(shapes), kind, crs, fields, **options)
+
+
+def write_wkb(
     path: Path,
-    shapes: Array,
+    wkb: Array,
     kind: str,
     crs: CRS,
     fields: Mapping[str, Array],
@@ -49,12 +57,12 @@ def write_vectors(
         while options["GEOMETRY_NAME"] in map(str.casefold, fields):
             options["GEOMETRY_NAME"] += "_"
     if path.suffix.lower() == ".geojson":  # the format has no way to hold most other CRSs
-        shapes, crs = reprojected(shapes, crs, _DEGREES), _DEGREES
+        wkb, crs = shapely.to_wkb(reprojected(shapely.from_wkb(wkb), crs, _DEGREES)), _DEGREES
         options["RFC7946"] = "YES"
         options["COORDINATE_PRECISION"] = "9"
     write_layer(
         path,
-        shapely.to_wkb(shapes),
+        wkb,
         fields,
         geometry_type=kind,
         crs=crs.to_wkt(),

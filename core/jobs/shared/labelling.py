@@ -69,7 +69,7 @@ def write_map(
         )
     if job.wants("POLYGONS"):
         feedback.info("Tracing the polygons.")
-        write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend)
+        write_polygons(job.draft("OUTPUT"), job.draft("POLYGONS"), legend, job.scratch())
     return ClassMap(job.open(Layer.at(str(outputs["OUTPUT"][0])))) if job.params.MIN_AREA else None
 
 

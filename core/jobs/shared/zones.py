@@ -1,14 +1,16 @@
 """The mapped hectares in a job's zones."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...arrays import Array
 from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...raster.classmap import ClassMap
+from ...raster.globe import require_linked
 from ...vector.layer import Vectors
 from ...vector.overlay import uncovered
-from ...vector.placing import polygons_on
 from ...vector.polygonmap import PolygonMap
 from ...vector.zones import zone_names
 
@@ -23,16 +25,28 @@ def hectares_by_zone(
     feedback: Feedback,
 ) -> tuple[Array, dict[int, Array]]:
     """Give the zones' names, and by class code, the hectares in each."""
-    from ...assess.zonal import zone_areas  # the only part that needs numba
+    from ...assess.zonal import batched_zone_areas  # the only part that needs numba
 
     names, of = zone_names(layer, field)
-    zones = polygons_on(layer, source.grid, f"“{source.name}”")
-    several = np.bincount(of)[of] > 1  # where polygons of one name overlap, the ground counts once
-    pieces, owners = uncovered(zones[several], of[several])
-    zones, of = np.r_[zones[~several], pieces], np.r_[of[~several], of[several][owners]]
+    require_linked(f"“{layer.name}”", layer.crs, f"“{source.name}”", source.grid.crs)
+    shared = np.bincount(of)[of] > 1  # where polygons of one name overlap, the ground counts once
+    named = []
+
+    def batches() -> Iterator[Array]:
+        for positions, _, shapes in layer.polygon_batches(layer.crs, of):
+            zones, own, several = (
+                source.grid.place(shapes, layer.crs),
+                of[positions],
+                shared[positions],
+            )
+            pieces, owners = uncovered(zones[several], own[several])
+            named.append(np.r_[own[~several], own[several][owners]])
+            yield np.r_[zones[~several], pieces]
+
+    found = batched_zone_areas(source, batches(), threads, feedback)
     found = {
-        code: np.bincount(of, metres, len(names))
-        for code, metres in zone_areas(source, zones, threads, feedback).items()
+        code: np.bincount(np.concatenate(named), metres, len(names))
+        for code, metres in found.items()
     }
     if not found:
         raise no_zone_error(layer, source)
