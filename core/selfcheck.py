@@ -10,12 +10,19 @@ from typing import Any
 import numpy as np
 import pyogrio
 import rasterio
+import rasterio.shutil
 import shapely
 from affine import Affine
 
 from .catalogue import find
+from .errors import LandweaveError
 from .feedback import Feedback
 from .jobs.job import run
+from .live.drawing import _margins
+from .methods.change.persistence import _Rules
+from .objects.details import line_contrast, smooth_within_edges
+from .raster.doubling import bilinear
+from .raster.grid import Window
 from .scenes.median import median
 from .versions import versions
 
@@ -34,6 +41,7 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
         folder = Path(name)
         feedback.scratch(name)
         image = _image(folder / "image.tif")
+        _read_jpeg_2000(image)
         inputs = {
             "IMAGES": image,
             "DEM": image,
@@ -50,8 +58,33 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
             raise RuntimeError("The engine maps its test scene wrongly.")
         for algorithm, given in _other_jobs(inputs, folder):
             run(find(algorithm), given, replace(quiet, progress=lambda _: None))
-    median([np.ones((1, 2, 2), np.float32)] * 2)
+    _compile_the_rest()
     return versions()
+
+
+def _compile_the_rest() -> None:
+    """Call the kernels that no job on so small a scene is sure to reach."""
+    planes, valid = np.ones((2, 5, 5), np.float32), np.ones((5, 5), bool)
+    median([planes] * 2)
+    bilinear(planes, Window(1, 1, 5, 5), np.empty_like(planes))
+    smooth_within_edges(planes[..., None], planes[..., None], 1)
+    line_contrast(planes[..., None], 1)
+    _Rules(planes, planes[0, 0]).distances(planes[0])
+    for mask in (valid, valid[::-1]):  # a part of a larger array has code of its own
+        _margins(planes, mask)
+
+
+def _read_jpeg_2000(image: Path) -> None:
+    """Read the format of Sentinel-2, whose driver is a plugin that GDAL may fail to find."""
+    copy = image.with_suffix(".jp2")
+    try:
+        rasterio.shutil.copy(image, copy, driver="JP2OpenJPEG", reversible="YES", quality=100)
+        with rasterio.open(image) as first, rasterio.open(copy) as second:
+            is_same = np.array_equal(first.read(), second.read())
+    except Exception as error:  # rasterio's errors share no base class
+        raise LandweaveError(f"GDAL cannot read JPEG 2000 files: {error}") from error
+    if not is_same:
+        raise LandweaveError("GDAL reads JPEG 2000 files wrongly.")
 
 
 def _other_jobs(first: dict[str, Any], folder: Path) -> list[tuple[str, dict[str, Any]]]:
@@ -66,6 +99,7 @@ def _other_jobs(first: dict[str, Any], folder: Path) -> list[tuple[str, dict[str
         ("segment", out | image),
         ("profiles", out | image),
         ("wavelets", out | image),
+        ("cluster", out | {"IMAGES": first["IMAGES"]}),
         ("combine", maps | out),
         ("density", out | {"INPUT": points, "RESOLUTION": 50}),
         ("vote", out | {"MAP": first["OUTPUT"], "ZONES": zones}),
