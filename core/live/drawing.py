@@ -73,25 +73,19 @@ class Painter:
         self, model: Model, level: Level, screen: Grid, feedback: Feedback
     ) -> Iterator[Picture]:
         """Map a view. While that takes long, unfinished pictures come too."""
-        whole, side = level.source.grid, level.side
+        whole = level.source.grid
         view = screen.footprint_in(whole)
         if not view.size:
             yield Picture(screen, np.full((2, *screen.window.shape), NOTHING, np.uint8), True)
             return
-        tiles = {
-            part: Window(part.row // side * side, part.col // side * side, side, side).clip(
-                whole.window
-            )
-            for part in view.split(side)
-        }
-        parts, earlier = list(tiles), self._drawn if model is self._model else {}
-        self._model, self._drawn = model, {k: v for k, v in earlier.items() if k[1] in tiles}
-        self._cache.make_room(level, tiles.values())
+        parts, earlier = view.split(level.side), self._drawn if model is self._model else {}
+        self._model, self._drawn = model, {k: v for k, v in earlier.items() if k[1] in parts}
+        self._cache.make_room(level, parts)
 
         def predict(part: Window) -> Bytes:
             if (known := earlier.get((level, part))) is not None:
                 return known
-            served = self._cache.serving(level, tiles[part], part)
+            served = self._cache.serving(level, part)
             sums, valid = model.support(served, part)[:2]
             labels = np.where(valid, label(sums, valid), np.uint8(NOTHING))
             return np.array([labels, _margins(np.ascontiguousarray(sums), valid)])

@@ -15,6 +15,7 @@ from ..raster.grid import Window
 
 _PIXEL_BYTES = 64 * 2**20
 _TILE_BYTES = 280 * 2**20
+_SLACK = 32  # pixels
 
 
 class PixelMemo:
@@ -146,30 +147,40 @@ class TileCache:
     """The features of the tiles that were last looked at. Threads may ask for different tiles."""
 
     def __init__(self) -> None:
-        self._tiles: dict[tuple[Level, Window], tuple[Window, Unbinned]] = {}
+        self._tiles: dict[tuple[Level, int, int], tuple[Window, Unbinned]] = {}
 
-    def make_room(self, level: Level, tiles: Collection[Window]) -> None:
-        """Forget the tiles that were longest out of sight, until these fit in."""
-        needed = sum(tile.size for tile in tiles) * 4 * len(level.wanted)
-        seen = {
-            key: self._tiles.pop(key) for tile in tiles if (key := (level, tile)) in self._tiles
-        }
+    def make_room(self, level: Level, parts: Collection[Window]) -> None:
+        """Forget the tiles that were longest out of sight, until these parts of tiles fit in."""
+        keys = [_key(level, part) for part in parts]
+        seen = {key: self._tiles.pop(key) for key in keys if key in self._tiles}
+        pixels = sum(_rounded(part).pad(level.halo).size for part in parts)
+        needed = max(4 * len(level.wanted) * pixels, sum(own.size for _, own in seen.values()))
         others = sum(own.size for _, own in self._tiles.values())
         while self._tiles and needed + others > _TILE_BYTES:
             others -= self._tiles.pop(next(iter(self._tiles)))[1].size
         self._tiles |= seen
 
-    def serving(self, level: Level, tile: Window, part: Window) -> RasterSource:
+    def serving(self, level: Level, part: Window) -> RasterSource:
         """Give a source for a part of a tile, with whatever halo a model needs."""
 
         def read(window: Window, bins: Bins, keep: Collection[int]) -> Tile:
-            padded, known = (
-                tile.pad(max(part.row - window.row, level.halo)),
-                self._tiles.get((level, tile)),
-            )
-            if not known or known[0].clip(padded) != padded:
+            known = self._tiles.get(_key(level, part))
+            if not known or known[0].clip(window) != window:
+                padded = _rounded(part).pad(max(part.row - window.row, level.halo))
                 known = padded, Unbinned.read(level.source, padded, level.wanted)
-                self._tiles[level, tile] = known
+                self._tiles[_key(level, part)] = known
             return known[1].binned(*window.within(known[0]), bins, keep)
 
         return Served(level.source, read)
+
+
+def _key(level: Level, part: Window) -> tuple[Level, int, int]:
+    return level, part.row // level.side, part.col // level.side
+
+
+def _rounded(part: Window) -> Window:
+    """Widen a tile's part a little, so that a small pan reads nothing."""
+    top, left = part.row // _SLACK * _SLACK, part.col // _SLACK * _SLACK
+    sizes = part.row + part.height - top, part.col + part.width - left
+    height, width = (-(-size // _SLACK) * _SLACK for size in sizes)
+    return Window(top, left, height, width)
