@@ -24,9 +24,15 @@ _MOST_PIXELS = 50_000
 
 
 def pixels_between(
-    samples: Samples, stack: Stack, seed: int, threads: int, feedback: Feedback
+    samples: Samples,
+    stack: Stack,
+    seed: int,
+    threads: int,
+    feedback: Feedback,
+    *,
+    grow: bool = False,
 ) -> tuple[Indices, Indices, Indices]:
-    """Find pixels in and around each cluster that look like its points.
+    """Find pixels in each cluster's outline that look like its points, and to `grow`, around it.
 
     Gives their rows and columns, and for each a sample of its cluster. They only train a model,
     and never test one.
@@ -39,7 +45,7 @@ def pixels_between(
         return points[:0], points[:0], points[:0]
     gaps = np.array([np.median(KDTree(places[c]).query(places[c], [2])[0]) for c in clusters])
     hulls = [shapely.convex_hull(shapely.multipoints(places[own])) for own in clusters]
-    grows = sum(map(len, clusters)) >= _CLUSTERED * len(samples)
+    grows = grow and sum(map(len, clusters)) >= _CLUSTERED * len(samples)
     outlines = shapely.buffer(hulls, np.clip(_FURTHEST * grows, gaps / 2, _REACH * gaps))
     cap = min(usual_cap(shapely.area(outlines)), _MOST_PIXELS // len(clusters))
     random = np.random.default_rng(seed)

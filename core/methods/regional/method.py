@@ -97,7 +97,7 @@ def _feature_table(
     """Read the features at the samples, and between the points of a cluster."""
     source, samples = prepared.source, thinned(samples, plan.seed)
     rows, cols, nearest = pixels_between(
-        samples, source.stack, plan.seed, threads, feedback.silent()
+        samples, source.stack, plan.seed, threads, feedback.silent(), grow=prepared.preset.adapts
     )
     places = centres_of(source.grid, np.r_[samples.rows, rows], np.r_[samples.cols, cols])
     beside = image.values if (image := prepared.inputs.image) else None
