@@ -78,6 +78,7 @@ def review_and_layout(out: Path, work: Path) -> None:
     review = docks.review
     review.form.who.setText("")
     review.check(project.addMapLayer(points), mapped)
+    iface.mainWindow().resizeDocks([review], [360], Qt.Orientation.Horizontal)
     for number, feature in enumerate(points.getFeatures()):
         if number == 110:
             save(iface.mainWindow(), out / "review.png")

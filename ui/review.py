@@ -22,7 +22,7 @@ from ..core.catalogue.classes import (
     parse_classes,
 )
 from ..core.errors import LandweaveError
-from ..core.legends.colours import colours_for
+from ..core.legends import colours as palette  # QGIS unloads only packages imported by name
 
 LONGEST_TEXT = 254  # in a shapefile
 _NO_COLOUR = "#00000000"
@@ -269,7 +269,7 @@ def choices_for(values: Mapping[int, Any], known: list[Choice]) -> list[Choice]:
 
 def coloured(choices: list[Choice]) -> list[Choice]:
     """Give a colour to each class that has none."""
-    spare = colours_for([choice.name for choice in choices])
+    spare = palette.colours_for([choice.name for choice in choices])
     return [
         choice._replace(colour=colour) if choice.colour == _NO_COLOUR else choice
         for choice, colour in zip(choices, spare)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from qgis.core import QgsProject, QgsRasterLayer
 
-from ..core.scenes.names import date_in, role_in, without_date
+from ..core.scenes import names as naming  # QGIS unloads only packages imported by name
 from .review_canvas import shows_classes, value_under
 
 NDVI = "NDVI"
@@ -25,7 +25,7 @@ class Step(NamedTuple):
     @property
     def day(self) -> int | None:
         """Give its date as a number of days, if its name is a date."""
-        if self.name != date_in(self.name):
+        if self.name != naming.date_in(self.name):
             return None
         return date.fromisoformat(f"{self.name}-01-01"[:10]).toordinal()
 
@@ -71,10 +71,12 @@ def quantities(dates: list[Any]) -> dict[str, list[Step]]:
         return {}
     names = _band_names(dates[0])
     if len(dates) == 1:
-        steps = [Step(date_in(n) or n, dates[0].id(), (at,)) for at, n in enumerate(names, 1)]
+        steps = [
+            Step(naming.date_in(n) or n, dates[0].id(), (at,)) for at, n in enumerate(names, 1)
+        ]
         return {dates[0].name(): steps}
     bands: dict[str, tuple[int, ...]] = {name: (at,) for at, name in enumerate(names, 1)}
-    roles = {role_in(name) or name: at for at, name in enumerate(names, 1)}
+    roles = {naming.role_in(name) or name: at for at, name in enumerate(names, 1)}
     for red, nir in (("B04", "B08"), ("red", "nir")):
         if red in roles and nir in roles:
             bands = {NDVI: (roles[red], roles[nir]), **bands}
@@ -86,7 +88,7 @@ def quantities(dates: list[Any]) -> dict[str, list[Step]]:
 
 def is_stack_of_dates(image: Any) -> bool:
     """Tell whether an image's bands are dates."""
-    return image.bandCount() > 1 and all(map(date_in, _band_names(image)))
+    return image.bandCount() > 1 and all(map(naming.date_in, _band_names(image)))
 
 
 def _band_names(image: Any) -> list[str]:
@@ -103,11 +105,11 @@ def _kind(image: Any) -> tuple[str, ...]:
         return (image.id(),)
     if image.bandCount() > 1:
         return tuple(_band_names(image))
-    return (re.sub(r"\d+$", "", without_date(image.name())),)
+    return (re.sub(r"\d+$", "", naming.without_date(image.name())),)
 
 
 def _date(image: Any) -> str | None:
-    return date_in(image.name()) or date_in(Path(image.source()).name)
+    return naming.date_in(image.name()) or naming.date_in(Path(image.source()).name)
 
 
 def _order(image: Any) -> tuple[str, str]:
