@@ -49,6 +49,7 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
             "CLASS_FIELD": "class",
             "FEATURES": "Texture,Neighbourhood,Terrain",
             "SMOOTHING": 2,
+            "MIN_AREA": 0.05,
             "OUTPUT": folder / "map.tif",
             "POLYGONS": folder / "map.gpkg",
             "REPORT": folder / "report.html",

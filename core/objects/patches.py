@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import batched, chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyogrio
@@ -14,50 +13,45 @@ import shapely
 from rasterio.errors import RasterioError
 from rasterio.features import shapes
 
-from ..arrays import Array
-from ..errors import LandweaveError
+from ..arrays import Array, Bytes
+from ..feedback import Feedback
 from ..legends.legend import Legend
 from ..outputs import explaining_failure
-from ..raster.geotiff import require_whole
+from ..raster.geotiff import created
 from ..raster.grid import Grid, Window
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
 from ..vector.writing import write_vectors
 
 _BATCH = 50_000
+_ROWS = 256  # in a strip of the sieve, and in a block of its file
 
 
-def gdal_bindings() -> Any:
-    """Import GDAL's own bindings, as rasterio's sieve would hold the whole map in memory."""
-    try:
-        from osgeo import gdal
-    except ImportError:
-        raise LandweaveError("MIN_AREA needs the Python package gdal: install it.") from None
-    return gdal
+def merge_small(
+    source: Path, target: Path, grid: Grid, hectares: float, feedback: Feedback
+) -> None:
+    """Give each patch under this area to its largest neighbour. In both files, 0 is nodata."""
+    from .sieve import sieved  # the only part that needs numba
 
-
-def merge_small(source: Path, target: Path, grid: Grid, hectares: float) -> None:
-    """Give each patch under this area to its largest neighbour. In both files, 0 is nodata.
-
-    GDAL goes through the file line by line, so a patch may be of any size.
-    """
     middle = Window(grid.height // 2, grid.width // 2, 1, 1)
     pixels = math.ceil(
         1e4 * hectares / (uniform_area(grid) or pixel_areas(grid, middle)[0, 0]) - 1e-9
     )
-    gdal = gdal_bindings()
-    layout = ["COMPRESS=ZSTD", "ZSTD_LEVEL=1", "BIGTIFF=IF_SAFER"]
-    size = (grid.width, grid.height, 1)
+    strips = [
+        Window(row, 0, _ROWS, grid.width).clip(grid.window) for row in range(0, grid.height, _ROWS)
+    ]
+    layout = {"count": 1, "dtype": "uint8", "nodata": 0}
     with (
-        explaining_failure(target, RuntimeError, RasterioError),
-        gdal.ExceptionMgr(),
-        gdal.Open(str(source)) as labels,
+        explaining_failure(target, RasterioError),
+        rasterio.open(source) as labels,
+        created(target, grid, _ROWS, "zstd", **layout) as out,
     ):
-        band = labels.GetRasterBand(1)
-        with gdal.GetDriverByName("GTiff").Create(str(target), *size, band.DataType, layout) as out:
-            out.SetGeoTransform(labels.GetGeoTransform())
-            out.SetProjection(labels.GetProjection())
-            gdal.SieveFilter(band, band.GetMaskBand(), out.GetRasterBand(1), min(pixels, 2**31 - 1))
-        require_whole(target)
+
+        def read(window: Window) -> Bytes:
+            feedback.check()
+            return labels.read(1, window=window.for_rasterio, out_dtype="uint8")
+
+        for strip, merged in zip(strips, sieved(read, strips, pixels), strict=True):
+            out.write(merged, 1, window=strip.for_rasterio)
 
 
 def traced(

@@ -11,7 +11,7 @@ from ...catalogue import Layer
 from ...feedback import Feedback
 from ...learn.calibration import Calibration
 from ...legends.legend import Legend
-from ...objects.patches import gdal_bindings, merge_small, write_polygons
+from ...objects.patches import merge_small, write_polygons
 from ...objects.smoothing import Support
 from ...raster.classmap import ClassMap
 from ...raster.grid import Grid, Window
@@ -45,7 +45,6 @@ def write_map(
     outputs = {name: (path, bands[name]) for name, path in job.drafts(bands).items()}
     first = legend
     if job.params.MIN_AREA:  # the sieve needs a map whose nodata is 0
-        gdal_bindings()
         first = Legend.named(dict(enumerate(legend.names, 1)))
         outputs["OUTPUT"] = (
             job.scratch() / "unmerged.tif",
@@ -84,7 +83,7 @@ def _write_merged(
     """Write OUTPUT without small patches, from a map of positions, counted from 1."""
     feedback.info(f"Merging patches under {hectares:g} ha.")
     path = unmerged.with_name("merged.tif")
-    merge_small(unmerged, path, grid, hectares)
+    merge_small(unmerged, path, grid, hectares, feedback)
     merged = job.open(Layer.at(str(path)))
     codes = np.r_[legend.nodata, legend.codes].astype(legend.dtype)
     write_rasters(
