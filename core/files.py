@@ -72,12 +72,12 @@ def refuse_held(name: str, target: Path) -> None:
 
 
 def extended(path: Path) -> Path:
-    """Spell a long absolute path so that Windows does not hold it to 259 characters."""
+    """Spell a long path so that Windows does not hold it to 259 characters."""
     if sys.platform != "win32":
         return path
-    if len(str(path)) <= _LONGEST_PLAIN_PATH or str(path).startswith(_EXTENDED):
+    plain = os.path.normpath(path.absolute())
+    if len(plain) <= _LONGEST_PLAIN_PATH or plain.startswith(_EXTENDED):
         return path
-    plain = os.path.normpath(path)
     return Path(_EXTENDED + (f"UNC{plain[1:]}" if plain.startswith("\\\\") else plain))
 
 
