@@ -1,0 +1,112 @@
+"""Run tests in Windows' own Python under Wine, as a user whose name is in Cyrillic.
+
+`.env/bin/python tools/windows.py [pytest's arguments]` runs tests/windows and tests/core, unless
+files are given. The first call builds .env/windows, with Python from conda-forge and its libraries
+from PyPI, which has no GDAL bindings for Windows. Tests that need those, or PyTorch, are skipped.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from landweave.algorithms.engine.bootstrap import Installer
+from landweave.algorithms.engine.home import LAUNCHER, PACKAGES, Engine, fingerprint, specs_for
+from landweave.core.feedback import Feedback
+
+ROOT = LAUNCHER.parent
+HOME = ROOT / ".env" / "windows"
+USER = "Иван Петров"
+# Where the plugin looks for an engine.
+ENGINE = HOME / "drive_c/users" / USER / "AppData/Local/landweave/env-wine"
+LIBRARIES = ENGINE / "Lib/site-packages"
+ON_PYPI = {"py-xgboost": "xgboost-cpu", "dask-core": "dask"}
+NOT_ON_PYPI = ("python", "gdal", "libgdal", "sqlite")
+# pip reads a package's conditions for this system, and so leaves out what only Windows needs.
+FOR_WINDOWS = ["colorama", "tzdata"]
+FOR_TESTS = ["pytest>=9,<10", "hypothesis", "scikit-image", "pywavelets", "geopandas", "rioxarray"]
+
+
+def wheels() -> list[str]:
+    """List the engine's packages as pip names them, with the same bounds."""
+    specs = (spec.split() for spec in PACKAGES["engine"] if not spec.startswith(NOT_ON_PYPI))
+    return [ON_PYPI.get(name, name) + bounds for name, bounds, *_ in specs]
+
+
+def wine(*command: object) -> int:
+    """Run a Windows program, and give its exit code."""
+    kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    variables = {
+        "USER": USER,
+        "LC_ALL": "C.UTF-8",
+        "WINEPREFIX": str(HOME),
+        "WINEDEBUG": "-all",
+        # Wine 8's C runtime and WMI lack functions that NumPy and Python call. A crash must not
+        # wait for a debugger, nor the first start for a download of .NET or a browser.
+        "WINEDLLOVERRIDES": "ucrtbase=n,b;wbemprox,winedbg.exe,mscoree,mshtml=d;"
+        "winemenubuilder.exe=d",
+        "PYTHONPATH": f"Z:{ROOT / '.env/src'};Z:{ROOT / 'tests/windows'}",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PROJ_NETWORK": "OFF",
+    }
+    # Under Wine, Python cannot start with a file as its output, so it gets a pipe.
+    with subprocess.Popen(
+        ["wine", *map(str, command)],
+        cwd=ROOT,
+        env=kept | variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    ) as process:
+        while printed := os.read(process.stdout.fileno(), 4096):
+            os.write(1, printed)
+    return process.returncode
+
+
+def install_wine() -> None:
+    if shutil.which("wine"):
+        return
+    if os.geteuid() or not shutil.which("apt-get"):
+        sys.exit("Install Wine first. On Debian and Ubuntu: sudo apt-get install wine wine64")
+    subprocess.run(["apt-get", "update", "-qq"], check=True)
+    packages = ["--no-install-recommends", "wine", "wine64"]
+    subprocess.run(["apt-get", "install", "-y", "-qq", *packages], check=True)
+
+
+def build() -> None:
+    """Make a Windows with an engine in it, unless there is one with these packages."""
+    python = [spec for spec in PACKAGES["engine"] if spec.startswith("python ")]
+    libraries = [*wheels(), *FOR_WINDOWS, *FOR_TESTS]
+    stamp, wanted = HOME / "specs.json", json.dumps(python + libraries)
+    if not (stamp.exists() and stamp.read_text("utf-8") == wanted):
+        print(f"Building {HOME}", flush=True)
+        shutil.rmtree(HOME, ignore_errors=True)
+        HOME.mkdir(parents=True)
+        if wine("reg", "add", r"HKCU\Software\Wine", "/v", "Version", "/d", "win10", "/f"):
+            sys.exit("Wine does not start.")
+        Installer(HOME / "downloads", {}, Feedback(print)).install(python, ENGINE, "win-64")
+        target = ["--platform=win_amd64", f"--target={LIBRARIES}"]
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+        subprocess.run([*pip, "--only-binary=:all:", *target, *libraries], check=True)
+        for name in ("proj", "gdal"):  # to where a real engine has them
+            shutil.copytree(LIBRARIES / f"rasterio/{name}_data", ENGINE / "Library/share" / name)
+        stamp.write_text(wanted, "utf-8")
+    Engine(ENGINE, (), fingerprint(specs_for(()))).record()
+
+
+def main(arguments: list[str]) -> int:
+    install_wine()
+    build()
+    if not any(Path(ROOT, argument.partition("::")[0]).exists() for argument in arguments):
+        arguments = [*arguments, "tests/windows", "tests/core"]
+    python = "C:" + str(ENGINE / "python.exe").removeprefix(str(HOME / "drive_c"))
+    return wine(python, "-m", "pytest", "-p", "missing_libraries", *arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
