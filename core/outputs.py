@@ -5,9 +5,9 @@ from __future__ import annotations
 import glob
 import itertools
 import os
-import platform
 import secrets
 import shutil
+import socket
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -57,16 +57,17 @@ class Outputs:
 
     def prepare(self) -> None:
         """See that every target can be written, before any work is done."""
-        taken: dict[str, str] = {}
+        taken: dict[tuple[object, str], str] = {}
         for name, target in self._files.items():
-            # On Windows, macOS and most shared drives, Map.tif is map.tif.
-            if (other := taken.setdefault(str(target.resolve()).lower(), name)) != name:
-                raise LandweaveError(
-                    f"{name} and {other} are both “{target.name}”: give each its own file."
-                )
             folder = _hidden_beside(target)
             self._feedback.scratch(str(folder))
             try:
+                # On Windows, macOS and most shared drives, Map.tif is map.tif.
+                place = _inode(target.parent), target.name.lower()
+                if (other := taken.setdefault(place, name)) != name:
+                    raise LandweaveError(
+                        f"{name} and {other} are both “{target.name}”: give each its own file."
+                    )
                 if not self._feedback.lets_go:
                     refuse_held(name, target)
                 if target.exists():
@@ -195,7 +196,7 @@ def _hidden_beside(target: Path) -> Path:
 
 
 def _host() -> str:
-    return f"{zlib.crc32(platform.node().encode()):08x}"
+    return f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
 def _remove_abandoned(parent: Path) -> None:

@@ -14,6 +14,7 @@ import rasterio
 from making import QUICK, UTM, job, landscape, raster, read, square
 
 from landweave import CancelledError, Feedback, LandweaveError
+from landweave.algorithms.engine.build import _check
 from landweave.algorithms.engine.client import Client
 from landweave.algorithms.engine.home import Engine
 
@@ -38,6 +39,11 @@ def terrain(height=1.0):
 
 def names():
     return sorted(path.name for path in Path().iterdir())
+
+
+def test_set_up_finds_the_engine_sound():
+    """Its check maps a scene, reads JPEG 2000, and must close every file to tidy up."""
+    assert "lightgbm" in _check(Engine.find(), Feedback())
 
 
 def test_a_warm_engine_maps_and_reports_its_progress():

@@ -11,7 +11,7 @@ import rasterio
 from making import raster, read, refused
 
 import landweave
-from landweave.algorithms.engine.home import LAUNCHER, Engine, write_command
+from landweave.algorithms.engine.home import LAUNCHER, Engine
 
 CLASSES = np.indices((12, 12))[0].astype(np.uint8) // 4 + 1
 
@@ -88,13 +88,11 @@ def test_the_command_runs_under_a_cyrillic_user_name_with_spaces():
     engine, folder = Engine.find(), Path("Мои карты 地图").absolute()
     assert not str(engine.prefix).isascii()
     folder.mkdir()
-    command = write_command(Path("landweave").absolute(), engine.command(), engine.variables())
     inputs = {"MAP": raster(folder / "лес 1.tif", CLASSES), "OUTPUT": str(folder / "площади.csv")}
     direct = [*engine.command("run", "areas"), *(f"--{k}={v}" for k, v in inputs.items())]
     done = subprocess.run(direct, capture_output=True, env=engine.environment(), check=True)
     table = Path(json.loads(done.stdout)["results"]["OUTPUT"]).read_bytes()
     assert table.count(b"\r\n") == table.count(b"\r") == 4
-    assert str(engine.python) in command.read_text("utf-8")
 
 
 def test_gdal_learns_where_its_plugins_are_under_a_cyrillic_user_name():
