@@ -238,6 +238,7 @@ def test_a_class_that_the_minimum_area_removes_is_named(data):
         IMAGES=data / "chiapas" / "optical_1999.tif",
         SAMPLES=data / "chiapas" / "samples.gpkg",
         CLASS_FIELD="class",
+        LEARNER="LightGBM",
         MIN_AREA=25,
         OUTPUT="m.tif",
         **QUICK,
