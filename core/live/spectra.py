@@ -113,4 +113,5 @@ def _hard_pairs(
         (a.name, b.name, (share(a.code, b.code) + share(b.code, a.code)) / 2)
         for a, b in combinations(tested, 2)
     ]
-    return sorted((pair for pair in pairs if pair[2] >= _HARD), key=lambda pair: -pair[2])
+    hard = sorted((pair for pair in pairs if pair[2] >= _HARD), key=lambda pair: -pair[2])
+    return hard if hard or len(tested) == len(legend) else None

@@ -179,3 +179,13 @@ def test_dates_are_plotted_as_a_time_series(open_dock):
     chart = dock.ask("spectra")["charts"][0]
     assert (chart["title"], chart["ticks"]) == ("NDVI", dates)
     assert chart["classes"][0]["quartiles"][1] == pytest.approx([2600 / 3400] * 6, abs=0.03)
+
+
+def test_no_class_is_called_distinct_before_it_can_be_tested(open_dock):
+    image, truth = landscape()
+    dock = open_dock(IMAGES=[raster("image.tif", image, ROLES)])
+    rows, cols = np.random.default_rng(0).integers(90, size=(2, 60))
+    dock.label(points(rows, cols), truth[rows, cols])
+    assert dock.ask("spectra")["pairs"] == []
+    dock.label(points(rows, cols), np.r_[4, truth[rows, cols][1:]])
+    assert dock.ask("spectra")["pairs"] is None

@@ -61,5 +61,4 @@ class Comparison(Page):
         if found["pairs"] is None:
             texts = [tr("Label each class in more places to compare them.")]
         self.pairs.addItems(texts or [tr("No two classes are hard to tell apart.")])
-        self.pairs.setEnabled(bool(found["pairs"]))
         self._found = {**found, "pairs": found["pairs"] or []}
