@@ -23,13 +23,17 @@ nav:
       - Download imagery: download.md
       - Use your own images: imagery.md
       - Classes and samples: classes.md
+      - With few samples or none: starts.md
   - Make a map:
+      - Make a map in the dock: live.md
       - Map a region: mapping.md
       - Fuse maps: fusion.md
       - Land use by parcel: parcels.md
       - Optical and thermal: optical-thermal.md
+      - Change between two dates: change.md
   - Check it and hand it in:
       - Assess a map: accuracy.md
+      - Label a sample: review.md
       - Verify with photos: photos.md
       - The report: report.md
   - Look up:

@@ -14,6 +14,8 @@ PAGES = {
     "parcels": ("mapparcels", "classifyparcels", "parcels", "parceltables", "density", "vote"),
     "optical-thermal": ("mapopticalthermal", "segment", "profiles", "wavelets"),
     "photos": ("verifymap", "labelphotos", "trainphotos"),
+    "starts": ("suggest", "cluster", "samplesfrommap", "correct"),
+    "change": ("mapchange", "change"),
     "accuracy": ("assess", "sample", "compare"),
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from accuracy import accuracy
 from assessing import assess
+from change import clearings
 from downloading import downloading
 from fusing import bavaria, fusion, rivers
 from learning import composite, learners
@@ -53,6 +54,7 @@ BENCHMARKS = {
         large_clusters,
         wrong_maps,
         downloading,
+        clearings,
     )
 }
 

@@ -36,6 +36,7 @@ def test_the_qgis_side_needs_only_the_standard_library_and_qgis():
         for name in (
             "errors.py",
             "feedback.py",
+            "files.py",
             "text.py",
             "assess/views.py",
             "assess/stored.py",

@@ -37,6 +37,7 @@ def truth():
     for name in ("first", "second"):
         raster(f"{name}.tif", classes.astype(np.uint8))
     raster("cover.tif", np.uint8([0, 10, 50, 80])[classes])
+    vector("fixes.gpkg", [square(10, 10, 5)], cover=[2])
     raster("dem.tif", image[0])
     raster("thermal.tif", image[3, 1::3, 1::3], transform=Affine(30, 0, WEST, 0, -30, NORTH))
     blocks = [square(row, col, 15) for row in range(0, 90, 15) for col in range(0, 120, 15)]
