@@ -30,6 +30,7 @@ screenshots: env dev $(DATA)
 	$(PYTHON) tools/desktop.py photo_pictures docs/images
 	$(PYTHON) tools/desktop.py screenshots docs/images
 	$(PYTHON) tools/desktop.py method_pictures docs/images
+	$(PYTHON) tools/desktop.py live_pictures docs/images
 
 zip: manual
 	$(PYTHON) tools/package.py dist/landweave.zip "$(REPOSITORY)" "$(EMAIL)"
