@@ -16,6 +16,7 @@ from landweave.core.learn.networks import Network
 from landweave.core.learn.predictor import TrainingSet, look_up
 
 SHORT = {
+    "Logistic regression": "",
     "CNN": "steps=60",
     "Neural network": "max_iter=15",
     "SVM": "",
