@@ -1,9 +1,28 @@
-"""A pytest plugin that skips the tests whose libraries the engine under Wine does not have."""
+"""A pytest plugin that skips the tests whose libraries or programs are missing under Wine."""
+
+import _winapi
+import subprocess
+from pathlib import Path
 
 import pytest
 
-# GDAL's bindings have no wheel for Windows, and the others belong to the photo extra or a server.
-MISSING = {"osgeo", "torch", "timm", "open_clip", "huggingface_hub", "safetensors", "rustac"}
+del _winapi.CopyFile2  # Wine 8 crashes in it, and without it shutil copies by itself
+
+# GDAL's bindings have no wheel for Windows, and the others belong to the photo extra.
+MISSING = {"osgeo", "torch", "timm", "open_clip", "huggingface_hub", "safetensors"}
+PROGRAMS = ("gdal", "ogr", "rustac")
+
+
+@pytest.fixture(autouse=True)
+def without_missing_programs(monkeypatch):
+    start = subprocess.Popen.__init__
+
+    def start_or_skip(process, command, *arguments, **options):
+        if isinstance(command, list) and (name := Path(command[0]).name).startswith(PROGRAMS):
+            pytest.skip(f"needs {name}")
+        start(process, command, *arguments, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", start_or_skip)
 
 
 def _lacking(error):

@@ -43,7 +43,7 @@ def names():
 
 def test_set_up_finds_the_engine_sound():
     """Its check maps a scene, reads JPEG 2000, and must close every file to tidy up."""
-    assert "lightgbm" in _check(Engine.find(), Feedback())
+    assert _check(Engine.find(), Feedback())["GDAL"] == rasterio.__gdal_version__
 
 
 def test_a_warm_engine_maps_and_reports_its_progress():
