@@ -10,11 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Bytes, by_cell, looked_up
-from ..jit import kernel
 from ..legends.legend import Legend
 from ..raster.classmap import ClassMap
 from ..raster.grid import TILE, Grid, Window, project
-from ..raster.lattice import at_centres
 from ..vector.polygonmap import PolygonMap
 from .maps import Map
 
@@ -33,7 +31,9 @@ class LabelPatch(NamedTuple):
     window: Window
 
     def nearest(self) -> Bytes:
-        return _nearest(self.labels, self.rows, self.cols)
+        from .warped_kernels import nearest
+
+        return nearest(self.labels, self.rows, self.cols)
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,17 @@ class WarpedClassMap:
 
     def in_box(self, window: Window, halo: int) -> LabelPatch:
         """For the centres of the grid's pixels, row by row."""
+        from ..raster.lattice import at_centres  # it needs numba
+
         rows, cols = at_centres(lambda r, c: self._positions(*self.grid.xy(r, c)), window, 0.01)
         return self._patch(rows.ravel(), cols.ravel(), halo)
 
     def at(self, x: Array, y: Array, halo: int) -> Iterator[tuple[Array, LabelPatch]]:
         """For places in the grid's CRS, in groups that lie close together."""
+        from .warped_kernels import confine
+
         rows, cols = self._positions(x, y)
-        _confine(rows, self.own.height), _confine(cols, self.own.width)
+        confine(rows, self.own.height), confine(cols, self.own.width)
         for chosen in by_cell(rows.astype(int).clip(0), cols.astype(int).clip(0), TILE):
             yield chosen, self._patch(rows[chosen], cols[chosen], halo)
 
@@ -93,8 +97,10 @@ class WarpedClassMap:
         return np.array([rows + self.shift[0] + EDGE, cols + self.shift[1] + EDGE])
 
     def _patch(self, rows: Array, cols: Array, halo: int) -> LabelPatch:
+        from .warped_kernels import confine
+
         ends = (
-            np.array(_confine(at, n))
+            np.array(confine(at, n))
             for at, n in zip((rows, cols), self.own.window.shape, strict=True)
         )
         window = Window.around(*ends).pad(halo)
@@ -112,24 +118,3 @@ class WarpedClassMap:
             labels.fill(NONE)
             labels[inside.within(window)] = kept
         return labels
-
-
-@kernel
-def _confine(positions: Array, size: int) -> tuple[float, float]:
-    """Bring those far beyond the edge, or nowhere, to just beyond it. Gives their range."""
-    first, last = -0.5, size + 0.5
-    low, high = last, first
-    for index in range(len(positions)):
-        at = positions[index]
-        at = at if at > first else first
-        positions[index] = at = at if at < last else last
-        low, high = (at if at < low else low), (at if at > high else high)
-    return low, high
-
-
-@kernel
-def _nearest(labels: Bytes, rows: Array, cols: Array) -> Bytes:
-    out = np.empty(len(rows), np.uint8)
-    for index in range(len(rows)):
-        out[index] = labels[np.uint32(rows[index]), np.uint32(cols[index])]
-    return out

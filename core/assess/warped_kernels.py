@@ -1,0 +1,27 @@
+"""The kernels of `warped`, apart so that maps on one grid need not import numba."""
+
+import numpy as np
+
+from ..arrays import Array, Bytes
+from ..jit import kernel
+
+
+@kernel
+def confine(positions: Array, size: int) -> tuple[float, float]:
+    """Bring those far beyond the edge, or nowhere, to just beyond it. Gives their range."""
+    first, last = -0.5, size + 0.5
+    low, high = last, first
+    for index in range(len(positions)):
+        at = positions[index]
+        at = at if at > first else first
+        positions[index] = at = at if at < last else last
+        low, high = (at if at < low else low), (at if at > high else high)
+    return low, high
+
+
+@kernel
+def nearest(labels: Bytes, rows: Array, cols: Array) -> Bytes:
+    out = np.empty(len(rows), np.uint8)
+    for index in range(len(rows)):
+        out[index] = labels[np.uint32(rows[index]), np.uint32(cols[index])]
+    return out
