@@ -7,12 +7,13 @@ from ..vector.layer import Vectors
 from .job import Job
 from .parameters import AreasParameters
 from .shared.opening import counted, open_source
-from .shared.zones import hectares_by_zone
+from .shared.zones import hectares_by_zone, shrink_cache
 
 
 def areas(job: Job[AreasParameters]) -> dict[str, float]:
     source = open_source(job, job.params.MAP, job.params.BAND)
     if job.params.ZONES:
+        shrink_cache(source)
         layer, field = Vectors.read(job.params.ZONES, packed=True), job.params.ZONE_FIELD
         zones, by_code = hectares_by_zone(source, layer, field, job.threads, job.feedback)
         del layer  # a million outlines and the rows of their table are never held together

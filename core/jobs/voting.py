@@ -27,6 +27,7 @@ from ..work.tiles import write_tiles
 from .job import Job
 from .parameters import Parameters, VoteParameters
 from .shared.opening import counted, open_map_or_probabilities
+from .shared.zones import shrink_cache
 
 type _Map = ClassMap | PolygonMap | Raster
 type _Labels = Callable[[Window], Array]
@@ -64,7 +65,8 @@ def vote(job: Job[VoteParameters]) -> None:
     if empty := int((totals == 0).sum()):
         job.feedback.warn(f"{empty:,} zones cover no data of “{source.name}”, and get no class.")
     if not as_raster:
-        shares = sums.astype(float, copy=False) / np.where(totals > 0, totals, 1)
+        shares = sums.astype(float, copy=False)
+        shares /= np.where(totals > 0, totals, 1)
         more = {"confidence": shares.max(axis=0).round(4), "voted_ha": totals / 1e4}
         write_classed(job.draft("OUTPUT"), layer, legend, shares, more, job.feedback)
     if rasters:
@@ -92,6 +94,8 @@ def _in_polygons(
     if drawn:
         batches = list(batches)
         zones = np.concatenate(batches)
+    else:
+        shrink_cache(source)
     voter = Probabilities(source, grid) if isinstance(source, Raster) else source
     areas = batched_zone_areas(voter, batches, job.threads, feedback)
     legend = voter.legend if isinstance(voter, Probabilities) else voter.legend(areas)

@@ -9,12 +9,20 @@ from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...raster.classmap import ClassMap
 from ...raster.globe import require_linked
+from ...raster.source import Raster, make_room
 from ...vector.layer import Vectors
 from ...vector.overlay import uncovered
 from ...vector.polygonmap import PolygonMap
 from ...vector.zones import zone_names
 
 UNNAMED = "(no name)"
+_SMALL_CACHE = 32 * 2**20
+
+
+def shrink_cache(source: ClassMap | PolygonMap | Raster) -> None:
+    """Leave GDAL's memory to the zones, in a job that reads only this map, and only once."""
+    if not isinstance(source, PolygonMap):
+        make_room([source if isinstance(source, Raster) else source.raster], _SMALL_CACHE)
 
 
 def hectares_by_zone(
@@ -44,16 +52,15 @@ def hectares_by_zone(
             yield np.r_[zones[~several], pieces]
 
     found = batched_zone_areas(source, batches(), threads, feedback)
-    found = {
-        code: np.bincount(np.concatenate(named), metres, len(names))
-        for code, metres in found.items()
-    }
+    of = np.concatenate(named)
+    for code, metres in found.items():
+        found[code] = np.bincount(of, metres, len(names)) / 1e4
     if not found:
         raise no_zone_error(layer, source)
     if len(empty := names[~np.any(list(found.values()), axis=0)]):
         examples = ", ".join(map(str, empty[:5]))
         feedback.warn(f"{len(empty):,} zones cover none of the map, such as {examples}.")
-    return names, {code: metres / 1e4 for code, metres in found.items()}
+    return names, found
 
 
 def no_zone_error(layer: Vectors, source: ClassMap | PolygonMap) -> LandweaveError:
