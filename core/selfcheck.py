@@ -31,6 +31,7 @@ def check(extras: Sequence[str], feedback: Feedback) -> dict[str, str]:
     """Gives the versions of the main libraries."""
     for module in (
         "sklearn.ensemble",
+        "lightgbm",
         "xgboost",
         "openpyxl",
         "optuna",
@@ -97,6 +98,7 @@ def _other_jobs(first: dict[str, Any], folder: Path) -> list[tuple[str, dict[str
     learning = {"SAMPLES": points, "CLASS_FIELD": "class", "LEARNER": "Logistic regression"}
     return [
         ("fusemaps", maps | out | learning | {"DISTANCE_TO": points}),
+        ("fusemaps", maps | out | learning | {"LEARNER": "Random forest"}),
         ("segment", out | image),
         ("profiles", out | image),
         ("wavelets", out | image),

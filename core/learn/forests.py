@@ -17,6 +17,10 @@ def fit_lightgbm(training: TrainingSet, options: Options) -> Trees:
 
 
 def fit_forest(training: TrainingSet, options: Options) -> Trees:
+    from .random_forest import can_grow, grow_forest
+
+    if can_grow(options):
+        return grow_forest(training, options)
     forest = train_forest(training.rows, training.compact, options, training.seed)
     return exports.from_forest(forest, training.present, training.classes)
 
