@@ -1,5 +1,6 @@
 """The pictures in the docs, taken in QGIS on the North Carolina scene: `make screenshots`."""
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -93,6 +94,27 @@ def review_and_layout(out: Path, work: Path) -> None:
     exporter.renderPageToImage(0, QSize(), 80).save(str(out / "layout.png"))
 
 
+def dialog_and_report(out: Path, work: Path) -> None:
+    project = QgsProject.instance()
+    (image,), (samples,) = map(project.mapLayersByName, ("Landsat", "Field polygons"))
+    given = {"IMAGES": [image], "SAMPLES": samples, "CLASS_FIELD": "id"}
+    dialog = processing.createAlgorithmDialog("landweave:mapregion", given)
+    dialog.resize(900, 700)
+    dialog.show()
+    save(dialog, out / "dialog.png")
+    dialog.close()
+    inputs = {
+        "MAP": str(work / "points.tif"),
+        "SAMPLES": str(work / "sample.gpkg"),
+        "TITLE": "Land cover of Raleigh",
+        "REPORT": str(work / "signed.html"),
+    }
+    report = processing.run("landweave:assess", inputs)["REPORT"]
+    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--hide-scrollbars"]
+    picture = ["--window-size=900,1000", f"--screenshot={out / 'report.png'}"]
+    subprocess.run(["chromium", *flags, *picture, report], check=True, capture_output=True)
+
+
 def two_assessments(out: Path) -> None:
     """Take it last, since QGIS does not come back whole from a dark theme."""
     dock = utils.plugins["landweave"].desktop.docks.accuracy
@@ -106,6 +128,6 @@ def two_assessments(out: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=DATA.parent) as folder:
-        for take in (map_and_matrix, review_and_layout):
+        for take in (map_and_matrix, review_and_layout, dialog_and_report):
             take(Path(sys.argv[1]).resolve(), Path(folder))
         two_assessments(Path(sys.argv[1]).resolve())

@@ -57,7 +57,7 @@ def derive(stack: Stack, pixel_sample: PixelSample, families: Collection[str]) -
     recipes = [recipe for _, recipe in made]
     names += [name for family, recipe in made if family in families for name in recipe.outputs]
     if TERRAIN in families and ELEVATION in stack.bands:
-        outputs = tuple(name + " (terrain)" * (name in names) for name in terrain.NAMES)
+        outputs = tuple(f"{name} (terrain)" if name in names else name for name in terrain.NAMES)
         recipes.append(terrain.Terrain((ELEVATION.label,), outputs))
         names += outputs
     return Features((), tuple(recipes)).only(names)

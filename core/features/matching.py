@@ -111,4 +111,4 @@ def _differ(a: Band, b: Band, *, named_files: bool) -> bool:
 
 
 def _listed(bands: Sequence[Band]) -> str:
-    return ", ".join(band.label for band in bands[:12]) + " and more" * (len(bands) > 12)
+    return ", ".join(band.label for band in bands[:12]) + (" and more" if len(bands) > 12 else "")

@@ -203,7 +203,7 @@ def cut_city(
     others = "; ".join(f"{count:,} {reason}" for reason, count in fate.items())
     feedback.info(
         f"Cut {len(blocks):,} parcels of {shapely.area(blocks).sum() / 1e4:,.0f} ha in all."
-        + f" Other pieces: {others}." * bool(others)
+        + (f" Other pieces: {others}." if others else "")
     )
     return blocks
 

@@ -37,7 +37,7 @@ def parse_seasons(text: str) -> Seasons:
             )
         first, last = int(found[1]) - 1, int(found[2] or found[1]) - 1
         months = {(first + step) % 12 + 1 for step in range((last - first) % 12 + 1)}
-        name = _MONTHS[first] + f"-{_MONTHS[last]}" * (first != last)
+        name = _MONTHS[first] if first == last else f"{_MONTHS[first]}-{_MONTHS[last]}"
         seasons[WHOLE_YEAR if len(months) == 12 else name] = months
     return seasons
 

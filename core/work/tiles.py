@@ -73,7 +73,7 @@ def write_tiles(
             name: stack.enter_context(writing(path, region, bands, workers.threads))
             for name, (path, bands) in outputs.items()
         }
-        doing = f"Writing {region.window.size / 1e6:,.1f} million pixels"
+        doing = f"Writing {region.window.size:,} pixels"
         computed = stack.enter_context(closing(workers.map(whole, tiles, threads, doing, feedback)))
         for tile, values in zip(tiles, computed, strict=True):
             total = total + values[COUNTS]

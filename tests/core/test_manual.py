@@ -10,6 +10,7 @@ import pytest
 
 from landweave.algorithms.manual import FOLDER, PAGES, help_url
 from landweave.core.catalogue import CATALOGUE
+from landweave.core.catalogue.shared import METHODS
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -37,3 +38,10 @@ def test_no_page_loads_anything_from_a_network():
 def test_it_can_be_searched_from_its_folder():
     address = f"{(FOLDER / 'search.html').as_uri()}?q=dzetsaka+mask"
     assert '<h3><a href="switching.html#dzetsaka">' in browser.shown(address)
+
+
+@pytest.mark.parametrize("name", [name for name, a in CATALOGUE.items() if a.group == METHODS])
+def test_a_methods_dialog_fits_a_screen_before_advanced(name):
+    shown = [p for p in CATALOGUE[name].parameters if not (p.advanced or p.is_output)]
+    assert len(shown) <= 9
+    assert not any(parameter.required for parameter in shown[4:])
