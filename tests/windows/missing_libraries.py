@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from landweave import LandweaveError
+
 del _winapi.CopyFile2  # Wine 8 crashes in it, and without it shutil copies by itself
 
 # GDAL's bindings have no wheel for Windows, and the others belong to the photo extra.
@@ -29,6 +31,8 @@ def _lacking(error):
     while error:
         if isinstance(error, ModuleNotFoundError) and error.name in MISSING:
             return error.name
+        if isinstance(error, LandweaveError) and "PyTorch" in str(error):
+            return "PyTorch"
         error = error.__cause__ or error.__context__
     return None
 
