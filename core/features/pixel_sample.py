@@ -59,8 +59,10 @@ class PixelSample:
     def some(self, count: int, windows: int | None = None) -> tuple[Array, Array]:
         """Choose the rows and columns of a few pixels, from all the `windows` or from so many."""
         random, among = np.random.default_rng(0), np.arange(len(self.rows))
-        if windows:
-            cells = by_cell(self.rows.astype(np.int64), self.cols.astype(np.int64), _SIDE)
+        if windows:  # counted from the first data, so that a collar changes nothing
+            rows, cols = ((at - at.min()).astype(np.int64) for at in (self.rows, self.cols))
+            in_order = np.lexsort((cols, rows))
+            cells = [in_order[cell] for cell in by_cell(rows[in_order], cols[in_order], _SIDE)]
             among = np.concatenate([cells[n] for n in random.permutation(len(cells))[:windows]])
         chosen = random.permutation(among)[:count]
         return self.rows[chosen].astype(np.int64), self.cols[chosen].astype(np.int64)

@@ -32,9 +32,9 @@ def truth():
     """The files that the docs speak of."""
     image, classes = landscape()
     Path(job(image, classes)["SAMPLES"]).rename("field.gpkg")
-    for name, seed in (("summer", 1), ("winter", 2)):
+    for name, seed in (("summer", 1), ("winter", 2), ("next", 3)):
         raster(f"{name}.tif", landscape(seed=seed)[0], ROLES)
-    for name in ("first", "second"):
+    for name in ("first", "second", "first_2025", "second_2025"):
         raster(f"{name}.tif", classes.astype(np.uint8))
     raster("cover.tif", np.uint8([0, 10, 50, 80])[classes])
     vector("fixes.gpkg", [square(10, 10, 5)], cover=[2])
