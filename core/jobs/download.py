@@ -13,10 +13,10 @@ from affine import Affine
 
 from ..arrays import Array
 from ..catalogue import Extent, Layer
+from ..dates import readings
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.table import read_class_list
-from ..methods.photos.dates import readings
 from ..raster.classmap import ClassMap
 from ..raster.globe import Bounds
 from ..raster.grid import TILE, Grid, Window, parse_crs

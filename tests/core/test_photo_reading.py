@@ -18,8 +18,9 @@ from PIL.ExifTags import GPS, IFD
 from PIL.TiffImagePlugin import IFDRational
 
 from landweave import Feedback, LandweaveError
+from landweave.core import dates
 from landweave.core.catalogue import Layer
-from landweave.core.methods.photos import dates, filters, finding, table
+from landweave.core.methods.photos import filters, finding, table
 from landweave.core.methods.photos.cells import fitted_line
 from landweave.core.methods.photos.descriptions import Descriptions
 from landweave.core.methods.photos.images import pixels

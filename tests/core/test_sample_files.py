@@ -1,6 +1,7 @@
 """Samples as other programs save them, and the limits of tables and layers."""
 
 import csv
+import os
 import sqlite3
 import struct
 import tracemalloc
@@ -203,6 +204,7 @@ def test_too_many_features_are_refused_from_the_files_own_count():
         seen("s.gpkg")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="pyogrio's wheel for Windows has no XLS driver")
 def test_a_workbook_in_excels_old_format_is_read():
     def record(kind, content):
         return struct.pack("<HH", kind, len(content)) + content

@@ -7,11 +7,11 @@ import shapely
 from rasterio.crs import CRS
 
 from ...catalogue import Extent, Layer
+from ...dates import readings
 from ...errors import LandweaveError
 from ...raster.grid import parse_crs
 from ...vector.layer import Vectors
 from ...vector.zones import Zones
-from .dates import readings
 from .photo import NO_POSITION, Photo
 from .table import WGS84
 

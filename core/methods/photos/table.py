@@ -9,12 +9,12 @@ import shapely
 from rasterio.crs import CRS
 
 from ...catalogue import Layer
+from ...dates import column_order, readings
 from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...legends.legend import name_key
 from ...tables.reading import BLANKS, Columns, Row, heading_key, read_table
 from ...vector.layer import Vectors, texts_of
-from .dates import column_order, readings
 from .photo import Photo, place_at
 
 WGS84 = CRS.from_epsg(4326)
