@@ -48,7 +48,7 @@ def moved(record, service, name, day, files, under=""):
     assets = {}
     for key, path in files.items():
         assets[key] = dict(record.get("assets", {}).get(key, {}))
-        assets[key]["href"] = f"{service.url}{under}/{path.relative_to(service.folder)}"
+        assets[key]["href"] = f"{service.url}{under}/{path.relative_to(service.folder).as_posix()}"
         with rasterio.open(path) as file:
             assets[key] |= {"proj:shape": file.shape, "proj:transform": file.transform[:6]}
         assets[key].pop("proj:bbox", None)
