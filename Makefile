@@ -4,7 +4,7 @@ HOST := PYTHONPATH=.env/src $(PYTHON)
 DEV := .env/bin/python
 DATA := .env/north-carolina
 
-.PHONY: env dev screenshots demo test lint zip docs manual models translations bench solve clean
+.PHONY: env dev screenshots demo test test-windows test-qt6 lint zip docs manual models translations bench solve clean
 
 env: .env/src/landweave manual
 	$(HOST) tools/environments.py engine
@@ -19,6 +19,13 @@ demo: env $(DATA)
 test: env lint $(DATA)
 	$(DEV) -m pytest tests/core tests/interfaces
 	$(PYTHON) tools/desktop.py pytest tests/desktop
+
+test-windows: dev $(DATA)
+	$(DEV) tools/windows.py $(ONLY)
+
+test-qt6: dev
+	$(DEV) -m pip install --quiet --target .env/pyqt6 "PyQt6==6.*"
+	PYTHONPATH=.env/pyqt6:.env/src .env/dev/bin/python -m pytest tests/qt6
 
 lint: dev
 	$(DEV) -m ruff check .

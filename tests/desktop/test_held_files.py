@@ -12,7 +12,6 @@ from driving import TRUTH, Task, raster
 from qgis.core import QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.utils import iface
 
-from landweave.algorithms import replacing
 from landweave.core import files
 
 
@@ -26,8 +25,8 @@ def is_open(path):
 
 @pytest.fixture(autouse=True)
 def as_on_windows(monkeypatch):
-    for module in (files, replacing):
-        monkeypatch.setattr(module, "is_held", is_open)
+    for module in ("core.files", "algorithms.replacing"):  # by name, as other tests reload them
+        monkeypatch.setattr(f"landweave.{module}.is_held", is_open)
 
 
 @pytest.mark.parametrize("name", ["p.gpkg", "p.shp"])
