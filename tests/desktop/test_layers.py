@@ -99,6 +99,8 @@ def test_a_geopackage_is_copied_only_if_the_project_shows_other_than_it_holds(mo
 def test_terrain_loads_as_its_slope():
     inputs = {"DEM": raster("dem", TRUTH * 10), "OUTPUT": "TEMPORARY_OUTPUT"}
     processing.runAndLoadResults("landweave:terrain", inputs)
-    (renderer,) = (layer.renderer() for layer in QgsProject.instance().mapLayersByName("dem - Terrain"))
+    (renderer,) = (
+        layer.renderer() for layer in QgsProject.instance().mapLayersByName("dem - Terrain")
+    )
     assert renderer.usesBands() == [2]
     assert renderer.contrastEnhancement().maximumValue() == pytest.approx(26.565, abs=0.01)
