@@ -5,6 +5,7 @@ import sys
 import pytest
 from qgis import utils
 from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QCoreApplication, QEvent
 from qgis.PyQt.QtWidgets import QMessageBox
 
 
@@ -29,5 +30,6 @@ def clean_project_and_no_error_in_a_slot(monkeypatch):
         if layer.isEditable():
             layer.rollBack()
     QgsProject.instance().clear()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # as the event loop would
     if errors:
         raise errors[0]

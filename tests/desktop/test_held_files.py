@@ -5,6 +5,7 @@ Linux would replace an open file, so here the system's list of open files says w
 
 import os
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,7 @@ def is_open(path):
 @pytest.fixture(autouse=True)
 def as_on_windows(monkeypatch):
     for module in ("core.files", "algorithms.replacing"):  # by name, as other tests reload them
-        monkeypatch.setattr(f"landweave.{module}.is_held", is_open)
+        monkeypatch.setattr(import_module(f"landweave.{module}"), "is_held", is_open)
 
 
 @pytest.mark.parametrize("name", ["p.gpkg", "p.shp"])
