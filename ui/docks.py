@@ -5,13 +5,12 @@ from __future__ import annotations
 import html
 from typing import Any
 
-from qgis.PyQt.QtWidgets import QFileDialog
+from qgis.PyQt.QtWidgets import QDockWidget, QFileDialog
 
 from ..algorithms.language import tr
 from ..core.errors import LandweaveError
 from .accuracy_dock import AccuracyDock
 from .assessments import Assessments
-from .dock import Dock
 from .matrix_dock import MatrixDock
 from .review_dock import ReviewDock
 
@@ -24,11 +23,13 @@ class Docks:
         self.review = ReviewDock(iface, self._assessments)
         self.stack(self.matrix)
         self.stack(self.review)
+        if results := iface.mainWindow().findChild(QDockWidget, "ResultsViewer"):
+            self.stack(results)  # Processing opens it for every report
         self._assessments.restored.connect(self._choose_newest)
         self._assessments.restored.connect(self.accuracy.reveal)
         self._assessments.restore()
 
-    def stack(self, dock: Dock) -> None:
+    def stack(self, dock: QDockWidget) -> None:
         """Make a dock a tab beside the others. One above another, they would not fit a laptop."""
         window = self._iface.mainWindow()
         together = window.dockWidgetArea(dock) == window.dockWidgetArea(self.accuracy)

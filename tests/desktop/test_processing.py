@@ -233,7 +233,7 @@ def test_without_an_engine_the_main_thread_offers_a_button_that_runs_set_up(
     wait_for(lambda: "cannot be written" in bar.currentItem().text())
     monkeypatch.undo()
     bar.currentItem().findChild(QPushButton).click()
-    wait_for(lambda: "engine is ready" in bar.currentItem().text())
+    wait_for(lambda: "engine is ready" in bar.currentItem().text(), 900)  # it compiles
 
 
 def test_the_plugin_unloads_without_a_trace_and_loads_again(iface, plugin):

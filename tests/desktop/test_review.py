@@ -206,6 +206,7 @@ def test_the_docks_have_the_full_height_beside_the_toolbox_on_a_laptop(dock, plu
     window, docks = iface.mainWindow(), plugin.desktop.docks
     toolbox = window.findChild(QDockWidget, "ProcessingToolbox")
     toolbox.show()
+    window.findChild(QDockWidget, "ResultsViewer").show()
     for day in ("2020", "2021"):
         raster(f"image_{day}", TRUTH)
     layer = drawn(mapped := land_cover())
