@@ -17,7 +17,8 @@ demo: env $(DATA)
 	$(HOST) tools/demo.py map
 
 test: env lint $(DATA)
-	$(DEV) -m pytest tests/core tests/interfaces
+	$(DEV) -m pytest tests/core
+	$(DEV) -m pytest tests/interfaces
 	$(PYTHON) tools/desktop.py pytest tests/desktop
 
 test-windows: dev $(DATA)
