@@ -24,9 +24,9 @@ def publish(
 ) -> dict[str, Any]:
     """Write the assessment's files, and give the number outputs. The report pictures `shown`."""
     assessment = completed(assessment, job.algorithm.id, _settings(job))
-    if sources := data_sources(job.rasters, getattr(job.params, "SAMPLES", None)):
-        assessment["sections"] = [*assessment.get("sections", []), *sources]
     if wants_details(job):
+        if sources := data_sources(job.rasters, getattr(job.params, "SAMPLES", None)):
+            assessment["sections"] = [*assessment.get("sections", []), *sources]
         assessment["sources"] = job_sources(job)
         assessment["heading"] = job.params.TITLE or ""
         assessment["author"] = job.params.AUTHOR or ""
