@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 UNDEFINED = "–"
@@ -29,6 +30,12 @@ def inert(cell: Any) -> Any:
 def items(text: str | None) -> list[str]:
     """The entries of a typed list, between commas, semicolons or spaces."""
     return re.findall(r"[^,;\s]+", text or "")
+
+
+def listing(texts: Iterable[str], most: int = 10) -> str:
+    """List the first few texts, for a message."""
+    texts = list(texts)
+    return ", ".join(texts[:most]) + (" and more" if len(texts) > most else "")
 
 
 def move_in_words(east: float, north: float) -> str:

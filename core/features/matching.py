@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..scenes.names import band_id, band_in, short_name, without_date
+from ..text import listing
 from .bands import Band
 
 
@@ -111,4 +112,4 @@ def _differ(a: Band, b: Band, *, named_files: bool) -> bool:
 
 
 def _listed(bands: Sequence[Band]) -> str:
-    return ", ".join(band.label for band in bands[:12]) + (" and more" if len(bands) > 12 else "")
+    return listing((band.label for band in bands), 12)

@@ -21,7 +21,7 @@ from ..raster.region import Region, require_overlap
 from ..scenes.provenance import Provenance
 from ..starts.from_map import Candidates
 from ..starts.looks import looks
-from ..vector.class_field import listing
+from ..text import listing
 from ..vector.writing import write_vectors
 from .job import Job
 from .parameters import SamplesfrommapParameters

@@ -27,7 +27,7 @@ from ..errors import LandweaveError
 from ..legends.transitions import Transitions
 from ..raster.classmap import ClassMap
 from ..raster.globe import require_linked
-from ..vector.class_field import listing
+from ..text import listing
 from ..vector.layer import Vectors
 from ..vector.writing import write_vectors
 from ..vector.zones import Zones, named_polygons

@@ -11,7 +11,8 @@ from ..feedback import Feedback
 from ..legends.legend import Category, Legend, whole_number
 from ..legends.linking import by_name
 from ..raster.grid import Grid
-from ..vector.class_field import Classes, listing
+from ..text import listing
+from ..vector.class_field import Classes
 from ..vector.layer import repaired, single_parts
 from ..vector.samples import pixels_in
 

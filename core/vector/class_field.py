@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -15,6 +15,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy, whole_number
 from ..tables.reading import BLANKS
+from ..text import listing
 from .layer import Vectors, texts_of
 
 _NO_LABEL = re.compile(
@@ -129,9 +130,3 @@ def _number_names(
             listed = ", ".join(f"“{text}”" for text in spellings[key])
             feedback.info(f"{listed} are read as one class.")
     return code_of, names
-
-
-def listing(texts: Iterable[str], most: int = 10) -> str:
-    """List the first few texts, for a message."""
-    texts = list(texts)
-    return ", ".join(texts[:most]) + (" and more" if len(texts) > most else "")

@@ -10,6 +10,7 @@ from rasterio.crs import CRS
 from ..arrays import Array, Mask
 from ..feedback import Feedback
 from ..legends.legend import MAX_CODE, Category, Legend
+from ..text import listing
 from .layer import Vectors, repaired, single_parts
 from .writing import write_wkb
 
@@ -44,7 +45,7 @@ def _warn_of_unusable(layer: Vectors, absent: Mask, invalid: Mask, feedback: Fee
         (absent, "have no area, and get no class"),
     ):
         if len(ids := layer.ids[chosen]):
-            listed = ", ".join(map(str, ids[:20])) + " and more" * (len(ids) > 20)
+            listed = listing(map(str, ids), 20)
             feedback.warn(f"These features of “{layer.name}” {outcome}: {listed}.")
 
 

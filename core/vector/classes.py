@@ -16,8 +16,9 @@ from ..feedback import Feedback
 from ..legends.legend import Legend, name_key
 from ..legends.linking import by_name, codes_by_name
 from ..legends.table import Crosswalk, read_class_list
+from ..text import listing
 from . import companions
-from .class_field import Classes, listing, parse_field
+from .class_field import Classes, parse_field
 from .class_style import field_style, in_style, is_stale, labelled_values
 from .layer import Vectors
 

@@ -26,8 +26,8 @@ from ...legends.legend import Legend, name_key
 from ...legends.transitions import Transitions
 from ...raster.grid import Grid
 from ...tables.writing import write_tables
-from ...text import hectares
-from ...vector.class_field import Classes, listing
+from ...text import hectares, listing
+from ...vector.class_field import Classes
 from ...vector.classes import link
 from ...vector.writing import write_vectors
 from ..job import Job

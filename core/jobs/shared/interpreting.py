@@ -12,7 +12,8 @@ from ...assess.views import estimates
 from ...catalogue.classes import LABELLER, REFERENCE, REFERENCE_NAME, SECOND, UNSURE
 from ...feedback import Feedback
 from ...legends.legend import Legend, name_key
-from ...vector.class_field import is_blank, listing
+from ...text import listing
+from ...vector.class_field import is_blank
 from ...vector.classes import Classes, link, read_classes
 from ...vector.layer import Vectors, texts_of
 
