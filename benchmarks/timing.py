@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from scenes import ENV
@@ -68,14 +69,18 @@ def command(arguments: Sequence[object], given: str = "", count: int = 1) -> Cos
 
 
 def algorithm(
-    name: str, inputs: Mapping[str, object], through: str = "landweave", count: int = 1
+    name: str,
+    inputs: Mapping[str, object],
+    through: str = "landweave",
+    count: int = 1,
+    root: Path = ENV.parent,
 ) -> Cost:
     """A whole run, from the start of `landweave` or `qgis_process` to its end."""
     job = json.dumps({"inputs": inputs}, default=str)
     full = name if ":" in name else f"landweave:{name}"
     # The checks' own Python is the engine with what photos need.
     program = ["python", "-m", through] if through == "landweave" else [through]
-    return command([ENV / "bin" / program[0], *program[1:], "run", full, "-"], job, count)
+    return command([root / ".env/bin" / program[0], *program[1:], "run", full, "-"], job, count)
 
 
 def report(name: str, ours: Cost, peer: str, theirs: float) -> None:
