@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .catalogue.classes import INTERPRETED, NOTE, REFERENCE, TARGET, ZONES_FIELD, ZONES_LAYER
 from .errors import LandweaveError
+from .text import plural
 
 _LAYER_FILES = (".gpkg", ".shp", ".geojson", ".json", ".csv", ".xlsx")
 _PACKAGE_TABLES = ("gpkg_", "rtree_", "sqlite_", "layer_styles")
@@ -31,8 +32,8 @@ def refuse_users_work(name: str, target: Path, draft: Path | None = None) -> Non
     fields = _fields(target)
     if {"file", "checked"} <= fields.keys() and (checked := _filled(target, [fields["checked"]])):
         raise LandweaveError(
-            f"{name} would replace “{target.name}”, in which {len(checked):,} photos have been "
-            "checked: choose another name."
+            f"{name} would replace “{target.name}”, in which you have checked "
+            f"{plural(len(checked), 'photo')}: choose another name."
         )
     labelled = _label_fields(fields)
     copies_fields = any(field.startswith("share_") for field in fields)

@@ -21,6 +21,11 @@ def hectares(value: float | None) -> str:
     )
 
 
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    """Write a count with its noun, as "1 photo" or "2,000 photos"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {nouns or noun + 's'}"
+
+
 def inert(cell: Any) -> Any:
     """Text that a spreadsheet would take for a formula, marked as text."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))

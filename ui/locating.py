@@ -76,7 +76,7 @@ def show_cell(canvas: Any, samples: Mapping[str, Any], mapped: int, reference: i
     zoom_to(canvas, places, QgsCoordinateReferenceSystem.fromWkt(samples["crs"]))
     if not layer:
         return tr("The samples' layer is not at hand, so only their places are shown.")
-    return tr("Selected {0:,} features of “{1}”.").format(
+    return tr("Features selected in “{1}”: {0:,}.").format(
         layer.selectedFeatureCount(), layer.name()
     )
 

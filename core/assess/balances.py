@@ -65,7 +65,7 @@ def change_section(change: Change) -> Section:
         "change",
         "Change",
         "Quote the estimated hectares with their interval: the mapped ones include the map's "
-        "errors. Net change is gain less loss. If its interval spans 0, the sample cannot tell "
+        "errors. Net change is gain minus loss. If its interval spans 0, the sample cannot tell "
         "whether the class grew or shrank.",
         {"name": ("", "text"), **AREA_COLUMNS},
         [area_row(*figure) for figure in named_figures(change)],

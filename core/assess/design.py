@@ -105,8 +105,8 @@ def recorded_design(vectors: Vectors, labelled: Mask, scored: Indices) -> Design
     missing, notes = int(strata[3].sum() - labelled.sum()), []
     if missing > 0:
         notes.append(
-            f"{missing:,} drawn points are unlabelled or absent. The estimates hold only if those "
-            "are no different from the rest."
+            f"Drawn points that are unlabelled or absent: {missing:,}. The estimates hold only if "
+            "those are no different from the rest."
         )
     return Design(
         kind,

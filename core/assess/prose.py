@@ -22,8 +22,9 @@ _PAPERS = {
     "the Watershed Scale.",
     "fusemaps": "An Approach for Multi-Source Land Use and Land Cover Data Fusion Considering "
     "Spatial Correlations.",
-    "mapopticalthermal": "Urban land-use classification by combining high-resolution optical and "
-    "long-wave infrared images.",
+    "mapopticalthermal": "Guan, X., Liao, S., Bai, J., Wang, F., Li, Z., Wen, Q., He, J. and "
+    "Chen, T. Urban land-use classification by combining high-resolution optical and long-wave "
+    "infrared images.",
     "verifymap": "The Verification of Land Cover Datasets with the Geo-Tagged Natural Scene "
     "Images.",
 }

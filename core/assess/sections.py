@@ -68,7 +68,7 @@ def ladder(
         "name": ("", "text"),
         "overall_accuracy": ("Weighted by area" if strata else "Agreement with the samples", "bar"),
         "average_accuracy": ("Average of the classes", "percent"),
-        "difference": ("This less the result", "difference"),
+        "difference": ("Difference from the result", "difference"),
         "p_value": ("p", "p"),
     }
     text += (

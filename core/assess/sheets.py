@@ -32,6 +32,11 @@ def sheets(assessment: Assessment) -> dict[str, Rows]:
         if rows:
             names = [name for name, value in rows[0].items() if not isinstance(value, list)]
             found[title] = [names, *([row[name] for name in names] for row in rows)]
+    if sources := assessment.get("sources"):
+        found["Inputs"] = [
+            ["Layer", "Used as", "Dates", "Credit"],
+            *([one["name"], one["role"], one["dates"], one["credit"]] for one in sources),
+        ]
     for table in assessment.get("sections", []):
         columns = table["columns"]
         if any(column["form"] == "difference" for column in columns):

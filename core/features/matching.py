@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..scenes.names import band_id, band_in, short_name, without_date
-from ..text import listing
+from ..text import listing, plural
 from .bands import Band
 
 
@@ -89,7 +89,7 @@ def _matched(needed: Sequence[Band], offered: Sequence[Band], feedback: Feedback
                 f"{_listed(needed)}, or name their roles in BANDS."
             )
     if left:
-        feedback.info(f"{len(left)} bands have no name to go by and are taken in their order.")
+        feedback.info(f"Taken in order, for want of a name: {plural(len(left), 'band')}.")
     positions = [found.get(position, position) for position in range(len(needed))]
     files = dict.fromkeys(
         (offered[at].file, band.file) for band, at in zip(needed, positions, strict=True)

@@ -19,6 +19,7 @@ from ..raster.classmap import ClassMap
 from ..raster.grid import Window
 from ..raster.region import Region, require_overlap
 from ..raster.writer import Bands
+from ..text import plural
 from ..vector.samples import Samples
 from ..work.tiles import COUNTS, write_tiles
 from .job import Job
@@ -84,7 +85,7 @@ def _log_sensitivity(model: ChangeModel, feedback: Feedback) -> None:
     pairs = zip(model.first.legend.names, model.sensitivity, strict=True)
     shares = {name: share for name, share in pairs if np.isfinite(share)}
     listed = ", ".join(f"{share:.0%} for {name}" for name, share in shares.items())
-    feedback.info(f"The share of a class's loss that these images can show is about: {listed}.")
+    feedback.info(f"How much of a class's loss these images can show, roughly: {listed}.")
     if blind := [name for name, share in shares.items() if share < 0.5]:
         feedback.warn(
             f"Most loss of these classes will be missed: {', '.join(blind)}. They vary too much "
@@ -132,7 +133,7 @@ def _write_dates(
         )
     if lone:
         feedback.warn(
-            f"{lone:,} pixels ({lone / (both + lone):.0%}) have clouds or no data at one date, and "
-            "are nodata. More images of that date fill them."
+            f"Not mapped, for clouds or no data at one date: {plural(lone, 'pixel')} "
+            f"({lone / (both + lone):.0%}). More images of that date fill such gaps."
         )
     return [ClassMap(job.open(Layer.at(str(path)))) for path, _ in outputs.values()]

@@ -66,8 +66,8 @@ def _test(pair: Pair, first: ScoredSamples, second: ScoredSamples) -> None:
 def _say_verdict(job: Job[Parameters], assessment: Assessment, top: Pair, best: str) -> None:
     """Log the test of the two best maps, and note a lead that it does not bear out."""
     job.feedback.info(
-        f"“{top['first']}” less “{top['second']}”, in percentage points: {difference(top)}; p is "
-        f"{FORMS['p'](top['p_value'])}."
+        f"“{top['first']}” minus “{top['second']}”, in percentage points with the 95% interval: "
+        f"{difference(top)}; p is {FORMS['p'](top['p_value'])}."
     )
     if top["p_value"] >= LEVEL:
         assessment["notes"].append(f"The lead of “{best}” over the next map may be chance.")

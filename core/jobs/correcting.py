@@ -13,6 +13,7 @@ from ..raster.region import Region
 from ..raster.writer import Bands
 from ..scenes.provenance import Provenance
 from ..starts.corrections import burnable, in_map_classes
+from ..text import plural
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors, only
 from ..vector.placing import shapes_on
@@ -72,5 +73,7 @@ def correct(job: Job[CorrectParameters]) -> dict[str, int]:
     changed, filled = write_tiles(
         Region.select(grid), outputs, compute, 24, job.workers, step, TILE
     )
-    job.feedback.info(f"{changed:,} pixels changed, of which {filled:,} had no class before.")
+    job.feedback.info(
+        f"{plural(changed, 'pixel')} changed, of which {filled:,} had no class before."
+    )
     return {"CHANGED_PIXELS": int(changed)}

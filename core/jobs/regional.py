@@ -11,6 +11,7 @@ from ..learn.model import Model
 from ..learn.sources import ImageFeatures
 from ..methods.regional.method import PRESETS, Preset, fit_model, fit_region, prepare
 from ..raster.region import Region
+from ..text import plural
 from ..vector.classes import read_classes
 from ..vector.layer import Vectors
 from ..workflow.scoring import predict_at
@@ -62,20 +63,20 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
         estimate_seconds(plan, preset, *sizes, n) for n in (region.window.size * mapping, 0)
     )
     feedback.info(
-        f"The job has {region.window.width:,} by {region.window.height:,} pixels, "
-        f"{len(stack.bands)} bands and {len(samples):,} sample pixels. Expect roughly "
-        f"{duration(whole)}."
+        f"The images have {region.window.width:,} by {region.window.height:,} pixels and "
+        f"{plural(len(stack.bands), 'band')}, and the samples cover {len(samples):,} pixels. "
+        f"Expect roughly {duration(whole)}."
     )
     step = feedback.stage(0, 0.95 * learning / whole)
     model, result = fit_region(
         stack, samples, layer, preset, plan, job.threads, step, regions, targets
     )
     log_dropped(job, training.vectors, result.samples)
-    kept = ", which keeps edges and lines" if model.details else ""
-    feedback.info(
-        f"The model has {len(model.features.names)} features ({model.about['features']}) and a "
-        f"smoothing radius of {model.radius}{kept}."
-    )
+    features = plural(len(model.features.names), "feature")
+    feedback.info(f"The model has {features}: {model.about['features']}.")
+    if model.radius:
+        kept = ", but keeps edges and lines" if model.details else ""
+        feedback.info(f"It smooths the map within {plural(model.radius, 'pixel')}{kept}.")
     model = saved(job, model, result)
 
     source, delivered = ImageFeatures(stack, model.features), None

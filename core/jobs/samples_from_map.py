@@ -21,7 +21,7 @@ from ..raster.region import Region, require_overlap
 from ..scenes.provenance import Provenance
 from ..starts.from_map import Candidates
 from ..starts.looks import looks
-from ..text import listing
+from ..text import listing, plural
 from ..vector.writing import write_vectors
 from .job import Job
 from .parameters import SamplesfrommapParameters
@@ -157,10 +157,10 @@ def _log(
             continue
         unlike = np.average(~plausible[own], weights=drawn.weights[own])
         edges = (own & drawn.on_edge)[kept].sum()
-        narrow = f" For want of room, {edges:,} lie near an edge." if edges else ""
+        narrow = f" Points near an edge, for want of room: {edges:,}." if edges else ""
         job.feedback.info(
-            f"{name}: {own[kept].sum():,} points. {unlike:.0%} of its area did not look like it, "
-            f"and was left out.{narrow}"
+            f"Class “{name}”: {plural(own[kept].sum(), 'point')}. {unlike:.0%} of its area looks "
+            f"like other classes, and was left out.{narrow}"
         )
         if unlike > _DOUBTFUL:
             doubtful.append(name)

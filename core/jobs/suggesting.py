@@ -28,6 +28,7 @@ from ..raster.region import Region
 from ..starts.choosing import choose
 from ..starts.looks import looks
 from ..starts.pool import draw_pixels, probabilities_at
+from ..text import plural
 from ..vector.class_field import is_blank
 from ..vector.layer import Vectors, repaired, single_parts, texts_of
 from ..vector.placing import shapes_on
@@ -86,7 +87,7 @@ def suggest(job: Job[SuggestParameters]) -> dict[str, int]:
         )
     chosen = choose(pool.features, pool.probabilities, pool.seen, params.SIZE, params.SEED)
     if len(chosen) < params.SIZE:
-        job.feedback.warn(f"Only {len(chosen):,} places are left to label.")
+        job.feedback.warn(f"Only {plural(len(chosen), 'place is', 'places are')} left to label.")
     is_coded = samples and samples.field(field).dtype.kind in "iuf"
     fields = {
         field: np.ma.masked_all(len(chosen), np.int32) if is_coded else np.full(len(chosen), None),

@@ -12,6 +12,7 @@ from ..raster.grid import Grid, Window
 from ..raster.region import Region
 from ..raster.writer import Bands
 from ..tables.writing import write_tables
+from ..text import plural
 from .job import Job
 from .parameters import ChangeParameters, Parameters
 from .shared.common import write_rasters
@@ -41,7 +42,7 @@ def write_transitions(
             f"“{before.name}” and “{after.name}” have data in no common place: check both."
         )
     if lone:
-        job.feedback.warn(f"{lone:,} pixels have data in only one of the maps, and are nodata.")
+        job.feedback.warn(f"Not mapped, as only one of the maps has data: {plural(lone, 'pixel')}.")
     codings = {
         "OUTPUT": from_to(legend, hectares),
         "STRATA": strata(legend, hectares),

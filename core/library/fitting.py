@@ -13,7 +13,7 @@ from ..learn.learners import Learner
 from ..learn.sources import ImageFeatures
 from ..learn.training import Plan
 from ..methods.regional.method import PRESETS, Preset, fit_region
-from ..workflow.credits import data_sources
+from ..workflow.credits import credited, downloaded_scenes, layer_tags
 from ..workflow.designs import StatedDesign
 from ..workflow.findings import add_findings, how_read, ranked_features
 from ..workflow.images import heights_in_metres, stack_to_train, without_unseen_scenes
@@ -116,7 +116,12 @@ def fit(
         record = add_findings(record, model, result, vectors, field, feedback, details=True)
         record["title"] = f"the model of “{field}”"
         record["importance"] = ranked_features(result, model.features.names)
-        record["sections"] += how_read(stack.table) + data_sources(call.rasters, vectors.layer)
+        record["sections"] += how_read(stack.table) + downloaded_scenes(call.rasters, vectors.layer)
+        tags = {raster.name: raster.dataset.tags() for raster in call.rasters}
+        record["sources"] = [
+            *(credited("Images", name, own) for name, own in tags.items()),
+            credited("Training samples", vectors.name, layer_tags(vectors.layer)),
+        ]
         settings = {
             "IMAGES": ", ".join(layer.name for layer in images.layers),
             "SAMPLES": vectors.name,

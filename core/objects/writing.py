@@ -7,6 +7,7 @@ from ..features.pixel_sample import PixelSample
 from ..feedback import Feedback
 from ..raster.region import Region
 from ..raster.writer import Bands
+from ..text import plural
 from ..work.tiles import write_tiles
 from ..work.workspace import Workspace
 from .colours import Colours
@@ -63,7 +64,7 @@ def write_segments(
         feedback.stage(0.9, 1),
     )
     feedback.info(
-        f"The {'given' if scale else 'chosen'} scale of {trial.scale:g} gives {objects.count:,} "
-        "objects."
+        f"The {'given' if scale else 'chosen'} scale of {trial.scale:g} gives "
+        f"{plural(objects.count, 'object')}."
     )
     return objects.count, trial.scale

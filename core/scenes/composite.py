@@ -15,6 +15,7 @@ from ..feedback import Feedback
 from ..raster.grid import Grid, Window
 from ..raster.region import Region
 from ..raster.writer import Bands
+from ..text import plural
 from ..work.tiles import COUNTS, write_tiles
 from ..work.workers import Workers
 from .choosing import family_of
@@ -102,7 +103,7 @@ class Composite:
                 names += [f"{season} {band}" for band in bands[family]]
                 unmasked = sum(not v.scene.mask for v in members) if family == "optical" else 0
                 lacking = f", {unmasked} without a cloud mask" if unmasked else ""
-                self._feedback.info(f"{name}: {len(members)} scenes{lacking}.")
+                self._feedback.info(f"{name}: {plural(len(members), 'scene')}{lacking}.")
         return groups, names
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ..feedback import Feedback
+from ..text import plural
 from .finding import LeftOut
 from .provenance import Provenance
 from .scene import Channel, Scene
@@ -46,7 +47,9 @@ def log_rows(rows: Sequence[Row], feedback: Feedback, most: int | None = _MOST_L
     for row in rows[:most]:
         feedback.info(in_words(row))
     if most and len(rows) > most:
-        feedback.info(f"And {len(rows) - most:,} more scenes, which “Inspect images” shows.")
+        feedback.info(
+            f"And {plural(len(rows) - most, 'more scene')}, which “Inspect images” shows."
+        )
 
 
 def log_left_out(left_out: LeftOut, feedback: Feedback) -> None:
@@ -68,7 +71,7 @@ def _bands(scene: Scene) -> str:
     for quantity in dict.fromkeys(channel.quantity for channel in scene.channels):
         names = [named(key, c) for key, c in scene.bands.items() if c.quantity == quantity]
         listed = f"{names[0]} to {names[-1]}" if len(names) > _MOST_BANDS else ", ".join(names)
-        parts.append(listed if quantity == "other" else f"{listed} ({quantity})")
+        parts.append(listed if quantity in ("other", listed) else f"{listed} ({quantity})")
     return ", ".join(parts)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ..errors import LandweaveError
 from ..raster.source import Raster
+from ..text import plural
 from .finding import File
 from .names import day_in, folder_of, stem_of, without_band
 from .products import MASK_RULES, MaskRule, rule_named
@@ -98,8 +99,8 @@ def given_masks(scenes: Sequence[Scene], masks: dict[File, Raster]) -> list[Rast
         return paired
     if len(masks) != len(scenes):
         raise LandweaveError(
-            f"There are {len(masks)} CLOUD_MASKS for {len(scenes)} scenes: give one for each, in "
-            "the same order, or put each scene's date into its mask's name."
+            f"CLOUD_MASKS has {plural(len(masks), 'mask')} for {plural(len(scenes), 'scene')}: "
+            "give one for each, in the same order, or put each scene's date into its mask's name."
         )
     for scene, mask in zip(scenes, masks.values(), strict=True):
         if not mask.grid.footprint_in(scene.grid).size:

@@ -12,6 +12,7 @@ from ..catalogue import Layer
 from ..catalogue.images import AS_STORED, AUTOMATIC, NO_MASKS
 from ..errors import LandweaveError
 from ..raster.source import Raster, UnreadableError
+from ..text import plural
 from .channels import channels_of, in_product_order, parts_of, split_off_quality, with_roles
 from .choosing import comparable
 from .fill import with_collar, with_true_zeros
@@ -237,7 +238,8 @@ class _Reader:
         if len(dates) != len(scenes):
             names = ", ".join(scene.name for scene in scenes[:3])
             raise LandweaveError(
-                f"DATES has {len(dates)} dates for {len(scenes)} scenes or tiles: give one for "
+                f"DATES has {plural(len(dates), 'date')} for "
+                f"{plural(len(scenes), 'scene or tile', 'scenes or tiles')}: give one for "
                 f"each, in their order, which starts with {names}."
             )
         return joined([replace(s, date=day) for s, day in zip(scenes, dates, strict=True)])

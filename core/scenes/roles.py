@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..catalogue.images import ROLES
 from ..errors import LandweaveError
+from ..text import plural
 from .channels import NO_ROLE, quantity_of
 from .names import band_id, role_in
 from .scene import Channel, Scene
@@ -84,8 +85,8 @@ def _spread(roles: list[str], counts: Sequence[int], first: str) -> list[str]:
         return roles * (sum(counts) // len(roles))
     if len(roles) > max(counts):
         raise LandweaveError(
-            f"BANDS names {len(roles)} bands, but “{first}” has {counts[0]} and all images "
-            f"together {sum(counts)}: name the bands of one image, or all in a row."
+            f"BANDS names {plural(len(roles), 'band')}, but “{first}” has {counts[0]} and all "
+            f"images together {sum(counts)}: name the bands of one image, or all in a row."
         )
     padded = roles + [NO_ROLE] * max(counts)
     return [role for n in counts for role in (padded[:n] if n >= len(roles) else [NO_ROLE] * n)]

@@ -21,6 +21,7 @@ from ..raster.source import Raster, UnreadableError
 from ..scenes.scene import Scene
 from ..scenes.seasons import Seasons, by_season
 from ..scenes.view import ClearPixels
+from ..text import plural
 from .choosing import Clear, choose, clear_share
 from .datasets import MASK, Dataset
 from .fetching import Fetcher, Plan, megabytes, size_of
@@ -51,7 +52,7 @@ class Gatherer:
         plan = self.fetcher.plan(dict.fromkeys(items, self.bands), self.area)
         inside = {item: own for item, own in plan.items() if any(c.size for c in own.values())}
         if inside:
-            self._fetch(inside, f"{len(inside):,} of {len(items):,} tiles", feedback)
+            self._fetch(inside, f"{len(inside):,} of {plural(len(items), 'tile')}", feedback)
         return self._scenes
 
     def scenes(
@@ -71,7 +72,7 @@ class Gatherer:
                 plan = self.fetcher.plan({item: self._needed(item) for item in new}, self.area)
                 if len(self.fetcher.failed) > failures:
                     continue
-                count = f"{len(new):,} of {len(candidates):,} scenes"
+                count = f"{len(new):,} of {plural(len(candidates), 'scene')}"
                 self._fetch(plan, f"{len(new):,} more" if self._scenes else count, fetching)
             if len(self.fetcher.failed) == failures:
                 chosen.sort(key=lambda item: (item.date, item.id))
@@ -109,7 +110,9 @@ class Gatherer:
             self.fetcher.require_room(plan)
             if not self._masks:
                 size = megabytes(size_of(plan))
-                feedback.info(f"Looking at the cloud masks of {len(plan):,} scenes: {size}.")
+                feedback.info(
+                    f"Looking at the cloud masks of {plural(len(plan), 'scene')}: {size}."
+                )
             self._masks |= self.fetcher.fetch(plan, feedback.stage(0, 0.6))
 
         def share(item: Item) -> float | None:
@@ -157,7 +160,7 @@ class Gatherer:
         self.fetcher.require_room(plan)
         files = [copy for copies in plan.values() for copy in copies.values()]
         if kept := sum(copy.path.exists() for copy in files):
-            feedback.info(f"Going on from an earlier run, which fetched {kept:,} files.")
+            feedback.info(f"Going on from an earlier run, which fetched {plural(kept, 'file')}.")
         feedback.info(f"Downloading {count}: {megabytes(size_of(plan))}.")
         for item, copies in self.fetcher.fetch(plan, feedback).items():
             try:

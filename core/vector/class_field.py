@@ -15,7 +15,7 @@ from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import MAX_CLASSES, MAX_CODE, Legend, name_key, tidy, whole_number
 from ..tables.reading import BLANKS
-from ..text import listing
+from ..text import listing, plural
 from .layer import Vectors, texts_of
 
 _NO_LABEL = re.compile(
@@ -65,8 +65,8 @@ def parse_field(vectors: Vectors, field: str, declared: set[str], feedback: Feed
     if not counts:
         raise LandweaveError(f"{where} is empty: fill in the classes or choose another field.")
     if left_out:
-        told = listing(f"“{text}” in {count:,}" for text, count in left_out.items())
-        feedback.info(f"{where} holds {told} features. That means no label, so they are left out.")
+        told = listing(f"“{text}” in {plural(n, 'feature')}" for text, n in left_out.items())
+        feedback.info(f"{where} holds {told}. That means no label, and is left out.")
     numbers = {text: whole_number(text) for text in counts}
     padded = {text: int(text) for text in counts if re.fullmatch("[0-9]{1,9}", text)}
     from_text = None in numbers.values()

@@ -20,6 +20,7 @@ from ..raster.clipping import clip_and_project
 from ..raster.globe import layer_bounds
 from ..raster.grid import Grid, Window
 from ..raster.ground import polygon_areas
+from ..text import plural
 from .classes import read_classes
 from .layer import Vectors
 from .overlay import intersections, uncovered
@@ -69,7 +70,8 @@ class PolygonMap:
         if not usable.any():
             raise LandweaveError(f"“{name}” has no polygon with a class: choose a map.")
         if not usable.all():
-            feedback.warn(f"{(~usable).sum():,} features of “{name}” lack a class or an area.")
+            lacking = plural((~usable).sum(), "feature")
+            feedback.warn(f"Left out of “{name}”: {lacking} without a class or an area.")
         return cls(
             name,
             vectors.crs,

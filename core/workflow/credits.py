@@ -1,50 +1,48 @@
-"""A report's tables of the downloaded data that a result was made from."""
+"""What a report says of its inputs: their credit, and the scenes that were downloaded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from ..assess.schema import Record
 from ..assess.sections import Section, section
 from ..catalogue import Layer
 from ..raster.source import Raster
 from ..scenes.provenance import Provenance
 
 
-def data_sources(rasters: Iterable[Raster], samples: Layer | None = None) -> list[Section]:
-    """Show the licence, credit and scenes of each input that records them."""
-    tags = [(raster.name, raster.dataset.tags()) for raster in rasters]
+def credited(role: str, name: str, tags: Mapping[str, str]) -> Record:
+    """Make an input's row among a report's sources, from its file's metadata."""
+    if download := Provenance.from_tags(tags):
+        return {"role": role, "name": name, "dates": download.period, "credit": download.notice}
+    return {"role": role, "name": name, "dates": "", "credit": tags.get("TIFFTAG_COPYRIGHT", "")}
+
+
+def downloaded_scenes(rasters: Iterable[Raster], samples: Layer | None = None) -> list[Section]:
+    """List the scenes of each input that records them."""
+    tags = {raster.name: raster.dataset.tags() for raster in rasters}
     if samples:
-        tags.append(("the samples", _metadata(samples)))
-    sources: list[tuple[str, Provenance]] = []
-    for name, own in tags:
-        if (source := Provenance.from_tags(own)) and (name, source) not in sources:
-            sources.append((name, source))
-    if not sources:
-        return []
-    listed = [
+        tags[samples.name] = layer_tags(samples)
+    rows = [
         {
             "Input": name,
-            "Product": f"{source.product}, from {source.catalogue}",
-            "Dates": source.period,
-            "Licence": source.licence,
-            "Credit": source.credit,
+            "Product": f"{download.product}, from {download.catalogue}",
+            "Date": day,
+            "Scene or tile": scene,
         }
-        for name, source in sources
+        for name, own in tags.items()
+        if (download := Provenance.from_tags(own))
+        for scene, day in download.scenes.items()
     ]
-    scenes = [
-        {"Input": name, "Date": day, "Scene or tile": scene}
-        for name, source in sources
-        for scene, day in source.scenes.items()
-    ]
-    return [
-        _table("sources", "Data sources", "Give this credit wherever you publish.", listed),
-        _table("scenes", "Downloaded scenes", "By their ids in the catalogue.", scenes),
-    ]
+    if not rows:
+        return []
+    columns = {heading: (heading, "text") for heading in rows[0]}
+    return [section("scenes", "Downloaded scenes", "By their ids in the catalogue.", columns, rows)]
 
 
-def _metadata(layer: Layer) -> dict[str, str]:
-    """Read a GeoPackage's, in which samples from a downloaded map keep that map's record."""
+def layer_tags(layer: Layer) -> dict[str, str]:
+    """Read a GeoPackage's metadata, where samples from a downloaded map keep that map's record."""
     if not layer.path.lower().endswith(".gpkg"):
         return {}
     try:
@@ -53,7 +51,3 @@ def _metadata(layer: Layer) -> dict[str, str]:
         )
     except (DataSourceError, DataLayerError):
         return {}
-
-
-def _table(key: str, title: str, text: str, rows: list[dict[str, str]]) -> Section:
-    return section(key, title, text, {heading: (heading, "text") for heading in rows[0]}, rows)

@@ -24,6 +24,7 @@ from ..scenes.grouping import mosaics
 from ..scenes.reading import Reading
 from ..scenes.scene import Channel, Scene
 from ..scenes.view import Mosaic
+from ..text import plural
 
 _PAPER_ROLES = ("blue", "green", "red", "nir")
 _NOTABLE_GAP = 0.005  # of the area
@@ -129,7 +130,7 @@ def without_unseen_scenes(
 
 
 def _named(bands: Sequence[Band]) -> str:
-    more = f" and {len(bands) - 1} more bands" if len(bands) > 1 else ""
+    more = f" and {plural(len(bands) - 1, 'more band')}" if len(bands) > 1 else ""
     return f"“{bands[0].label}”{more}"
 
 

@@ -274,7 +274,8 @@ def test_downloaded_maps_are_fused_without_naming_their_legends_and_are_credited
         download(PRODUCT=product, FROM=None, OUTPUT=f"{key}.tif")
     landweave.fusemaps(MAPS=["map.tif", "data.tif"], OUTPUT="fused.tif", REPORT="r.html")
     assert np.array_equal(read("fused.tif", 1), np.uint8([3, 1, 7])[stripes][INSIDE])
-    assert all(words in Path("r.html").read_text() for words in ("Impact Observatory", "CC BY 4.0"))
+    page = Path("r.html").read_text()
+    assert (page.count("Impact Observatory"), page.count("CC BY 4.0")) == (1, 2)
 
 
 def test_a_chosen_grid_gives_what_composite_gives_on_it(service):

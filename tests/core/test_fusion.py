@@ -333,7 +333,7 @@ def test_what_cannot_be_fused_is_refused():
         (["far.tif", "does not overlap"], {"MAPS": ["0.tif", "1.tif", far]}),
         (["far.tif", "does not overlap"], {"FACTORS": far}),
         (["twice.csv", "repeats the code 1"], {"LEGENDS": ["twice.csv", None, "-"]}),
-        (["1 entries for 3 maps"], {"LEGENDS": "CORINE"}),
+        (["1 entry for 3 maps"], {"LEGENDS": "CORINE"}),
         (["from 2 to 20"], {"MAPS": ["0.tif"]}),
         (["CLASS_FIELD"], {"CLASS_FIELD": None}),
         (["FACTORS", "SAMPLES"], {"SAMPLES": None, "FACTORS": heights}),

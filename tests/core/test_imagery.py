@@ -165,7 +165,7 @@ def test_optical_and_thermal_files_are_paired_by_date():
     assert np.array_equal(read("o.tif", 5), image[0] + 2019)
     lines = landweave.inspect(IMAGES=files)["DESCRIPTION"].splitlines()
     assert len(lines) == 4
-    assert all("and 1 more" in line and "thermal (thermal)" in line for line in lines)
+    assert all("and 1 more" in line and "thermal;" in line for line in lines)
 
 
 def test_a_gap_in_one_band_costs_only_that_band():

@@ -50,7 +50,7 @@ def test_gaps_are_nodata_and_any_part_gives_the_same_pixels():
     with rasterio.open("after.tif", "r+") as image:
         image.write(np.full((4, 10, 20), -1, np.float32), window=((0, 10), (0, 20)))
     log = logged("mapchange", **inputs)
-    assert "200 pixels (2%) have clouds or no data" in log
+    assert "no data at one date: 200 pixels (2%)" in log
     assert "will be missed" not in log
     whole = read("change.tif", 1)
     assert (whole == 0).sum() == (whole[:10, :20] == 0).sum() == 200

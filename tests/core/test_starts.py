@@ -194,7 +194,7 @@ def test_samples_from_a_map_avoid_its_edges_and_its_mistakes():
     assert np.mean(fields["class"] == TRUTH[rows, cols]) > 0.95  # the map has 0.83
     for down, across in np.ndindex(3, 3):
         assert np.array_equal(old[rows + down - 1, cols + across - 1], fields["class"])
-    assert "did not look like it" in log
+    assert "looks like other classes" in log
 
 
 def test_a_coarse_product_gives_samples_that_carry_its_legend_into_a_map():

@@ -46,7 +46,7 @@ def test_each_zone_gets_its_points_and_areas_that_add_up_to_it(truth):
     }
     samples = labelled("s.gpkg", truth)
     log = logged("assess", MAP="map.tif", SAMPLES=samples, ASSESSMENT="a.json", **ZONES, **outputs)
-    assert "1 zones cover none of the map" in log
+    assert "Outside the map: 1 zone," in log
     found = load()
     assert found["holds_for"] == "map"
     zones = {zone["name"]: zone for zone in found["zones"]}

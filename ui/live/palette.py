@@ -233,7 +233,7 @@ class Palette(Page):
 
     def _remove(self, samples: Labels, old: LabelClass) -> None:
         count = samples.counts[old.value]
-        question = tr("Remove this class, and its {0:,} labels?").format(count)
+        question = tr("Remove this class, and its labels ({0:,})?").format(count)
         if (
             not count
             or QMessageBox.question(self, "Landweave", question) == QMessageBox.StandardButton.Yes

@@ -155,7 +155,10 @@ def open_stack(job: Job[Stacked], feedback: Feedback) -> Stack:
     images = read_images(job, _given(job), feedback)
     grid, dem = job_grid(job, images.sources), None
     if job.algorithm.id == "mapregion" and not any(band.role for band in images.bands):
-        feedback.info("No band has a known role. Name them in BANDS to get NDVI and the like.")
+        feedback.info(
+            "No band is known as red, near infrared or the like. Give the band roles (BANDS) to "
+            "get indices such as NDVI."
+        )
     if job.params.DEM and TERRAIN in (job.params.FEATURES or [TERRAIN]):
         dem = open_dem(job, job.params.DEM, grid)
     return stack_to_train(images, grid, dem, job.params.RECIPE, job.threads, feedback)

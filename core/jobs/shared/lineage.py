@@ -10,7 +10,7 @@ from ...catalogue import Kind, Layer, Parameter
 from ...errors import LandweaveError
 from ...raster.source import Raster
 from ...scenes.names import date_in
-from ...scenes.provenance import Provenance
+from ...workflow.credits import credited, layer_tags
 from ..job import Job
 from ..parameters import Parameters
 
@@ -39,19 +39,18 @@ def _sources(job: Job[Parameters]) -> Iterator[Record]:
 
 
 def _described(parameter: Parameter, layer: Layer) -> list[Record]:
-    source: Record = {"role": parameter.label, "name": layer.name, "dates": "", "credit": ""}
+    tags = layer_tags(layer) if parameter.kind is Kind.VECTOR else {}
+    source, earlier = credited(parameter.label, layer.name, tags), []
     if parameter.name == "OSM":
         source["credit"] = "© OpenStreetMap contributors (ODbL)"
     if parameter.kind not in _RASTERS:
         return [source]
-    source["dates"], earlier = date_in(layer.name) or "", []
     with suppress(LandweaveError), closing(Raster(layer)) as raster:
         tags = raster.dataset.tags()
-        source["credit"] = tags.get("TIFFTAG_COPYRIGHT", "")
-        if (downloaded := Provenance.from_tags(tags)) and downloaded.dates:
-            source["dates"] = downloaded.period
+        source = credited(parameter.label, layer.name, tags)
         with suppress(ValueError, TypeError, KeyError):
             record = json.loads(tags[TAG])
             earlier = [{key: str(one[key]) for key in _KEYS} for one in record["sources"]]
             source["made_by"] = str(record["algorithm"])
+    source["dates"] = source["dates"] or date_in(layer.name) or ""
     return [source, *({**one, "behind": layer.name} for one in earlier)]

@@ -16,6 +16,7 @@ from ...raster.classmap import ClassMap
 from ...raster.grid import Grid
 from ...raster.region import Gridded, Region, require_overlap
 from ...raster.source import NotRasterError, Raster
+from ...text import plural
 from ...vector.layer import Vectors
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
@@ -27,7 +28,7 @@ _COARSEST_MCD12Q1 = 2000  # metres
 
 def require_several(maps: Sequence[Layer]) -> None:
     if not 2 <= len(maps) <= MAX_MAPS:
-        raise LandweaveError(f"MAPS has {len(maps)} layers: give from 2 to {MAX_MAPS}.")
+        raise LandweaveError(f"MAPS has {plural(len(maps), 'layer')}: give from 2 to {MAX_MAPS}.")
 
 
 def open_source(

@@ -12,7 +12,7 @@ from ...assess.views import COUNTS, headline, kappa, matrix_table
 from ...catalogue import Extent, Layer
 from ...errors import LandweaveError
 from ...tables.writing import write_tables
-from ...workflow.credits import data_sources
+from ...workflow.credits import downloaded_scenes
 from ...workflow.publishing import completed, log_assessment
 from ..job import Job
 from ..parameters import Parameters
@@ -25,8 +25,8 @@ def publish(
     """Write the assessment's files, and give the number outputs. The report pictures `shown`."""
     assessment = completed(assessment, job.algorithm.id, _settings(job))
     if wants_details(job):
-        if sources := data_sources(job.rasters, getattr(job.params, "SAMPLES", None)):
-            assessment["sections"] = [*assessment.get("sections", []), *sources]
+        if scenes := downloaded_scenes(job.rasters, getattr(job.params, "SAMPLES", None)):
+            assessment["sections"] = [*assessment.get("sections", []), *scenes]
         assessment["sources"] = job_sources(job)
         assessment["heading"] = job.params.TITLE or ""
         assessment["author"] = job.params.AUTHOR or ""

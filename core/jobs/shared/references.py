@@ -109,11 +109,13 @@ def score_maps(
 def described(samples: Samples, units: Indices) -> str:
     """Count samples in words, with the polygons or clusters that they come in."""
     if polygons := len(np.unique(samples.groups[samples.in_polygon])):
+        if polygons == 1:
+            return f"{len(samples):,} pixels in one polygon"
         return f"{len(samples):,} pixels in {polygons:,} polygons"
     clusters = len(np.unique(units))
-    if clusters < len(samples):
+    if 1 < clusters < 0.95 * len(samples):  # a few close pairs are not worth a word
         return f"{len(samples):,} points in {clusters:,} clusters"
-    return f"{len(samples):,} points"
+    return "one point" if len(samples) == 1 else f"{len(samples):,} points"
 
 
 def _on_maps(samples: Samples, maps: Sequence[Map], grid: Grid) -> tuple[Samples, list[Labels]]:

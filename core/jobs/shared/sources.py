@@ -23,7 +23,7 @@ from ...objects.smoothing import Support
 from ...raster.classmap import ClassMap
 from ...raster.grid import Grid, Window
 from ...raster.region import Gridded, Region, require_overlap
-from ...text import items
+from ...text import items, plural
 from ...vector.polygonmap import PolygonMap
 from ..job import Job
 from ..parameters import FusemapsParameters, Parameters
@@ -54,8 +54,8 @@ def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list
     ):
         if given and len(given) != len(layers):
             raise LandweaveError(
-                f"{name} has {len(given)} entries for {len(layers)} maps: give one for each, in "
-                "their order, with a dash for a map that needs none."
+                f"{name} has {plural(len(given), 'entry', 'entries')} for {len(layers)} maps: "
+                "give one for each, in their order, with a dash for a map that needs none."
             )
     numbers = _bands(job)
     crosswalks = [
@@ -117,7 +117,7 @@ def _recognised(
         if own:
             job.feedback.info(f"By its {own.by}, “{one.name}” has the legend of {own.product}.")
     listed = "; ".join(product or "-" for product in products)
-    job.feedback.info(f"That is LEGENDS={listed}. To overrule it, give LEGENDS yourself.")
+    job.feedback.info(f"If that is wrong, choose the legends yourself. These are LEGENDS={listed}.")
     return products
 
 

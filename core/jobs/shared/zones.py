@@ -10,6 +10,7 @@ from ...feedback import Feedback
 from ...raster.classmap import ClassMap
 from ...raster.globe import require_linked
 from ...raster.source import Raster, make_room
+from ...text import plural
 from ...vector.layer import Vectors
 from ...vector.overlay import uncovered
 from ...vector.polygonmap import PolygonMap
@@ -59,7 +60,7 @@ def hectares_by_zone(
         raise no_zone_error(layer, source)
     if len(empty := names[~np.any(list(found.values()), axis=0)]):
         examples = ", ".join(map(str, empty[:5]))
-        feedback.warn(f"{len(empty):,} zones cover none of the map, such as {examples}.")
+        feedback.warn(f"Outside the map: {plural(len(empty), 'zone')}, such as {examples}.")
     return names, found
 
 
