@@ -2,7 +2,7 @@
 
 `.env/bin/python tools/windows.py [pytest's arguments]` runs tests/windows and tests/core, unless
 files are given. The first call builds .env/windows, with Python from conda-forge and its libraries
-from PyPI, which has no GDAL bindings for Windows. Tests that need those, or PyTorch, are skipped.
+from PyPI. tests/windows/under_wine.py lists the tests that cannot run there.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from landweave.algorithms.engine.bootstrap import Installer
 from landweave.algorithms.engine.home import LAUNCHER, PACKAGES, Engine, fingerprint, specs_for
@@ -29,6 +29,7 @@ NOT_ON_PYPI = ("python", "gdal", "libgdal", "sqlite")
 # pip reads a package's conditions for this system, and so leaves out what only Windows needs.
 FOR_WINDOWS = ["colorama", "tzdata"]
 FOR_TESTS = ["pytest>=9,<10", "hypothesis", "scikit-image", "pywavelets", "geopandas", "rioxarray"]
+KEPT = ("PATH", "HOME", "CI", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
 def wheels() -> list[str]:
@@ -37,9 +38,13 @@ def wheels() -> list[str]:
     return [ON_PYPI.get(name, name) + bounds for name, bounds, *_ in specs]
 
 
+def on_drive_c(path: Path) -> str:
+    return str(PureWindowsPath("C:/", path.relative_to(HOME / "drive_c")))
+
+
 def wine(*command: object) -> int:
     """Run a Windows program, and give its exit code."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    kept = {name: value for name, value in os.environ.items() if name in KEPT}
     variables = {
         "USER": USER,
         "LC_ALL": "C.UTF-8",
@@ -50,6 +55,9 @@ def wine(*command: object) -> int:
         "WINEDLLOVERRIDES": "ucrtbase=n,b;wbemprox,winedbg.exe,mscoree,mshtml=d;"
         "winemenubuilder.exe=d",
         "PYTHONPATH": f"Z:{ROOT / '.env/src'};Z:{ROOT / 'tests/windows'}",
+        # Compiled tests remember their paths, so those of Linux must not be shared.
+        "PYTHONPYCACHEPREFIX": r"C:\pycache",
+        "NUMBA_CACHE_DIR": on_drive_c(ENGINE / "kernels"),
         "PYTHONUTF8": "1",
         "PYTHONUNBUFFERED": "1",
         "PROJ_NETWORK": "OFF",
@@ -104,8 +112,7 @@ def main(arguments: list[str]) -> int:
     build()
     if not any(Path(ROOT, argument.partition("::")[0]).exists() for argument in arguments):
         arguments = [*arguments, "tests/windows", "tests/core"]
-    python = "C:" + str(ENGINE / "python.exe").removeprefix(str(HOME / "drive_c"))
-    return wine(python, "-m", "pytest", "-p", "missing_libraries", *arguments)
+    return wine(on_drive_c(ENGINE / "python.exe"), "-m", "pytest", "-p", "under_wine", *arguments)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from making import job, landscape, load, points, raster, read, refused, square, vector
 from scipy import ndimage
 from sklearn.neural_network import MLPClassifier
@@ -59,6 +58,8 @@ def test_the_dense_network_predicts_as_scikit_learn_does(classes):
 
 @pytest.mark.parametrize("shape", [(130, 150), (7, 5, 5)])
 def test_convolutions_equal_torchs(shape):
+    import torch
+
     random, levels = np.random.default_rng(0), training_set(3).levels()
     sizes = [(1, 1, 8, 6), (3, 3, 8, 8), (3, 3, 8, 8), (1, 1, 3, 8)]
     weights = [random.normal(0, 0.2, size).astype(np.float32) for size in sizes]

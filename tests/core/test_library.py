@@ -324,20 +324,23 @@ def test_progress_is_shown_on_request_and_a_call_can_be_cancelled(capsys):
 
 
 HOST = """
-import logging, multiprocessing, os, resource, sys, threading, warnings
+import logging, multiprocessing, os, sys, threading, warnings
 import numba, numpy, psutil, pyogrio, rasterio, shapely, sklearn.ensemble, threadpoolctl
+
+if os.name == "posix":
+    from resource import RLIMIT_NOFILE, getrlimit, setrlimit
+    setrlimit(RLIMIT_NOFILE, (300, getrlimit(RLIMIT_NOFILE)[1]))
 
 def state():
     return (
         list(warnings.filters), dict(os.environ), numpy.geterr(), list(logging.root.handlers),
-        resource.getrlimit(resource.RLIMIT_NOFILE), rasterio.env.get_gdal_config("GDAL_CACHEMAX"),
+        os.name == "posix" and getrlimit(RLIMIT_NOFILE), rasterio.env.get_gdal_config("GDAL_CACHEMAX"),
         rasterio.env.hasenv(), threading.active_count(), list(sys.path),
         multiprocessing.get_start_method(allow_none=True), numpy.random.get_state()[1].tolist(),
         [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],
         [file.path for file in psutil.Process().open_files() if os.getcwd() in file.path],
     )
 
-resource.setrlimit(resource.RLIMIT_NOFILE, (300, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
 rasterio.open("image.tif").close()
 before = state()
 import landweave

@@ -157,7 +157,7 @@ def test_the_zip_is_a_whole_plugin():
     assert all(
         f">{icon}<" in Path("landweave/resources.qrc").read_text()
         for icon in Path("landweave").glob("icons/*")
-        for icon in [icon.relative_to("landweave")]
+        for icon in [icon.relative_to("landweave").as_posix()]
     )
     inputs = job(MODEL="m.lwmodel", REPORT="r.html")
     arguments = [f"--{k}={v[0] if isinstance(v, list) else v}" for k, v in inputs.items()]

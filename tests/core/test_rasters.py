@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
@@ -90,9 +91,7 @@ def test_other_formats_read_alike(name, options):
 
 
 def test_a_netcdf_variable_is_read_and_the_whole_file_asks_for_one():
-    subprocess.run(
-        ["gdal_translate", "-q", raster("a.tif", np.ones((2, 5, 5), np.int16)), "a.nc"], check=True
-    )
+    rasterio.shutil.copy(raster("a.tif", np.ones((2, 5, 5), np.int16)), "a.nc", driver="netCDF")
     assert (values_of("netcdf:a.nc:Band2") == 1).all()
     refused("terrain", "several rasters", "Band1", DEM="a.nc", OUTPUT="o.tif")
 
