@@ -28,6 +28,7 @@ _CLUSTER = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     atexit.register(gc.freeze)  # spares a tenth of a second of looking for garbage at the end
+    gc.set_threshold(50_000)  # and as much among the libraries' objects while they are imported
     try:
         if arguments and arguments[0] in _CLUSTER:
             return _cluster(*arguments)
@@ -35,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if options.command == "serve":
             from .core.server import serve
 
+            if options.algorithm:
+                importlib.import_module(f".core.jobs.{find(options.algorithm).module}", __package__)
             serve(warm=options.warm)
         elif options.command == "list":
             print("\n".join(f"{a.id:<18} {a.title}" for a in CATALOGUE.values()))
@@ -71,7 +74,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     for name, text in _CLUSTER.items():
         commands.add_parser(name, help=text)
-    commands.add_parser("serve").add_argument("--warm", action="store_true")
+    serve = commands.add_parser("serve")
+    serve.add_argument("algorithm", nargs="?", help="load its libraries before its job comes")
+    serve.add_argument("--warm", action="store_true")
     return parser
 
 

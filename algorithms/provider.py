@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from qgis.core import QgsProcessingProvider
-from qgis.PyQt.QtCore import Qt, QThread, pyqtSignal, pyqtSlot
+from qgis.PyQt.QtCore import QCoreApplication, Qt, QThread, pyqtSignal, pyqtSlot
 
 from ..core.catalogue import CATALOGUE
 from ..core.catalogue.shared import LAYER_FILES
@@ -31,6 +31,9 @@ class Provider(QgsProcessingProvider):
         self.desktop, self.client = desktop, Client(proxy_variables)
         self.styles: list[Any] = []  # QGIS does not keep Python's half of a post-processor alive
         self._calling.connect(self._call, Qt.ConnectionType.BlockingQueuedConnection)
+        if not desktop and (algorithm := _asked_for()):
+            with suppress(LandweaveError):  # the job will say what is wrong
+                self.client.warm_up(algorithm)  # while QGIS loads its other providers
 
     def on_main_thread(self, function: Callable[[], object]) -> None:
         """Call it where layers may be changed, and wait for it."""
@@ -95,3 +98,10 @@ class Provider(QgsProcessingProvider):
         if self.desktop:
             with suppress(LandweaveError):  # a job will say what is wrong
                 self.client.warm_up()
+
+
+def _asked_for() -> str | None:
+    """Find the algorithm of ours that `qgis_process` was told to run in the engine."""
+    words = QCoreApplication.arguments()
+    ids = (name for name in CATALOGUE if f"landweave:{name}" in words and name != "setup")
+    return next(ids, None) if "run" in words else None

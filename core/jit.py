@@ -4,16 +4,33 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads a kernel without first loading numba's compiler, which takes longer than many jobs.
+
+    Compiled code needs only numba's runtime, unless it hashes text, which no kernel does.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the GIL."""
-    return cast("F", numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    return _compiled(function, "never")
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """A part of a kernel in the same file. A call that passes arrays would cost more than it
-    does."""
-    return cast(
-        "F", numba.njit(nogil=True, cache=True, error_model="numpy", inline="always")(function)
-    )
+    """Compile a part of a kernel in the same file into it, as passing arrays to a call is slow."""
+    return _compiled(function, "always")
+
+
+def _compiled[F: Callable[..., Any]](function: F, inline: str) -> F:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", inline=inline)(function)
+    dispatcher._cache = _Cache(function)
+    return cast("F", dispatcher)

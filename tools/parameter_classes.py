@@ -86,9 +86,8 @@ def _field(parameter: Parameter, *, given: bool, exact: bool = True) -> str:
 
 def _class(name: str, base: str, about: str, fields: list[str]) -> str:
     head = f"class {name}({base}):" if base else f"class {name}:"
-    return (
-        f'\n\n@dataclass(frozen=True, kw_only=True)\n{head}\n    """{about}"""\n\n{"".join(fields)}'
-    )
+    options = "frozen=True, kw_only=True, eq=False, repr=False"  # each method slows every start
+    return f'\n\n@dataclass({options})\n{head}\n    """{about}"""\n\n{"".join(fields)}'
 
 
 def _has(algorithm: Algorithm, base: _Base) -> bool:

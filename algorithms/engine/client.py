@@ -21,12 +21,12 @@ class Client:
         self._spare: tuple[_Start, Child] | None = None
         self._lock = threading.Lock()
 
-    def warm_up(self) -> None:
-        """Keep one idle process with its libraries loaded, for the next job."""
+    def warm_up(self, algorithm: str | None = None) -> None:
+        """Keep one idle process for the next job, with an algorithm's libraries loaded, or all."""
         start = Engine.find(), self._proxy()
         with self._lock:
             if not self._spare:
-                self._spare = start, _start(*start, "--warm")
+                self._spare = start, _start(*start, algorithm or "--warm")
 
     def close(self) -> None:
         if spare := self._take_spare():

@@ -9,7 +9,7 @@ from ..catalogue import Extent, Layer
 type Output = Literal['AGREEMENT', 'APPLICABILITY', 'ASSESSMENT', 'CATEGORIES', 'CELLS', 'CHANGED', 'CLEAR_VIEWS', 'CONFIDENCE', 'DESCRIPTIONS', 'LEGEND', 'MATRIX', 'MODEL', 'OUTPUT', 'PACK', 'POLYGONS', 'PROBABILITIES', 'RASTER', 'REJECTED', 'REPORT', 'SEGMENTS', 'STRATA', 'TABLE', 'TABLES', 'WIDTHS', 'ZONE_LAYER', 'ZONE_TABLE']
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Parameters:
     """What the shared steps read. For an algorithm that lacks one, it is empty."""
 
@@ -39,7 +39,7 @@ class Parameters:
     DATES: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stacked(Parameters):
     """For a model's images."""
 
@@ -48,7 +48,7 @@ class Stacked(Parameters):
     FEATURES: Sequence[str] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Learning(Stacked):
     """For learning from samples."""
 
@@ -66,7 +66,7 @@ class Learning(Stacked):
     SEED: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Places(Parameters):
     """For points of interest."""
 
@@ -74,7 +74,7 @@ class Places(Parameters):
     CATEGORY_FIELD: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Cutting(Places):
     """For reading a city and cutting it into parcels."""
 
@@ -89,7 +89,7 @@ class Cutting(Places):
     MIN_PARCEL: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MapregionParameters(Learning):
     """Map a region."""
 
@@ -140,7 +140,7 @@ class MapregionParameters(Learning):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TrainParameters(Learning):
     """Train a model."""
 
@@ -184,7 +184,7 @@ class TrainParameters(Learning):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClassifyParameters(Stacked):
     """Classify with a model."""
 
@@ -213,7 +213,7 @@ class ClassifyParameters(Stacked):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FusemapsParameters(Learning):
     """Fuse maps."""
 
@@ -253,7 +253,7 @@ class FusemapsParameters(Learning):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class HarmoniseParameters(Parameters):
     """Harmonise a map."""
 
@@ -271,14 +271,14 @@ class HarmoniseParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LegendParameters(Parameters):
     """Export a legend."""
 
     LEGEND: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CombineParameters(Parameters):
     """Combine maps."""
 
@@ -295,7 +295,7 @@ class CombineParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MapparcelsParameters(Learning, Cutting):
     """Map urban land use."""
 
@@ -342,7 +342,7 @@ class MapparcelsParameters(Learning, Cutting):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClassifyparcelsParameters(Stacked, Cutting):
     """Classify parcels with a model."""
 
@@ -371,7 +371,7 @@ class ClassifyparcelsParameters(Stacked, Cutting):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ParcelsParameters(Cutting):
     """Cut parcels."""
 
@@ -388,7 +388,7 @@ class ParcelsParameters(Cutting):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DensityParameters(Places):
     """Density of points."""
 
@@ -406,7 +406,7 @@ class DensityParameters(Places):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class VoteParameters(Parameters):
     """Vote in zones."""
 
@@ -417,13 +417,13 @@ class VoteParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ParceltablesParameters(Parameters):
     """Export the parcel tables."""
 
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SuggestParameters(Stacked, Cutting):
     """Suggest places to label."""
 
@@ -464,7 +464,7 @@ class SuggestParameters(Stacked, Cutting):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClusterParameters(Stacked):
     """Cluster an image."""
 
@@ -490,7 +490,7 @@ class ClusterParameters(Stacked):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SamplesfrommapParameters(Stacked):
     """Take samples from a map."""
 
@@ -521,7 +521,7 @@ class SamplesfrommapParameters(Stacked):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CorrectParameters(Parameters):
     """Correct a map by hand."""
 
@@ -532,7 +532,7 @@ class CorrectParameters(Parameters):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MapopticalthermalParameters(Learning):
     """Map from optical and thermal images."""
 
@@ -581,7 +581,7 @@ class MapopticalthermalParameters(Learning):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ProfilesParameters(Parameters):
     """Morphological profiles."""
 
@@ -606,7 +606,7 @@ class ProfilesParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class WaveletsParameters(Parameters):
     """Wavelet energy."""
 
@@ -627,7 +627,7 @@ class WaveletsParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SegmentParameters(Parameters):
     """Segment an image."""
 
@@ -649,7 +649,7 @@ class SegmentParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DownloadParameters(Parameters):
     """Download imagery."""
 
@@ -667,7 +667,7 @@ class DownloadParameters(Parameters):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CheckdownloadParameters(Parameters):
     """Check the download services."""
 
@@ -676,7 +676,7 @@ class CheckdownloadParameters(Parameters):
     FROM: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class InspectParameters(Stacked):
     """Inspect images."""
 
@@ -689,7 +689,7 @@ class InspectParameters(Stacked):
     DATES: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CompositeParameters(Parameters):
     """Composite scenes."""
 
@@ -711,7 +711,7 @@ class CompositeParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class IndicesParameters(Parameters):
     """Spectral indices."""
 
@@ -732,7 +732,7 @@ class IndicesParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ComponentsParameters(Parameters):
     """Principal components."""
 
@@ -753,7 +753,7 @@ class ComponentsParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TextureParameters(Parameters):
     """Texture (GLCM)."""
 
@@ -778,7 +778,7 @@ class TextureParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TerrainParameters(Parameters):
     """Terrain."""
 
@@ -793,7 +793,7 @@ class TerrainParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class DistanceParameters(Parameters):
     """Distance to features."""
 
@@ -807,7 +807,7 @@ class DistanceParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SmoothParameters(Parameters):
     """Smooth a map."""
 
@@ -820,7 +820,7 @@ class SmoothParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class LabelphotosParameters(Parameters):
     """Label photos."""
 
@@ -837,7 +837,7 @@ class LabelphotosParameters(Parameters):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TrainphotosParameters(Parameters):
     """Train a photo model."""
 
@@ -862,7 +862,7 @@ class TrainphotosParameters(Parameters):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class VerifymapParameters(Parameters):
     """Verify a map with photos."""
 
@@ -901,7 +901,7 @@ class VerifymapParameters(Parameters):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MapchangeParameters(Learning):
     """Map change from images."""
 
@@ -935,7 +935,7 @@ class MapchangeParameters(Learning):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AssessParameters(Parameters):
     """Assess a map."""
 
@@ -957,7 +957,7 @@ class AssessParameters(Parameters):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SampleParameters(Parameters):
     """Draw a sample."""
 
@@ -978,7 +978,7 @@ class SampleParameters(Parameters):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CompareParameters(Parameters):
     """Compare maps."""
 
@@ -996,7 +996,7 @@ class CompareParameters(Parameters):
     LANGUAGE: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ChangeParameters(Parameters):
     """Map the change."""
 
@@ -1007,7 +1007,7 @@ class ChangeParameters(Parameters):
     SCHEDULER: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AreasParameters(Parameters):
     """Measure class areas."""
 
@@ -1019,14 +1019,14 @@ class AreasParameters(Parameters):
     THREADS: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ExportParameters(Parameters):
     """Export an assessment."""
 
     INPUT: Layer
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SetupParameters(Parameters):
     """Set up the engine."""
 
