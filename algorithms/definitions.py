@@ -12,6 +12,8 @@ from qgis.core import Qgis
 from ..core.catalogue import Kind, Parameter
 from .language import tr
 
+# By name, as qgis_process has no widgets. A QGIS that ignores it shows its own text box.
+_WRAPPER = f"{__name__.rsplit('.', 2)[0]}.ui.choices.Wrapper"
 _Source = Qgis.ProcessingSourceType
 _Options = Callable[[Parameter], dict[str, Any]]
 
@@ -113,12 +115,25 @@ _DEFINITIONS: dict[Kind, tuple[Any, _Options]] = {
 }
 
 
+def _offer(parameter: Parameter) -> dict[str, Any]:
+    offer = {
+        "class": _WRAPPER,
+        "offered": list(parameter.offered),
+        "fields_of": list(parameter.fields_of),
+        "classes_of": list(parameter.classes_of),
+        "each_of": parameter.parent,
+    }
+    return {key: value for key, value in offer.items() if value}
+
+
 def definition(parameter: Parameter) -> Any:
     build, options = _DEFINITIONS[parameter.kind]
     optional = not parameter.required and parameter.default is None
     common = {"defaultValue": parameter.default, "optional": optional}
     built = build(parameter.name, tr(parameter.label), **{**common, **options(parameter)})
     built.setHelp(html.escape(tr(parameter.help), quote=False))
+    if parameter.offered or parameter.fields_of or parameter.classes_of:
+        built.setMetadata({"widget_wrapper": _offer(parameter)})
     if parameter.advanced:
         built.setFlags(built.flags() | Qgis.ProcessingParameterFlag.Advanced)
     return built

@@ -25,6 +25,7 @@ MAP_FIELD = Parameter(
     "Class field of a polygon map",
     "If empty, the field “class”.",
     advanced=True,
+    fields_of=("MAP", "MAPS", "BEFORE", "AFTER"),
 )
 BAND = Parameter(
     "BAND",
@@ -186,6 +187,7 @@ SAMPLE = Algorithm(
             "Or the class whose change matters most",
             "Such as Forest. The strata are then its loss, its gain, where it stayed, other "
             "change and the rest.",
+            classes_of=("MAP",),
         ),
         Parameter(
             "MIN_DISTANCE",

@@ -52,11 +52,12 @@ CLASS_FIELD = Parameter(
 LEGEND = Parameter(
     "LEGEND",
     Kind.FILE,
-    "Legend of the map: a table, or a name such as CORINE",
+    "Legend of the map",
     f"Built in are {', '.join(PRODUCTS)}. A table has the columns code and name, and optionally "
     "class (the code that it stands for) and colour. Codes of one name or class are merged. "
     "A QGIS style, a colour map or another map serves too.",
     extensions=LEGEND_FILES,
+    offered=tuple(PRODUCTS),
 )
 CLASS_LIST = Parameter(
     "LEGEND",
@@ -65,6 +66,7 @@ CLASS_LIST = Parameter(
     "The codes, names and colours of your classes: a table, a QGIS style or colour map, an earlier "
     "map, or a name such as CORINE. If empty, they come from the samples' style.",
     extensions=LEGEND_FILES,
+    offered=tuple(PRODUCTS),
 )
 
 

@@ -60,6 +60,7 @@ DOWNLOAD = Algorithm(
             f"{PLANETARY_COMPUTER}, {EARTH_SEARCH} (Sentinel-2 and elevation only), or the address "
             "of a STAC API whose collections have the same ids.",
             default=PLANETARY_COMPUTER,
+            offered=(PLANETARY_COMPUTER, EARTH_SEARCH),
         ),
         Parameter(
             "VIEWS",
@@ -76,6 +77,7 @@ DOWNLOAD = Algorithm(
             Kind.TEXT,
             "Only these bands",
             "Such as red,nir. If empty, all that “Composite scenes” takes from the product.",
+            offered=("red,nir", "blue,green,red", "blue,green,red,nir"),
             advanced=True,
         ),
         *shared.GRID,
@@ -105,6 +107,7 @@ CHECK = Algorithm(
             "Catalogues",
             f"Names or addresses, such as {PLANETARY_COMPUTER},{EARTH_SEARCH}.",
             required=True,
+            offered=(PLANETARY_COMPUTER, EARTH_SEARCH, f"{PLANETARY_COMPUTER},{EARTH_SEARCH}"),
         ),
         replace(
             shared.EXTENT,

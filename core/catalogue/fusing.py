@@ -61,10 +61,14 @@ FUSEMAPS = Algorithm(
         Parameter(
             "LEGENDS",
             Kind.LEGENDS,
-            "Legends, in the order of the maps, such as CORINE; -; mine.csv",
-            f"For each map a table, a dash, or one of {', '.join(classes.PRODUCTS)}. They say "
-            "what the codes mean. If empty, built-in legends are recognised, as the log tells.",
+            "Legend of each map",
+            "They say what the codes mean, as in CORINE; -; mine.csv. For each map give a table, a "
+            f"dash, or one of {', '.join(classes.PRODUCTS)}. If empty, a built-in legend is "
+            "recognised by a map's class names, colours, file name, or codes that only one "
+            "product has, and is dropped if the samples plainly contradict it.",
             advanced=True,
+            parent="MAPS",
+            offered=tuple(classes.PRODUCTS),
         ),
         Parameter(
             "FACTORS",

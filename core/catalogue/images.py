@@ -20,6 +20,17 @@ BANDS = Parameter(
     "Such as blue,green,red,nir, for each image or for all bands in a row. The roles are "
     f"{', '.join(ROLES)} and other. A dash leaves a band out, and so does a dash before its name: "
     "-thermal,-B01. If empty, roles come from band and file names.",
+    offered=(
+        "red,green,blue",
+        "red,green,blue,nir",
+        "blue,green,red,nir",
+        "nir,red,green",
+        "green,red,rededge,nir",
+        "blue,green,red,rededge,nir",
+        "blue,green,red,nir,swir1",
+        "blue,green,red,nir,swir1,swir2",
+        "coastal,blue,green,red,nir,swir1,swir2",
+    ),
 )
 SEASONS = Parameter(
     "SEASONS",
@@ -28,6 +39,7 @@ SEASONS = Parameter(
     "How scenes are grouped: halves (April to September, and October to March), quarters, months, "
     "year, or ranges of months such as 6-9,10-11. For a time series, “dates” keeps each day apart.",
     default="halves",
+    offered=("halves", "quarters", "months", "year", "dates"),
 )
 FALLBACK = Parameter(
     "FALLBACK",

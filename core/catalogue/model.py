@@ -53,7 +53,13 @@ class Parameter:
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
     parent: str | None = None
-    """The layer that a field or band belongs to."""
+    """The layer that a field or band belongs to, or the maps that legends are for."""
+    offered: tuple[str, ...] = ()
+    """Values that the dialog lists for a text or file. Any other may still be given."""
+    fields_of: tuple[str, ...] = ()
+    """Parameters whose layers' fields the dialog lists for a text."""
+    classes_of: tuple[str, ...] = ()
+    """Parameters whose change maps' classes the dialog lists for a text."""
     extensions: tuple[str, ...] = ()
     ticked: bool = False
     """Whether the dialog writes this optional output unless told otherwise."""

@@ -62,6 +62,7 @@ _CUTTING = (
         Kind.TEXT,
         "Field with the roads' class",
         "If empty, highway, railway, waterway or fclass. Lines without any are 8 m wide.",
+        fields_of=("ROADS",),
         advanced=True,
     ),
     Parameter(
@@ -81,6 +82,7 @@ _CATEGORY_FIELD = Parameter(
     Kind.TEXT,
     "Field with your own categories of points",
     "If empty, they come from OpenStreetMap's tags or Geofabrik's fclass.",
+    fields_of=("POIS",),
 )
 _CATEGORIES = Parameter(
     "CATEGORIES",
@@ -164,11 +166,13 @@ MAPPARCELS = Algorithm(
         Parameter(
             "LEGEND",
             Kind.FILE,
-            "Legend: a table, or EULUC",
-            "The columns code and name, and optionally colour and level1 (the code or name of a "
-            "wider class). If empty, EULUC serves where the classes have its codes or names.",
+            "Class list",
+            "A table with the columns code and name, and optionally colour and level1 (the code or "
+            "name of a wider class). If empty, EULUC serves where the classes have its names or "
+            "its three-digit codes.",
             advanced=True,
             extensions=classes.LEGEND_FILES,
+            offered=("EULUC",),
         ),
         Parameter(
             "RECIPE",
@@ -252,7 +256,7 @@ DENSITY = Algorithm(
             "A line or an area counts as its middle. An OpenStreetMap file serves too.",
             required=True,
         ),
-        replace(_CATEGORY_FIELD, kind=Kind.FIELD, parent="INPUT"),
+        replace(_CATEGORY_FIELD, kind=Kind.FIELD, parent="INPUT", fields_of=()),
         Parameter(
             "RADIUS",
             Kind.NUMBER,

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from .model import Kind, Parameter, Result
 
 LAYER_FILES = ("gpkg", "shp", "geojson")
+_TRANSLATIONS = list((Path(__file__).parents[2] / "i18n").glob("landweave_*.ts"))
 
 METHODS, FEATURES, LEARN = "Methods", "Features", "Learn"
 REFINE, ASSESS, SET_UP = "Refine", "Assess", "Set-up"
@@ -134,6 +137,7 @@ REPORTS = (
         "Language of the report",
         "Such as de, if the plugin has that translation, or a Qt Linguist file. If empty, that of "
         "QGIS, or else English.",
+        offered=("en", *sorted(path.stem.partition("_")[2] for path in _TRANSLATIONS)),
         advanced=True,
     ),
     Parameter(

@@ -18,7 +18,9 @@ DIRECTIONS = {
 }
 MAX_WINDOW, MAX_LEVELS = 31, 256
 
-IMAGE = Parameter("INPUT", Kind.RASTER, "Image", "Any raster that GDAL reads.", required=True)
+IMAGE = Parameter(
+    "INPUT", Kind.RASTER, "Image", "Such as a GeoTIFF, JPEG 2000 or VRT.", required=True
+)
 _ANY = (-1e30, 1e30)
 
 INSPECT = Algorithm(

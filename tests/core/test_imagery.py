@@ -20,15 +20,12 @@ from making import (
     refused,
     vector,
 )
-from osgeo import gdal
 
 import landweave
 from landweave.core.catalogue import Layer
 from landweave.core.features.bands import Band
 from landweave.core.features.series import fill_series
 from landweave.core.raster.source import Raster
-
-gdal.UseExceptions()
 
 
 def values_of(path):
@@ -264,10 +261,13 @@ def test_band_files_share_their_collar(names):
 
 
 def test_a_missing_tile_of_a_virtual_mosaic_is_nodata():
+    from osgeo import gdal
+
     places = [(row, col) for row in (0, 4, 8) for col in (0, 4, 8) if (row, col) != (4, 4)]
     tile = np.eye(4, dtype=np.uint8)
     tiles = [raster(f"{row}_{col}.tif", tile, transform=moved(row, col)) for row, col in places]
-    gdal.BuildVRT("m.vrt", tiles).Close()
+    with gdal.ExceptionMgr():
+        gdal.BuildVRT("m.vrt", tiles).Close()
     lost = np.isnan(values_of("m.vrt")[0])
     assert lost[4:8, 4:8].all()
     assert lost.sum() == 16
