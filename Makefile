@@ -21,11 +21,10 @@ test: env lint $(DATA)
 	$(DEV) -m pytest tests/interfaces
 	$(PYTHON) tools/desktop.py pytest tests/desktop
 
-test-windows: dev $(DATA)
+test-windows: dev manual $(DATA)
 	$(DEV) tools/windows.py $(ONLY)
 
-test-qt6: dev
-	$(DEV) -m pip install --quiet --target .env/pyqt6 "PyQt6==6.*"
+test-qt6: dev | .env/pyqt6
 	PYTHONPATH=.env/pyqt6:.env/src .env/dev/bin/python -m pytest tests/qt6
 
 lint: dev
@@ -72,6 +71,9 @@ clean:
 
 .env/mkdocs:
 	$(PYTHON) -m pip install --quiet --target $@ "mkdocs==1.6.*"
+
+.env/pyqt6: | dev
+	$(DEV) -m pip install --quiet --target $@ "PyQt6==6.*"
 
 $(DATA): | .env/src/landweave
 	$(HOST) tools/demo.py fetch

@@ -29,7 +29,10 @@ NOT_ON_PYPI = ("python", "gdal", "libgdal", "sqlite")
 # pip reads a package's conditions for this system, and so leaves out what only Windows needs.
 FOR_WINDOWS = ["colorama", "tzdata"]
 FOR_TESTS = ["pytest>=9,<10", "hypothesis", "scikit-image", "pywavelets", "geopandas", "rioxarray"]
-KEPT = ("PATH", "HOME", "CI", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# Linux's other variables are not for Windows' libraries: OPENBLAS_CORETYPE can crash its NumPy.
+KEPT = ("PATH", "HOME", "CI")
+# A test that hangs ends the run, with each thread's traceback.
+HANGS = ("-o", "faulthandler_timeout=900", "-o", "faulthandler_exit_on_timeout=true")
 
 
 def wheels() -> list[str]:
@@ -42,10 +45,10 @@ def on_drive_c(path: Path) -> str:
     return str(PureWindowsPath("C:/", path.relative_to(HOME / "drive_c")))
 
 
-def wine(*command: object) -> int:
-    """Run a Windows program, and give its exit code."""
+def wine(*command: str, minutes: int) -> int:
+    """Run a Windows program, end all that it leaves running, and give its exit code."""
     kept = {name: value for name, value in os.environ.items() if name in KEPT}
-    variables = {
+    variables = kept | {
         "USER": USER,
         "LC_ALL": "C.UTF-8",
         "WINEPREFIX": str(HOME),
@@ -56,24 +59,24 @@ def wine(*command: object) -> int:
         "winemenubuilder.exe=d",
         "PYTHONPATH": f"Z:{ROOT / '.env/src'};Z:{ROOT / 'tests/windows'}",
         # Compiled tests remember their paths, so those of Linux must not be shared.
-        "PYTHONPYCACHEPREFIX": r"C:\pycache",
+        "PYTHONPYCACHEPREFIX": on_drive_c(HOME / "drive_c/pycache"),
         "NUMBA_CACHE_DIR": on_drive_c(ENGINE / "kernels"),
         "PYTHONUTF8": "1",
         "PYTHONUNBUFFERED": "1",
         "PROJ_NETWORK": "OFF",
     }
     # Under Wine, Python cannot start with a file as its output, so it gets a pipe.
-    with subprocess.Popen(
-        ["wine", *map(str, command)],
-        cwd=ROOT,
-        env=kept | variables,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    ) as process:
-        while printed := os.read(process.stdout.fileno(), 4096):
-            os.write(1, printed)
-    return process.returncode
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as relay:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": relay.stdin, "stderr": relay.stdin}
+        try:
+            return subprocess.call(
+                ["wine", *command], cwd=ROOT, env=variables, timeout=60 * minutes, **streams
+            )
+        except subprocess.TimeoutExpired:
+            sys.exit(f"Wine was stopped after {minutes} minutes.")
+        finally:
+            for option in ("--kill", "--wait"):  # the server of this Windows alone
+                subprocess.call(["wineserver", option], env=variables)
 
 
 def install_wine() -> None:
@@ -83,7 +86,8 @@ def install_wine() -> None:
         sys.exit("Install Wine first. On Debian and Ubuntu: sudo apt-get install wine wine64")
     subprocess.run(["apt-get", "update", "-qq"], check=True)
     packages = ["--no-install-recommends", "wine", "wine64"]
-    subprocess.run(["apt-get", "install", "-y", "-qq", *packages], check=True)
+    unattended = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    subprocess.run(["apt-get", "install", "-y", "-qq", *packages], env=unattended, check=True)
 
 
 def build() -> None:
@@ -95,7 +99,8 @@ def build() -> None:
         print(f"Building {HOME}", flush=True)
         shutil.rmtree(HOME, ignore_errors=True)
         HOME.mkdir(parents=True)
-        if wine("reg", "add", r"HKCU\Software\Wine", "/v", "Version", "/d", "win10", "/f"):
+        as_windows_10 = ("add", r"HKCU\Software\Wine", "/v", "Version", "/d", "win10", "/f")
+        if wine("reg", *as_windows_10, minutes=10):
             sys.exit("Wine does not start.")
         Installer(HOME / "downloads", {}, Feedback(print)).install(python, ENGINE, "win-64")
         target = ["--platform=win_amd64", f"--target={LIBRARIES}"]
@@ -112,7 +117,8 @@ def main(arguments: list[str]) -> int:
     build()
     if not any(Path(ROOT, argument.partition("::")[0]).exists() for argument in arguments):
         arguments = [*arguments, "tests/windows", "tests/core"]
-    return wine(on_drive_c(ENGINE / "python.exe"), "-m", "pytest", "-p", "under_wine", *arguments)
+    python = on_drive_c(ENGINE / "python.exe")
+    return wine(python, "-m", "pytest", "-p", "under_wine", *HANGS, *arguments, minutes=60)
 
 
 if __name__ == "__main__":

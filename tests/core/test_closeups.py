@@ -52,7 +52,7 @@ def test_close_ups_find_the_pond_the_road_and_the_missed_sample_and_show_the_sam
 
 def test_a_vote_is_shown_beside_its_sources():
     truth = landscape()[1].astype(np.uint8)
-    maps = [raster(f"<{n}>.tif", truth) for n in "ab"]
+    maps = [raster(f"{n}&amp.tif", truth) for n in "ab"]
     landweave.fusemaps(MAPS=maps, OUTPUT="o.tif", REPORT="r.html")
     names = re.findall(r'<img alt="(.*?)"', Path("r.html").read_text())
-    assert names[1:4] == ["&lt;a&gt;.tif", "&lt;b&gt;.tif", "The map"]
+    assert names[1:4] == ["a&amp;amp.tif", "b&amp;amp.tif", "The map"]

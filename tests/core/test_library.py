@@ -334,7 +334,8 @@ if os.name == "posix":
 def state():
     return (
         list(warnings.filters), dict(os.environ), numpy.geterr(), list(logging.root.handlers),
-        os.name == "posix" and getrlimit(RLIMIT_NOFILE), rasterio.env.get_gdal_config("GDAL_CACHEMAX"),
+        os.name == "posix" and getrlimit(RLIMIT_NOFILE),
+        rasterio.env.get_gdal_config("GDAL_CACHEMAX"),
         rasterio.env.hasenv(), threading.active_count(), list(sys.path),
         multiprocessing.get_start_method(allow_none=True), numpy.random.get_state()[1].tolist(),
         [pool["num_threads"] for pool in threadpoolctl.threadpool_info()],

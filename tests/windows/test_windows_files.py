@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -58,9 +57,10 @@ def test_a_file_that_is_opened_during_the_work_loses_neither_result(smooth):
     assert not list(Path().glob(".landweave-*"))
 
 
-def test_a_file_that_is_open_for_a_moment_is_waited_for(smooth):
+def test_a_file_that_is_open_for_a_moment_is_waited_for(smooth, monkeypatch):
     def scan():
-        threading.Timer(0.5, Path("o.tif").open("rb").close).start()  # noqa: SIM115
+        file = Path("o.tif").open("rb")  # noqa: SIM115
+        monkeypatch.setattr("time.sleep", lambda _: file.close())
 
     landweave.smooth(**smooth, feedback=at_the_end(scan))
     assert np.array_equal(read("o.tif", 1), CLASSES.T)

@@ -1,8 +1,10 @@
 """A pytest plugin that leaves out the tests that cannot run under Wine, and says which and why."""
 
 import _winapi
-from collections import Counter
+from collections import defaultdict
 from fnmatch import fnmatchcase
+
+import pytest
 
 del _winapi.CopyFile2  # Wine 8 crashes in it, and without it shutil copies by itself
 
@@ -39,20 +41,26 @@ LEFT_OUT = {
         "test_replacing.py::test_a_disk_that_fills*",
     ],
 }
-left_out = Counter()
+left_out = defaultdict(set)
 
 
 def _leave_out(name):
-    """Tell whether a file or test is left out, and count it if so."""
+    """Tell whether a file or test is left out, and note it if so."""
     for reason, patterns in LEFT_OUT.items():
         if pattern := next((one for one in patterns if fnmatchcase(name, one)), None):
-            left_out[reason, pattern] += 1
+            left_out[reason, pattern].add(name)
             return True
     return False
 
 
-def pytest_ignore_collect(collection_path):
-    return _leave_out(collection_path.name) or None
+class _Unread(pytest.Module):
+    def collect(self):
+        return []
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makemodule(module_path, parent):
+    return _Unread.from_parent(parent, path=module_path) if _leave_out(module_path.name) else None
 
 
 def pytest_collection_modifyitems(config, items):
@@ -63,5 +71,5 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_terminal_summary(terminalreporter):
     terminalreporter.section("left out under Wine")
-    for (reason, pattern), count in sorted(left_out.items()):
-        terminalreporter.line(f"{pattern} ({count}): {reason}")
+    for (reason, pattern), names in sorted(left_out.items()):
+        terminalreporter.line(f"{pattern} ({len(names)}): {reason}")
