@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 from .catalogue import find
 from .errors import explained
 from .feedback import Feedback
+from .warming import warming_steps
 
 
 class _Pipe:
@@ -70,14 +71,12 @@ class _Pipe:
 
 
 def serve(*, warm: bool) -> NoReturn:
-    """If `warm`, load the libraries while waiting for the job."""
+    """If `warm`, load libraries and kernels while waiting for the job."""
     pipe = _Pipe()
     try:
-        if warm:
-            from .jobs import assessing, regional  # noqa: F401
-            from .parallel import single_threaded
-
-            single_threaded()
+        for _ in warming_steps() if warm else ():
+            if not pipe.requests.empty():
+                break
         request = pipe.requests.get()
         pipe.asks = bool(request.get("ask"))
         if "check" in request:
