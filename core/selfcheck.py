@@ -18,6 +18,10 @@ from .catalogue import find
 from .errors import LandweaveError
 from .feedback import Feedback
 from .jobs.job import run
+from .learn.extra_trees import grow_extra_trees
+from .learn.learners import Learner
+from .learn.predictor import TrainingSet
+from .learn.random_forest import grow_forest
 from .live.drawing import _margins
 from .methods.change.persistence import _Rules
 from .objects.details import line_contrast, smooth_within_edges
@@ -74,6 +78,12 @@ def _compile_the_rest() -> None:
     _Rules(planes, planes[0, 0]).distances(planes[0])
     for mask in (valid, valid[::-1]):  # a part of a larger array has code of its own
         _margins(planes, mask)
+    labels = np.arange(4) % 2
+    training = TrainingSet(np.array([labels + 1] * 2, np.uint8), labels, np.arange(4), 2, 0)
+    for name in ("SVM", "Neural network"):
+        Learner(name).fit(training)
+    grow_forest(training, {"class_weight": "balanced"})
+    grow_extra_trees(training, {})
 
 
 def _read_jpeg_2000(image: Path) -> None:

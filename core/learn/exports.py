@@ -1,6 +1,8 @@
 """Each library's trained model as `Trees`. `labels` are the classes that it was shown."""
 
 import json
+import re
+from itertools import cycle, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -17,20 +19,24 @@ def only_class(label: int, classes: int) -> Trees:
 
 def from_lightgbm(booster: Any, labels: Array, classes: int) -> Trees:
     """The text format is read because `dump_model` takes many times longer."""
-    sections = booster.model_to_string().split("end of trees")[0].split("\nTree=")[1:]
-    trees = []
-    for number, section in enumerate(sections):
-        fields = dict(line.split("=") for line in section.splitlines() if "=" in line)
-        feature, threshold, left, right, values = (
-            np.array(fields[name].split(), float)
-            for name in ("split_feature", "threshold", "left_child", "right_child", "leaf_value")
-        )
-        # Leaf i is written as -1 - i. We number the leaves after the splits.
-        left, right = (np.where(side < 0, len(feature) - 1 - side, side) for side in (left, right))
-        blank = np.full(len(values), -1)
-        feature, threshold, left, right = np.c_[[feature, threshold // 1, left, right], [blank] * 4]
-        values = np.r_[np.zeros(len(feature) - len(values)), values][:, None]
-        trees.append(Tree(feature, threshold, left, right, labels[[number % len(labels)]], values))
+    text = booster.model_to_string().split("end of trees")[0]
+
+    def field(name: str) -> Array:
+        return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)), sep=" ")
+
+    # Leaf i is written as -1 - i. We number each tree's leaves after its splits.
+    inner = field("num_leaves").astype(np.int64) - 1
+    is_split = np.tile([True, False], len(inner)).repeat(np.c_[inner, inner + 1].ravel())
+    splits, values = np.full((4, len(is_split)), -1), np.zeros((len(is_split), 1))
+    children = np.array([field("left_child"), field("right_child")])
+    children = np.where(children < 0, inner.repeat(inner) - 1 - children, children)
+    splits[:, is_split] = [field("split_feature"), field("threshold") // 1, *children]
+    values[~is_split, 0] = field("leaf_value")
+    nodes = starmap(slice, pairwise([0, *np.cumsum(2 * inner + 1).tolist()]))
+    trees = (
+        Tree(splits[0, own], splits[1, own], splits[2, own], splits[3, own], label, values[own])
+        for own, label in zip(nodes, cycle(labels[:, None]))
+    )
     return Trees.join(trees, _base(labels, classes), softmax=True)
 
 

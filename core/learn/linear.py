@@ -71,17 +71,18 @@ def fit_logistic(
 
     Each group weighs the same, and a class without rows is never chosen.
     """
-    from sklearn.linear_model import LogisticRegression
+    from .logistic import logistic_regression
 
     present = np.unique(labels)
     weights, bias = np.zeros((len(centre), classes)), np.full(classes, -1000.0)
     bias[present] = 0
     if len(present) > 1:
-        fitted = LogisticRegression(**options)
-        fitted.fit((rows - centre) / scale, labels, group_weights(groups))
-        scored = present[-len(fitted.coef_) :]  # of two classes, only the second has weights
-        weights[:, scored] = fitted.coef_.T / scale
-        bias[scored] = fitted.intercept_ - centre @ weights[:, scored]
+        scaled = (rows - centre) / scale
+        coefficients, intercepts = logistic_regression(
+            scaled, labels, group_weights(groups), options
+        )
+        weights[:, present] = coefficients / scale
+        bias[present] = intercepts - centre @ weights[:, present]
     return weights.astype(np.float32), bias.astype(np.float32)
 
 

@@ -1,4 +1,4 @@
-"""The dense network and the patch CNN. Libraries train them, and NumPy alone predicts."""
+"""The dense network and the patch CNN. However they are trained, NumPy alone predicts."""
 
 from __future__ import annotations
 
@@ -90,21 +90,12 @@ def forward(layers: Iterable[tuple[Floats, Floats]], values: Floats, width: int 
 
 
 def fit_dense(training: TrainingSet, options: Options) -> Network:
-    from sklearn.neural_network import MLPClassifier
+    from .perceptron import fit_perceptron
 
-    levels = training.levels()
-    settings = {
-        **options,
-        "batch_size": min(options.get("batch_size", _BATCH), len(training.labels)),
-    }
-    trained = MLPClassifier(**settings, random_state=training.seed)
-    trained.fit(look_up(levels, training.bins).T, training.compact)
-    weights = [w.T[None, None] for w in trained.coefs_]
-    biases = list(trained.intercepts_)
-    if len(training.present) == 2:  # scikit-learn then has one output, the second class's log odds
-        weights[-1] = np.concatenate([0 * weights[-1], weights[-1]], axis=2)
-        biases[-1] = np.r_[0, biases[-1]]
-    return Network.export(levels, weights, biases, training)
+    levels, settings = training.levels(), {"batch_size": _BATCH, **options}
+    rows = look_up(levels, training.bins).T
+    weights, biases = fit_perceptron(rows, training.compact, settings, training.seed)
+    return Network.export(levels, [own.T[None, None] for own in weights], biases, training)
 
 
 def fit_convolutional(training: TrainingSet, options: Options) -> Network:

@@ -4,9 +4,10 @@ It draws samples and features in scikit-learn's order, so a seed gives that libr
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Array, Bytes
 from ..jit import inlined, kernel
@@ -14,7 +15,10 @@ from .predictor import TrainingSet
 from .trees import Tree, Trees
 
 _SEEDS = 2**31 - 1
-_BINS = 256
+_BINS = 64
+_ROW = 2**32  # one number counts rows in its high half, and their weight in its low half
+# For each bin in use: itself, all that lies up to it, and the squared class weights on each side.
+_LEVEL, _PASSED, _LEFT, _RIGHT = range(4)
 
 
 def can_grow(options: Mapping[str, Any]) -> bool:
@@ -27,150 +31,157 @@ def can_grow(options: Mapping[str, Any]) -> bool:
     )
 
 
+class Grown(NamedTuple):
+    tree: Tree
+    weights: Array
+    """Of each node."""
+    draws: Array
+    """How often each sample was drawn for it."""
+
+
 def grow_forest(training: TrainingSet, options: Mapping[str, Any]) -> Trees:
-    return Trees.join(_trees(training, options), np.zeros(training.classes), softmax=False)
+    trees = (grown.tree for grown in grown_trees(training, options))
+    return Trees.join(trees, np.zeros(training.classes), softmax=False)
 
 
-def _trees(training: TrainingSet, options: Mapping[str, Any]) -> Iterator[Tree]:
+def grown_trees(training: TrainingSet, options: Mapping[str, Any]) -> Iterator[Grown]:
     bins, labels, present = np.array(training.bins, order="C"), training.compact, training.present
-    count, chances = len(labels), None
-    if options.get("class_weight"):
-        chances = (count / (len(present) * np.bincount(labels)))[labels]
-        chances /= chances.sum()
+    if bins.max() >= _BINS:
+        raise ValueError(f"there are more than {_BINS} bins")
+    count, random = len(labels), np.random.RandomState(training.seed)
+    balanced = (count / (len(present) * np.bincount(labels)))[labels]
+    ends = np.cumsum(balanced / balanced.sum())
+    ends /= ends[-1]
+    guide = np.searchsorted(ends, (np.arange(4 * count) - 0.5) / (4 * count))
     limits = options.get("min_samples_leaf", 1), options.get("max_depth", count)
-    random = np.random.RandomState(training.seed)
-    for seed in random.randint(_SEEDS, size=options.get("n_estimators", 100)):
+    for seed in random.randint(_SEEDS, size=options.get("n_estimators", 100)).tolist():
         random.seed(seed)
-        weights = np.bincount(random.choice(count, count, p=chances), minlength=count)
+        if options.get("class_weight"):
+            draws = _count_draws(ends, guide, random.random_sample(count))
+        else:
+            draws = np.bincount(random.randint(count, size=count), minlength=count)
         random.seed(seed)
         state = np.array([random.randint(_SEEDS) or 1], np.int64)
-        splits, sums = _grow(bins, labels, weights, len(present), *limits, state)
-        feature, threshold, left, right = splits.T
-        yield Tree(feature, threshold, left, right, present, sums / sums.sum(axis=1, keepdims=True))
+        splits, shares, weights = _grow(bins, labels, draws, len(present), *limits, state)
+        tree = Tree(splits[0], splits[1], splits[2], splits[3], present, shares)
+        yield Grown(tree, weights, draws)
+
+
+@kernel
+def _count_draws(ends: Array, guide: Array, fractions: Array) -> Array:
+    """Count the fractions in each sample's stretch from 0 to 1. `guide` has where to search."""
+    draws = np.zeros(len(ends), np.int64)
+    for fraction in fractions:
+        row = guide[int(fraction * len(guide))]
+        row += ends[row] <= fraction
+        while ends[row] <= fraction:
+            row += 1
+        draws[row] += 1
+    return draws
 
 
 @kernel
 def _grow(
-    bins: Bytes, labels: Array, weights: Array, classes: int, leaf: int, deepest: int, state: Array
-) -> tuple[Array, Array]:
-    """Give each node's feature, threshold and children, and the weight of each class in it."""
-    rows = np.flatnonzero(weights)
-    most = 2 * (len(rows) // leaf) + 1
-    splits, sums = np.empty((most, 4), np.int64), np.zeros((most, classes), np.int64)
-    features, constants = np.arange(len(bins)), np.arange(len(bins))
-    # The rows in each bin, as linked lists, and the weight of each class to the left of a cut.
-    space = np.full(_BINS, -1), np.empty(len(labels), np.int64), np.empty(classes, np.int64)
-    waiting, nodes = [(0, len(rows), 0, 0, 0, 0)], 0
-    while waiting:
-        start, end, depth, constant, parent, side = waiting.pop()
-        own, total = rows[start:end], sums[nodes]
-        splits[nodes, :2], splits[nodes, 2:] = -2, -1
-        if depth:
-            splits[parent, side] = nodes
-        for row in own:
-            total[labels[row]] += weights[row]
-        if depth < deepest and len(own) >= 2 * leaf and total.max() < total.sum():
-            feature, threshold, constant = _best_split(
-                bins, labels, weights, own, total, leaf, features, constants, constant, state, space
-            )
-            if feature >= 0:
-                splits[nodes, 0], splits[nodes, 1] = feature, threshold
-                middle = start + _partition(own, bins[feature], threshold)
-                waiting.append((middle, end, depth + 1, constant, nodes, 3))
-                waiting.append((start, middle, depth + 1, constant, nodes, 2))
-        nodes += 1
-    return splits[:nodes].copy(), sums[:nodes]
+    bins: Bytes, labels: Array, draws: Array, classes: int, leaf: int, deepest: int, state: Array
+) -> tuple[Array, Array, Array]:
+    """Give the nodes' features, thresholds and children, their classes' shares, and their weights.
 
-
-@inlined
-def _best_split(
-    bins: Bytes,
-    labels: Array,
-    weights: Array,
-    rows: Array,
-    total: Array,
-    leaf: int,
-    features: Array,
-    constants: Array,
-    known: int,
-    state: Array,
-    space: tuple[Array, Array, Array],
-) -> tuple[int, int, int]:
-    """Try the square root of the features, drawn at random, or more until one of them varies.
-
-    The first `known` of `features` are constant in a node above. It gives the feature or -1, its
-    threshold, and how many are known to be constant now.
+    The square root of the features is tried, drawn at random, or more until one of them varies.
     """
-    wanted, untried = max(int(np.sqrt(len(bins))), 1), len(bins)
-    tried, drawn, found = 0, 0, 0  # all draws; those of known constants; those of new ones
-    best, best_feature, best_threshold = -np.inf, -1, 0
-    while untried > known + found and (tried < wanted or tried <= drawn + found):
-        tried += 1
-        at = drawn + _random(state) % (untried - found - drawn)
-        if at < known:
-            features[at], features[drawn] = features[drawn], features[at]
-            drawn += 1
+    rows, count = np.empty(len(draws), np.uint32), 0
+    for row in range(len(draws)):
+        rows[count] = row
+        count += draws[row] > 0
+    most = 2 * (count // leaf) + 1
+    splits, shares, weights = np.full((4, most), -1), np.empty((most, classes)), np.empty(most)
+    features, constants = np.arange(len(bins)), np.arange(len(bins))
+    sums, places = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    cells, amounts = np.empty(count, np.uint32), np.empty(count, np.int64)
+    histogram, space = np.zeros(classes * _BINS, np.int64), np.empty((4, _BINS), np.int64)
+    waiting, node, wanted = [(0, count, 0, 0, 0, 0)], -1, max(int(np.sqrt(len(bins))), 1)
+    while waiting:
+        start, end, depth, known, parent, side = waiting.pop()
+        own, node = rows[start:end], node + 1
+        if depth:
+            splits[side, parent] = node
+        sums[:] = 0
+        for row in own:
+            sums[np.uint64(labels[row])] += draws[row]
+        weights[node], present = sums.sum(), 0
+        for label in range(classes):  # from here on, only the classes that are present count
+            shares[node, label], places[label] = sums[label] / weights[node], present * _BINS
+            sums[present] = sums[label]
+            present += sums[label] > 0
+        if depth >= deepest or len(own) < 2 * leaf or present == 1:
             continue
-        at += found
-        feature = features[at]
-        varies, score, threshold = _best_cut(
-            bins[feature], labels, weights, rows, total, leaf, space
-        )
-        to = untried - 1 if varies else known + found
-        features[at], features[to] = features[to], feature
-        untried, found = (untried - 1, found) if varies else (untried, found + 1)
-        if score > best:
-            best, best_feature, best_threshold = score, feature, threshold
-    for at in range(known):
-        features[at] = constants[at]
-    for at in range(known, known + found):
-        constants[at] = features[at]
-    return best_feature, best_threshold, known + found
+        for at, row in enumerate(own):
+            cells[at], amounts[at] = places[np.uint64(labels[row])], draws[row] + _ROW
+
+        # The first `known` of `features` are constant in a node above.
+        untried, best = len(bins), -np.inf
+        tried, drawn, found = 0, 0, 0  # all draws; those of known constants; those of new ones
+        while untried > known + found and (tried < wanted or tried <= drawn + found):
+            tried += 1
+            at = drawn + _random(state) % (untried - found - drawn)
+            if at < known:
+                features[at], features[drawn] = features[drawn], features[at]
+                drawn += 1
+                continue
+            at += found
+            feature, filled = features[at], np.uint64(0)
+            for position in range(len(own)):
+                level = bins[np.uint64(feature), own[position]] & np.uint8(_BINS - 1)
+                histogram[cells[position] + level] += amounts[position]
+                filled |= np.uint64(1) << level
+            score, threshold = _best_cut(histogram, filled, sums, present, leaf, space)
+            varies = filled & (filled - np.uint64(1)) > 0
+            to = untried - 1 if varies else known + found
+            features[at], features[to] = features[to], feature
+            untried, found = (untried - 1, found) if varies else (untried, found + 1)
+            if score > best:
+                best, splits[0, node], splits[1, node] = score, feature, threshold
+        for at in range(known):
+            features[at] = constants[at]
+        for at in range(known, known + found):
+            constants[at] = features[at]
+        if splits[0, node] >= 0:
+            middle = start + _partition(own, bins[splits[0, node]], splits[1, node])
+            waiting.append((middle, end, depth + 1, known + found, node, 3))
+            waiting.append((start, middle, depth + 1, known + found, node, 2))
+    return splits[:, : node + 1].copy(), shares[: node + 1], weights[: node + 1]
 
 
 @inlined
 def _best_cut(
-    values: Bytes,
-    labels: Array,
-    weights: Array,
-    rows: Array,
-    total: Array,
-    leaf: int,
-    space: tuple[Array, Array, Array],
-) -> tuple[bool, float, int]:
-    """Tell whether a feature varies, and give its best cut's score by Gini and its threshold."""
-    heads, links, left = space
-    low, high = _BINS, 0
-    for at in range(len(rows)):
-        row = np.uint64(rows[at])
-        value = values[row]
-        links[row], heads[value] = heads[value], rows[at]
-        low, high = min(low, int(value)), max(high, int(value))
-    left_weight, left_squares, right_weight, right_squares = 0, 0, 0, 0
-    for label in range(len(total)):
-        left[label] = 0
-        right_weight += total[label]
-        right_squares += total[label] * total[label]
-    best, threshold, passed, last = -np.inf, 0, 0, low
-    for level in range(low, high + 1):
-        link = heads[np.uint64(level)]
-        if link < 0:
-            continue
-        if leaf <= passed <= len(rows) - leaf:
-            score = -right_weight * (1 - right_squares / (right_weight * right_weight))
-            score -= left_weight * (1 - left_squares / (left_weight * left_weight))
-            if score > best:
-                best, threshold = score, (last + level) // 2
-        heads[np.uint64(level)], last = -1, level
-        while link >= 0:
-            row = np.uint64(link)
-            own, weight = np.uint64(labels[row]), weights[row]
-            left_squares += weight * (2 * left[own] + weight)
-            right_squares -= weight * (2 * (total[own] - left[own]) - weight)
-            left[own] += weight
-            left_weight, right_weight = left_weight + weight, right_weight - weight
-            link, passed = links[row], passed + 1
-    return low < high, best, threshold
+    histogram: Array, filled: np.uint64, sums: Array, classes: int, leaf: int, space: Array
+) -> tuple[float, int]:
+    """Give the best cut's score by Gini and its threshold, and empty the histogram.
+
+    That has the bins of one class after those of another, and `filled` has a bit for each in use.
+    """
+    count = 0
+    while filled:
+        space[_LEVEL, count] = trailing_zeros(filled)
+        space[_PASSED, count], space[_LEFT, count], space[_RIGHT, count] = 0, 0, 0
+        filled, count = filled & (filled - np.uint64(1)), count + 1
+    for label in range(classes):
+        passed, total = 0, sums[label]
+        for at in range(count):
+            cell = np.uint64(label * _BINS + space[_LEVEL, at])
+            passed, histogram[cell] = passed + histogram[cell], 0
+            left = passed & (_ROW - 1)
+            space[_PASSED, at] += passed
+            space[_LEFT, at] += left * left
+            space[_RIGHT, at] += (total - left) * (total - left)
+    best, cut, whole = -np.inf, 0, space[_PASSED, count - 1]
+    for at in range(count - 1):
+        passed, rest = space[_PASSED, at], whole - space[_PASSED, at]
+        left, right = passed & (_ROW - 1), rest & (_ROW - 1)
+        score = -right * (1 - space[_RIGHT, at] / (right * right))
+        score -= left * (1 - space[_LEFT, at] / (left * left))
+        is_better = (score > best) & (min(passed, rest) >= leaf * _ROW)
+        best, cut = score if is_better else best, at if is_better else cut
+    return best, (space[_LEVEL, cut] + space[_LEVEL, min(cut + 1, count - 1)]) // 2
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats, interleave_groups
+from . import smo
 from .forests import Options
 from .kernel import BINS
 from .predictor import TrainingSet, look_up, require, require_floats
@@ -47,7 +48,7 @@ class Svm:
             ]
         )
         sign = -1 if count == 2 else 1  # scikit-learn turns the sign round for two classes
-        vectors = -gamma * np.c_[-2 * support, np.ones(len(support)), (support**2).sum(axis=1)]
+        vectors = _as_vectors(support, gamma)
         vectors, weights, intercepts = (
             np.asarray(a, np.float32) for a in (vectors, sign * weights, sign * machine.intercept_)
         )
@@ -65,18 +66,14 @@ class Svm:
 
     def decisions(self, bins: Bytes) -> Floats:
         """Of shape (pairs, pixels). Positive speaks for the first class of a pair."""
-        scores = look_up(self.levels, bins)
-        lengths = np.einsum("fp,fp->p", scores, scores)
-        pixels = np.ascontiguousarray(np.vstack([scores, lengths, np.ones_like(lengths)]).T)
+        pixels = _as_pixels(look_up(self.levels, bins))
         out = np.zeros((len(pixels), len(self.weights)), np.float32)
         for first in range(0, len(self.vectors), 256):  # blocks that stay in the cache
             vectors = np.ascontiguousarray(self.vectors[first : first + 256].T)
             weights = np.ascontiguousarray(self.weights[:, first : first + 256].T)
             for start in range(0, len(pixels), _CACHED_VALUES // 256):
                 part = slice(start, start + _CACHED_VALUES // 256)
-                closeness = pixels[part] @ vectors
-                np.exp(np.maximum(closeness, -40, out=closeness), out=closeness)  # no subnormals
-                out[part] += closeness @ weights
+                out[part] += _closeness(pixels[part], vectors) @ weights
         return out.T + self.intercepts[:, None]
 
     def predict_proba(self, bins: Bytes) -> Floats:
@@ -94,14 +91,45 @@ class Svm:
 
 
 def fit_svm(training: TrainingSet, options: Options) -> Svm:
-    from sklearn.svm import SVC
-
     # Past the limit, the commonest classes give up samples first.
     every = np.arange(len(training.labels))
-    training = training.take(interleave_groups(training.labels, every, training.seed)[:MAX_ROWS])
-    levels = training.levels()
+    kept = interleave_groups(training.labels, every, training.seed)[:MAX_ROWS]
+    training = training.take(kept[np.argsort(training.labels[kept], kind="stable")])
+    levels, present, classes = training.levels(), training.present, training.classes
     gamma = 1 / len(levels) if options["gamma"] in ("auto", "scale") else options["gamma"]
-    machine = SVC(**{**options, "gamma": gamma}).fit(
-        look_up(levels, training.bins).T, training.compact
+    scores, settings = look_up(levels, training.bins), {**options, "gamma": gamma}
+    if len(kept) > smo.MOST_ROWS or not _is_usual(settings):
+        from sklearn.svm import SVC
+
+        machine = SVC(**settings).fit(scores.T, training.compact)
+        return Svm.export(machine, gamma, levels, present, classes)
+    vectors = _as_vectors(scores.T, gamma)
+    gram = _closeness(_as_pixels(scores), vectors.T)
+    starts = np.r_[np.searchsorted(training.labels, present), len(kept)]
+    weights, intercepts = smo.fit_pairs(gram, starts, float(options["C"]))
+    used = weights.any(axis=0)
+    weights = weights.compress(used, axis=1)
+    return Svm(levels, vectors[used], weights, intercepts, present.astype(np.int64), classes)
+
+
+def _is_usual(options: Options) -> bool:
+    """Tell whether our own solver takes these. scikit-learn takes, or refuses, all others."""
+    return set(options) == {"C", "gamma"} and all(
+        type(value) in (int, float) and 0 < value <= smo.MOST_COST for value in options.values()
     )
-    return Svm.export(machine, gamma, levels, training.present, training.classes)
+
+
+def _as_vectors(rows: Array, gamma: float) -> Floats:
+    terms = np.column_stack([-2 * rows, np.ones(len(rows)), (rows**2).sum(axis=1)])
+    return np.ascontiguousarray(-gamma * terms, np.float32)
+
+
+def _as_pixels(scores: Floats) -> Floats:
+    lengths = np.einsum("fp,fp->p", scores, scores)
+    return np.ascontiguousarray(np.vstack([scores, lengths, np.ones_like(lengths)]).T)
+
+
+def _closeness(pixels: Floats, vectors: Floats) -> Floats:
+    """Compute the kernel between rows of pixels and columns of vectors."""
+    exponents = pixels @ vectors
+    return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)  # no subnormals

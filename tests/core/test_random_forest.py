@@ -17,9 +17,9 @@ from landweave.core.learn.random_forest import can_grow, grow_forest
 def test_a_seed_gives_the_trees_of_scikit_learn(options, seed):
     random = np.random.default_rng(seed)
     features, count = random.integers(1, 30), random.choice([8, 60, 700])
-    levels = random.choice([1, 2, 9, 256], (features, 1))  # some are constant, at once or soon
+    levels = random.choice([1, 2, 9, 64], (features, 1))  # some are constant, at once or soon
     bins = random.integers(levels, size=(features, count)).astype(np.uint8)
-    labels = np.array([0, 2, 3, 5])[(bins[0] // 80 + random.poisson(0.6, count)) % 4]
+    labels = np.array([0, 2, 3, 5])[(bins[0] // 20 + random.poisson(0.6, count)) % 4]
     training = TrainingSet(bins, labels, np.arange(count), 7, seed)
     options = {"n_estimators": 10, **options}
     assert can_grow(options)

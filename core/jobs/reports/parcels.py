@@ -19,7 +19,7 @@ from ...assess.sections import Section, section
 from ...features.stack import Stack
 from ...feedback import Feedback
 from ...learn.fitting import FitResult
-from ...learn.forests import train_forest
+from ...learn.out_of_bag import forest_figures
 from ...learn.table import FeatureTable
 from ...legends.legend import Legend
 from ...methods.parcels.city import City
@@ -310,16 +310,14 @@ def _forest(mapped: LandUse) -> Section:
     points = points.take(
         np.random.default_rng(seed).permutation(len(points.labels))[:_FOREST_POINTS]
     )
-    forest = train_forest(
-        points.rows, points.labels, {"n_estimators": 100, "oob_score": True}, seed
-    )
+    error, gini = forest_figures(points, 100)
     rows = [
         {
             "feature": names[at],
-            "gini": forest.feature_importances_[at],
+            "gini": gini[at],
             "permutation": result.importance[at],
         }
-        for at in np.argsort(-forest.feature_importances_, kind="stable")[:20]
+        for at in np.argsort(-gini, kind="stable")[:20]
     ]
     columns = {
         "feature": ("Feature", "text"),
@@ -328,9 +326,9 @@ def _forest(mapped: LandUse) -> Section:
     }
     text = (
         "A plain random forest on the training points has an out-of-bag error of "
-        f"{1 - forest.oob_score_:.1%}. That flatters it, because each point is judged by trees "
+        f"{error:.1%}. That flatters it, because each point is judged by trees "
         "that saw others of its parcel. These features have its highest Gini importance."
     )
     return section("forest", "The forest's own figures", text, columns, rows) | {
-        "out_of_bag_error": 1 - forest.oob_score_
+        "out_of_bag_error": error
     }

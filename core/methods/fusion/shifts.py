@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Array, Bytes, is_significant
 from ...assess.warped import NONE, WarpedClassMap
+from ...jit import inlined, kernel
 
 MAX_SHIFT = 3
 _REACH = MAX_SHIFT + 2
@@ -39,10 +40,13 @@ class Surroundings:
         if len(np.unique(groups[chosen])) < 10:
             return 0, 0
         classes, groups = classes[chosen], np.unique(groups[chosen], return_inverse=True)[1]
+        patches, classes = self.patches[chosen], classes.astype(np.int64)
+        rows, cols = self.rows[chosen] + _REACH, self.cols[chosen] + _REACH
         weights, fits = 1 / np.bincount(groups)[groups], {}
 
         def total(shift: Shift) -> float:
-            fits[shift] = np.bincount(groups, weights * self._fit(chosen, classes, weights, shift))
+            chances = _chances(patches, rows + shift[0], cols + shift[1], classes, weights)
+            fits[shift] = np.bincount(groups, weights * np.log(chances))
             return float(fits[shift].sum())
 
         whole = range(-MAX_SHIFT, MAX_SHIFT + 1)
@@ -51,24 +55,33 @@ class Surroundings:
         clear = is_significant(fits[best] - fits[0, 0], _CLEARLY)
         return (float(best[0]), float(best[1])) if clear else (0, 0)
 
-    def _fit(self, chosen: Array, classes: Array, weights: Array, shift: Shift) -> Array:
-        """The logarithm of the chance that the shifted map gives to each sample's class."""
-        (rows, down), (cols, across) = (
-            _spline(at[chosen] + _REACH + by)
-            for at, by in zip((self.rows, self.cols), shift, strict=True)
-        )
-        labels = self.patches[chosen[:, None, None], rows[:, :, None], cols[:, None, :]]
-        shares, count = down[:, :, None] * across[:, None, :], int(classes.max()) + 1
-        cells = labels.astype(np.intp) * count + classes[:, None, None]
-        sums = np.bincount(cells.ravel(), (shares * weights[:, None, None]).ravel(), 256 * count)
-        table = sums.reshape(256, count)
-        table += table.sum(axis=0) / table.sum()  # one sample's worth of doubt for each label
-        chances = (table / table.sum(axis=1, keepdims=True)).take(cells)
-        return np.log((chances * shares).sum(axis=(1, 2)))
+
+@kernel
+def _chances(patches: Bytes, rows: Array, cols: Array, classes: Array, weights: Array) -> Array:
+    """Give the chance of each sample's class, if the map is read at these places in its patches."""
+    count = len(classes)
+    labels, shares = np.empty((count, 9), np.uint8), np.empty((count, 9))
+    table = np.zeros((classes.max() + 1, patches.max() + 1))
+    for sample in range(count):
+        row, col = int(rows[sample]), int(cols[sample])
+        down, across = _spline(rows[sample] - row), _spline(cols[sample] - col)
+        for at in range(9):
+            labels[sample, at] = patches[sample, row + at // 3 - 1, col + at % 3 - 1]
+            shares[sample, at] = down[at // 3] * across[at % 3]
+            table[classes[sample], labels[sample, at]] += shares[sample, at] * weights[sample]
+    usual, totals = table.sum(axis=1) / table.sum(), table.sum(axis=0)
+    out = np.zeros(count)
+    for sample in range(count):
+        own = classes[sample]
+        for at in range(9):  # each label has one sample's worth of doubt
+            label = labels[sample, at]
+            out[sample] += (
+                shares[sample, at] * (table[own, label] + usual[own]) / (totals[label] + 1)
+            )
+    return out
 
 
-def _spline(positions: Array) -> tuple[Array, Array]:
-    """Three pixels and their weights. These blur alike at any position, so none is favoured."""
-    part = positions % 1
-    weights = np.c_[(1 - part) ** 2 / 2, 0.5 + part * (1 - part), part**2 / 2]
-    return positions.astype(int)[:, None] + np.arange(-1, 2), weights
+@inlined
+def _spline(part: float) -> tuple[float, float, float]:
+    """Weigh three pixels. These weights blur alike at any position, so that none is favoured."""
+    return (1 - part) ** 2 / 2, 0.5 + part * (1 - part), part**2 / 2
