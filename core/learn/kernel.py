@@ -1,9 +1,11 @@
-"""Evaluate a tree ensemble on a thousand pixels per operation.
+"""Evaluate a tree ensemble on thousands of pixels per operation.
 
 A set of pixels is a bit mask, which LLVM keeps in AVX-512, AVX2 or NEON registers. A split divides
-a mask with the mask of "feature f is above bin t". A leaf puts its pixels into the bit planes of
-its whole-number values, and a bit-sliced adder sums the planes into the class scores. Forests and
-boosted trees are the same program.
+a mask with the mask of "feature f is above bin t". Each bit of a tree's whole-number value is the
+exclusive or of the nodes at which that bit changes, and a bit-sliced adder sums those bits into the
+class scores. Forests and boosted trees are the same program.
+
+Loads and stores bound its speed. Skipping empty masks costs more than it saves.
 
 numba renews its cache only when a kernel's own file changes, so all that `run` uses is in here.
 """
@@ -15,6 +17,8 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 from ..arrays import Array, Bytes
@@ -22,9 +26,10 @@ from ..jit import kernel
 
 BINS = 64
 PLANES = 31  # bits of one class's score
-WORDS = 16  # an array of masks is a uint64 array of shape (masks, WORDS)
+# An array of masks has the shape (masks, WORDS). AVX-512 comes with a cache for longer ones.
+WORDS = 32 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 16
 PIXELS = WORDS * 64
-GROUP = 4  # the slots of a union or an add come in whole groups
+GROUP = 4  # the slots of an add come in whole groups
 NOBODY, EVERYBODY = 0, 1  # two slots that never change
 
 _MASK = ir.VectorType(ir.IntType(64), WORDS)
@@ -82,16 +87,23 @@ def gather_bit(_: Any, array: Any, word: Any, bit: Any) -> _Typed:
 
 
 @intrinsic
-def scatter_bit(_: Any, array: Any, word: Any, flags: Any, bit: Any) -> _Typed:
-    """Set `bit` in those of the int32 values `64 * word` onward that `flags` marks."""
+def scatter_bits(_: Any, array: Any, word: Any, planes: Any) -> _Typed:
+    """Write the int32 values `64 * word` onward, whose bits are in that word of the `planes`."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        address = _address(context, builder, array, args, _INTS)
-        marked = builder.sext(builder.bitcast(args[2], _FLAGS), _INTS)
-        added = builder.and_(marked, _repeat(builder, args[3], _INTS))
-        builder.store(builder.or_(builder.load(address, align=4), added), address, align=4)
+        given = context.make_array(planes)(context, builder, args[2])
+        values, size = cgutils.alloca_once_value(builder, _INTS(None)), args[1].type
+        with cgutils.for_range(builder, builder.extract_value(given.shape, 0)) as loop:
+            at = builder.add(builder.mul(loop.index, size(WORDS)), args[1])
+            flags = builder.bitcast(builder.load(builder.gep(given.data, [at])), _FLAGS)
+            old, bit = (
+                builder.load(values),
+                _repeat(builder, builder.shl(size(1), loop.index), _INTS),
+            )
+            builder.store(builder.select(flags, builder.or_(old, bit), old), values)
+        builder.store(builder.load(values), _address(context, builder, array, args, _INTS), align=4)
 
-    return numba.void(array, numba.intp, numba.uint64, numba.int64), build
+    return numba.void(array, numba.intp, planes), build
 
 
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
@@ -135,17 +147,39 @@ def _thresholds(column: Bytes, at_least: Array, plane: Array) -> None:
         known *= 2
 
 
-@numba.njit(inline="always")
-def _any_of(halo: Array, slots: Array, first: Any, count: Any) -> Any:
-    """Four at a time, because the end of this loop is the branch that cannot be predicted."""
-    found, end = load(halo, NOBODY), first + count
+@kernel
+def _sum_trees(
+    masks: Array,
+    at_least: Array,
+    total: Array,
+    splits: Array,
+    adds: Array,
+    slots: Array,
+    ends: Array,
+) -> None:
+    split = add = slot = np.uint64(0)
     one, two = np.uint64(1), np.uint64(2)
-    while first < end:
-        found = found | load(halo, slots[first]) | load(halo, slots[first + one])
-        first += two
-        found = found | load(halo, slots[first]) | load(halo, slots[first + one])
-        first += two
-    return found
+    for piece in range(len(ends)):
+        last_split, last_add = ends[piece, 0], ends[piece, 1]
+        while split < last_split:
+            here, left, right = load(masks, splits[split, 0]), splits[split, 1], splits[split, 2]
+            above = here & load(at_least, splits[split, 3])
+            store(masks, left, here ^ above)
+            store(masks, right, above)
+            split += one
+        carry = nobody = load(masks, NOBODY)
+        while add < last_add:
+            target, last_slot, bit = adds[add, 0], adds[add, 1], nobody
+            while slot < last_slot:  # four at a time, as the end of this loop cannot be predicted
+                bit = bit ^ load(masks, slots[slot]) ^ load(masks, slots[slot + one])
+                slot += two
+                bit = bit ^ load(masks, slots[slot]) ^ load(masks, slots[slot + one])
+                slot += two
+            old = load(total, target)
+            odd = old ^ bit
+            store(total, target, odd ^ carry)
+            carry = (old & bit) | (carry & odd)
+            add += one
 
 
 @kernel
@@ -154,19 +188,17 @@ def run(
     out: Array,
     features: Array,
     splits: Array,
-    unions: Array,
     adds: Array,
     slots: Array,
     ends: Array,
     depths: Array,
     slot_count: int,
 ) -> None:
-    """Run a `Program`. `out` is zeros, of shape (classes, pixels rounded up to whole masks)."""
-    at_least, halo = _masks(len(features) * BINS), _masks(slot_count)
+    """Run a `Program`. `out` has the shape (classes, pixels rounded up to whole masks)."""
+    at_least, masks = _masks(len(features) * BINS), _masks(slot_count)
     total, plane = _masks(len(depths) * PLANES), _masks(1)
-    halo[EVERYBODY] = ~np.uint64(0)
+    masks[EVERYBODY] = ~np.uint64(0)
     tail = np.zeros(PIXELS, np.uint8)
-    one = np.uint64(1)
     for first in range(0, bins.shape[1], PIXELS):
         for f in range(len(features)):
             column = bins[features[f], first : first + PIXELS]
@@ -176,32 +208,9 @@ def run(
                 column = tail
             _thresholds(column, at_least[f * BINS : (f + 1) * BINS], plane)
         total[:] = 0
-        split = union = add = source = np.uint64(0)
-        for stretch in range(len(ends)):
-            while split < ends[stretch, 0]:
-                here = load(halo, splits[split, 0])
-                left = splits[split, 1]
-                right = splits[split, 2]
-                above = here & load(at_least, splits[split, 3])
-                store(halo, left, here ^ above)
-                store(halo, right, above)
-                split += one
-            while union < ends[stretch, 1]:
-                store(halo, unions[union, 0], _any_of(halo, slots, source, unions[union, 1]))
-                union, source = union + one, source + unions[union, 1]
-            carry = load(halo, NOBODY)
-            while add < ends[stretch, 2]:
-                target = adds[add, 0]
-                bit = _any_of(halo, slots, source, adds[add, 1])
-                add, source = add + one, source + adds[add, 1]
-                old = load(total, target)
-                odd = old ^ bit
-                store(total, target, odd ^ carry)
-                carry = (old & bit) | (carry & odd)
+        _sum_trees(masks, at_least, total, splits, adds, slots, ends)
         for label in range(len(depths)):
             block = out[label, first : first + PIXELS]
-            for depth in range(depths[label]):
-                for word in range(WORDS):
-                    flags = total[label * PLANES + depth, word]
-                    if flags:
-                        scatter_bit(block, word, flags, 1 << depth)
+            planes = total[label * PLANES : label * PLANES + depths[label]]
+            for word in range(WORDS):
+                scatter_bits(block, word, planes)
