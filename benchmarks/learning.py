@@ -1,31 +1,15 @@
-"""The SVM, stacking and compositing, against their peers."""
+"""The SVM and stacking, against their peers."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
-import rasterio
-from mapping import SIDE, prepare
-from scenes import scene, write
+from mapping import prepare
 from sklearn.svm import SVC
-from timing import algorithm, best_of, command
+from timing import best_of
 
 from landweave.core.learn.learners import Learner
 from landweave.core.learn.predictor import TrainingSet, look_up
 from landweave.core.learn.svm import Svm
-
-_NANMEDIAN = """
-import glob, sys, numpy as np, rasterio
-scenes = [rasterio.open(path) for path in sorted(glob.glob(sys.argv[1] + "/scene*.tif"))]
-clouds = [rasterio.open(path) for path in sorted(glob.glob(sys.argv[1] + "/cloud*.tif"))]
-layout = dict(dtype="float32", nodata=np.nan, compress="zstd", zstd_level=1)
-layout |= dict(blockxsize=512, blockysize=512)
-with rasterio.open(sys.argv[2], "w", **scenes[0].profile | layout) as out:
-    for _, window in out.block_windows(1):
-        views = np.array([scene.read(window=window) for scene in scenes], np.float32)
-        hidden = np.array([cloud.read(window=window) for cloud in clouds]) > 0
-        out.write(np.nanmedian(np.where(hidden, np.nan, views), axis=0), window=window)
-"""
 
 
 def learners(out: Path) -> None:
@@ -57,33 +41,3 @@ def learners(out: Path) -> None:
         f"Stacking: {best_of(lambda: stack.predict_proba(bins), 7) / alone:.3f} of the sum of its "
         "trees"
     )
-
-
-def composite(out: Path) -> None:
-    """Twelve scenes of four bands and 5.3 Mpx, a third of each under cloud."""
-    random, side = np.random.default_rng(0), SIDE // 2
-    with rasterio.open(scene(SIDE) / "summer.tif") as image:
-        values = image.read()
-    for day in range(10, 22):
-        write(
-            out / f"scene_202107{day}.tif",
-            values[:, day : day + side, :side],
-            ("blue", "green", "red", "nir"),
-        )
-        cloud = (random.random((1, side // 96, side // 96)) < 1 / 3).repeat(96, 1).repeat(96, 2)
-        write(out / f"cloud_202107{day}.tif", cloud.astype(np.uint8), ("cloud",))
-    (out / "results").mkdir()
-    theirs = command(
-        [sys.executable, "-W", "ignore", "-c", _NANMEDIAN, out, out / "results/numpy.tif"]
-    )
-    scenes = sorted(out.glob("*_2021*.tif"))
-    for through in ("landweave", "qgis_process"):
-        ours = algorithm(
-            "composite", {"SCENES": scenes, "OUTPUT": out / "results/ours.tif"}, through
-        )
-        print(
-            f"composite, {through}: {ours}; nanmedian {theirs}; "
-            f"{theirs.seconds / ours.seconds:.1f}x"
-        )
-    results = [rasterio.open(path).read() for path in (out / "results").glob("*.tif")]
-    print("equal:", np.array_equal(*results, equal_nan=True))

@@ -10,7 +10,7 @@ from assessing import assess
 from change import clearings
 from downloading import downloading
 from fusing import bavaria, fusion, rivers
-from learning import composite, learners
+from learning import learners
 from mapping import trees
 from objects import profiles, seams, segmentation
 from parcels import cities, palmas
@@ -34,7 +34,6 @@ BENCHMARKS = {
         instant,
         assess,
         learners,
-        composite,
         accuracy,
         fusion,
         bavaria,

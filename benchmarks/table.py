@@ -1,33 +1,147 @@
-"""Every algorithm through each interface, small and large, on two cores."""
+"""Every algorithm through each interface, beside its peer, on two cores.
+
+The variable ALGORITHMS may name the rows to time, and WITHOUT those to leave out. SIDE caps the
+large inputs, for a trial run.
+"""
 
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
-from itertools import product
 from pathlib import Path
 
 import pyogrio
 import rasterio
 from cases import Case, cases, photo_cases
+from peers import Command, Part, qgis
 from scenes import ENV
 from timing import Cost, algorithm, command, cores
 
 import landweave.api
+from landweave.core.selfcheck import check
 
 _CORES = 2
-_COLUMNS = "Desktop | Python | `landweave` | `qgis_process` | Floor | MB | Peer | Its time | Ratio"
+_HEADER = """\
+| | Small | Desktop | Python | `landweave` | `qgis_process` | Floor | MB | Peer | Ratio |
+|---|--:|--:|--:|--:|--:|--:|--:|---|--:|"""
 _SMALL, _LARGE, _FEW_PHOTOS, _MANY_PHOTOS = 512, 10_980, 32, 220
 # Where a whole Sentinel-2 tile would take minutes, or more memory than the peer can have.
 _SMALLER = {
-    4608: ("mapregion", "train", "classify", "wavelets", "parcels"),
-    2304: ("mapopticalthermal", "segment", "texture", "profiles"),
-    1152: ("mapparcels",),
+    4608: "mapregion train classify suggest cluster samplesfrommap wavelets parcels",
+    2304: "mapchange mapopticalthermal composite segment texture profiles",
+    1152: "mapparcels classifyparcels",
 }
+_NEEDS = {"classify": "train", "classifyparcels": "mapparcels", "export": "assess"}
+_COMPILE = """
+import launcher
+launcher.load_package()
+from landweave import Feedback
+from landweave.core.selfcheck import check
+check([], Feedback())
+"""
+_QUIET = landweave.Feedback(lambda _: None, lambda _: None)
+
+
+def table(out: Path) -> None:
+    os.environ |= {"LANDWEAVE_ENGINE": str(ENV), "LANDWEAVE_PHOTOS": str(out / "vectors")}
+    small, large = _chosen_cases(out)
+    # Kernels are kept by their path, which differs between this Python and the desktop's engine.
+    check(["photos"] if any("PHOTOS" in case.inputs for case in small.values()) else [], _QUIET)
+    subprocess.run([sys.executable, "-c", _COMPILE], cwd=ENV.parent, check=True)
+    desktop = in_desktop(small, large, out)
+    print(_HEADER, flush=True)
+    for name in small:
+        try:
+            cells = row(name, large[name], desktop, out) if name in large else [""] * 8
+        except Exception as error:  # noqa: BLE001  # the other rows are still worth having
+            cells = [f"Failed: {str(error).strip()[-500:]!r}"]
+        first, *rest = name.split()
+        label = " ".join([f"`{first}`", *rest])
+        print(f"| {' | '.join([label, _shown(desktop[f'{name}, small']), *cells])} |", flush=True)
+
+
+def _chosen_cases(out: Path) -> tuple[dict[str, Case], dict[str, Case]]:
+    """Give the small jobs, and the large ones of those algorithms that have a peer."""
+    cap = int(os.environ.get("SIDE", _LARGE))
+    small = cases(_SMALL, out) | photo_cases(_FEW_PHOTOS, out)
+    wanted = os.environ.get("ALGORITHMS", "").split() or list(map(_id, small))
+    wanted = [name for name in wanted if name not in os.environ.get("WITHOUT", "").split()]
+    wanted += [_NEEDS[name] for name in wanted if name in _NEEDS]
+    small = {name: case for name, case in small.items() if _id(name) in wanted}
+    sides = {name: side for side, names in _SMALLER.items() for name in names.split()}
+    large = photo_cases(_MANY_PHOTOS if cap == _LARGE else _FEW_PHOTOS, out)
+    for name in small.keys() - large.keys():
+        if small[name].peer:
+            large[name] = cases(min(sides.get(_id(name), _LARGE), cap), out)[name]
+    return small, {name: large[name] for name in small if name in large}
+
+
+def in_desktop(small: dict[str, Case], large: dict[str, Case], out: Path) -> dict[str, float]:
+    """Time our jobs, and the peers that are tools of QGIS. One that fails takes NaN seconds."""
+    jobs = {
+        f"{name}, {size}": [(f"landweave:{_id(name)}", case.inputs)]
+        for size, chosen in (("small", small), ("large", large))
+        for name, case in chosen.items()
+    }
+    jobs |= {f"{name}, peer": case.tools for name, case in large.items() if case.tools}
+    asked, answered = out / "jobs.json", out / "seconds.json"
+    asked.write_text(json.dumps(jobs, default=str))
+    answered.write_text("{}")
+    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", asked, answered]
+    with cores(_CORES):
+        done = subprocess.run(desktop, check=False, stderr=subprocess.PIPE, text=True)
+    if done.returncode:
+        print(f"The desktop stopped early:\n{done.stderr[-2000:]}")
+    return defaultdict(lambda: math.nan, json.loads(answered.read_text()))
+
+
+def row(name: str, case: Case, desktop: dict[str, float], out: Path) -> list[str]:
+    """Compare a tool of QGIS in the desktop and in `qgis_process`, and others with our command."""
+
+    def through(interface: str) -> Cost:
+        clear(out)
+        return algorithm(_id(name), case.inputs, interface, _CORES)
+
+    process, line = through("qgis_process"), through("landweave")
+    clear(out)
+    python = seconds(partial(landweave.api.run, _id(name), case.inputs, _QUIET))
+    times = desktop[f"{name}, large"], python, line.seconds, process.seconds, floor(case, out)
+    clear(out)
+    if case.tools:
+        ours, theirs = [times[0], process.seconds], [desktop[f"{name}, peer"], in_process(case)]
+    else:
+        ours, theirs = [line.seconds], [sum(peer_seconds(own, out) for own in case.commands)]
+    peer = f"{case.peer}: {', '.join(map(_shown, theirs))}"
+    ratios = ", ".join(f"{slow / quick:.1f}x" for slow, quick in zip(theirs, ours, strict=True))
+    return [*map(_shown, times), f"{line.megabytes:.0f}", peer, ratios]
+
+
+def in_process(case: Case) -> float:
+    """Time a peer's tools in `qgis_process`. A chain pays for one start, as a model would."""
+    total = sum(algorithm(*tool, "qgis_process", _CORES).seconds for tool in case.tools)
+    if len(case.tools) > 1:
+        start = command(qgis("native:raisemessage", MESSAGE="Started"), count=_CORES).seconds
+        total -= (len(case.tools) - 1) * start
+    return total
+
+
+def peer_seconds(step: Command | Part, out: Path) -> float:
+    if isinstance(step, Part):
+        return (peer_seconds(step.command, out) - peer_seconds(step.idle, out)) * step.scale
+    return _once(tuple(step), out)
+
+
+@cache
+def _once(arguments: tuple[object, ...], out: Path) -> float:
+    """Time a command once for all the rows that share it. Those of two sizes must differ."""
+    clear(out)
+    return command(arguments, count=_CORES).seconds
 
 
 def seconds(function: Callable[[], object]) -> float:
@@ -65,61 +179,16 @@ def floor(case: Case, out: Path) -> float:
     return total
 
 
-def in_desktop(jobs: dict[str, Case], out: Path) -> dict[str, float]:
-    file = out / "jobs.json"
-    file.write_text(json.dumps({name: case.inputs for name, case in jobs.items()}, default=str))
-    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", file]
-    with cores(_CORES):
-        subprocess.run(desktop, check=True, capture_output=True)
-    return json.loads(file.read_text())
-
-
 def clear(out: Path) -> None:
-    """So that no run pays for removing another's outputs, or finds its photos' vectors."""
+    """Spare each run the removal of another's outputs, and hide the photos' vectors from it."""
     for path in (*out.glob("ours.*"), *out.glob("theirs.*")):
         path.unlink()
     shutil.rmtree(out / "vectors", ignore_errors=True)
 
 
-@cache
-def peer_seconds(arguments: tuple[object, ...], out: Path) -> float:
-    """Jobs that share a command share its time, so commands of two sizes must differ."""
-    clear(out)
-    return command(arguments, count=_CORES).seconds
+def _id(name: str) -> str:
+    return name.split()[0]
 
 
-def row(name: str, case: Case, desktop: float, out: Path) -> str:
-    """The ratio is of like to like: `qgis_process` if the peer runs in it, else our command."""
-
-    def through(interface: str) -> Cost:
-        clear(out)
-        return algorithm(name, case.inputs, interface, _CORES)
-
-    process, line = through("qgis_process"), through("landweave")
-    clear(out)
-    python = seconds(partial(landweave.api.run, name, case.inputs, landweave.Feedback(len, len)))
-    times = desktop, python, line.seconds, process.seconds, floor(case, out)
-    cells = [f"`{name}`", *(f"{one:.1f}" for one in times), f"{line.megabytes:.0f}", case.peer]
-    peer = sum(peer_seconds(tuple(own), out) for own in case.commands)
-    ours = process if case.peer == "QGIS" else line
-    cells += [f"{peer:.1f}", f"{peer / ours.seconds:.1f}x"] if peer else ["", ""]
-    return f"| {' | '.join(cells)} |"
-
-
-def table(out: Path) -> None:
-    """The variable ALGORITHMS may name some. A first pass, not timed, compiles the kernels."""
-    os.environ |= {"LANDWEAVE_ENGINE": str(ENV), "LANDWEAVE_PHOTOS": str(out / "vectors")}
-    large = cases(_LARGE, out) | photo_cases(_MANY_PHOTOS, out)
-    for side, names in _SMALLER.items():
-        large |= {name: cases(side, out)[name] for name in names}
-    small = cases(_SMALL, out) | photo_cases(_FEW_PHOTOS, out)
-    wanted = os.environ.get("ALGORITHMS", "").split() or list(small)
-    for name, interface in product(wanted, ("landweave", "qgis_process")):
-        algorithm(name, small[name].inputs, interface, _CORES)
-    for title, every in (("Small", small), ("Large", large)):
-        jobs = {name: every[name] for name in wanted}
-        clear(out)
-        desktop = in_desktop(jobs, out)
-        print(f"| {title} | {_COLUMNS} |")
-        for name, case in jobs.items():
-            print(row(name, case, desktop[name], out), flush=True)
+def _shown(time: float) -> str:
+    return f"{time:.2f}" if time < 1 else f"{time:.1f}" if time < 100 else f"{time:.0f}"

@@ -1,18 +1,49 @@
-"""Run the jobs of a JSON file in the QGIS desktop, and replace them by their seconds."""
+"""Time the jobs of a JSON file in the QGIS desktop: `table_in_qgis JOBS SECONDS`.
+
+A job is a list of algorithms with their inputs. One that fails is left out of the seconds.
+"""
 
 import json
 import sys
-from functools import partial
+import time
 from pathlib import Path
+from typing import Any
 
-from in_qgis import seconds
 from qgis import processing, utils
+from qgis.core import QgsProcessingException
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication
+
+
+def wait_for_engine() -> None:
+    """Let the waiting engine finish its start, as it does while a user fills in the dialog."""
+    provider = utils.plugins["landweave"].provider
+    provider.warm_up()
+    status = Path(f"/proc/{provider.client._spare[1]._process.pid}/stat")
+    while True:
+        before = status.read_text()
+        QTest.qWait(100)
+        if status.read_text() == before:  # which holds its CPU time
+            return
+
+
+def seconds(steps: list[tuple[str, dict[str, Any]]]) -> float:
+    wait_for_engine()
+    start = time.perf_counter()
+    for algorithm, inputs in steps:
+        processing.run(algorithm, inputs)
+    QApplication.processEvents()
+    return time.perf_counter() - start
+
 
 if __name__ == "__main__":
-    file, times = Path(sys.argv[1]), {}
-    utils.plugins["landweave"].provider.warm_up()
-    for name, inputs in json.loads(file.read_text()).items():
-        for earlier in file.parent.glob("ours.*"):
+    jobs, results = map(Path, sys.argv[1:])
+    times = {}
+    for name, steps in json.loads(jobs.read_text()).items():
+        for earlier in (*jobs.parent.glob("ours.*"), *jobs.parent.glob("theirs.*")):
             earlier.unlink()
-        times[name] = seconds(partial(processing.run, f"landweave:{name}", inputs))
-    file.write_text(json.dumps(times))
+        try:
+            times[name] = seconds(steps)
+        except QgsProcessingException as error:
+            print(f"{name} failed in the desktop: {error}")
+        results.write_text(json.dumps(times))
