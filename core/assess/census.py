@@ -18,6 +18,7 @@ from ..raster.region import Region
 
 ENDLESS = 2**53
 """The pixels of a class in a polygon map, where any number of points can be drawn."""
+_FEW_CODES = 16  # up to here, comparing many bytes at once is quicker than binning each
 
 
 @dataclass
@@ -95,8 +96,12 @@ def _compact(codes: Array) -> tuple[Array, Array]:
 
 
 def _histogram(index: Array) -> Array:
-    """Count each value. Bytes are counted in pairs, which halves the work."""
-    if index.dtype != np.uint8 or len(index) % 2 or len(index) < 2**16:
+    """Count each value. Few are counted one by one, and bytes in pairs, which halves the work."""
+    if index.dtype != np.uint8 or len(index) < 2**16:
+        return np.bincount(index)
+    if (highest := int(index.max())) <= _FEW_CODES:
+        return np.array([np.count_nonzero(index == code) for code in range(highest + 1)])
+    if len(index) % 2:
         return np.bincount(index)
     pairs = np.bincount(index.view(np.uint16), minlength=2**16).reshape(256, 256)
     return pairs.sum(axis=0) + pairs.sum(axis=1)

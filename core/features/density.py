@@ -1,9 +1,8 @@
 """Kernel density, summed exactly from the points themselves."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ..arrays import Array, Floats, members
+from ..arrays import Array, Floats, Indices, members
 from ..jit import kernel
 
 _LEAST_CELL = 150  # metres
@@ -17,18 +16,15 @@ class Density:
         """`weights` has a row for each point, and a column for each density."""
         self._points, self._radius = _in_space(points), radius
         self._weights = np.ascontiguousarray(weights * (3e6 / (np.pi * radius**2)), np.float32)
-        self._tree = KDTree(self._points, balanced_tree=False)
+        self._axis = int(np.ptp(self._points, axis=0).argmax()) if len(points) else 0
+        self._order = np.argsort(self._points[:, self._axis])
+        self._sorted = np.ascontiguousarray(self._points[self._order].T)
 
     def near(self, places: Array) -> Floats:
         """For places of shape (3, rows, columns) that lie close together, as pixels do."""
         flat = places.reshape(3, -1)
         low, high = np.fmin.reduce(flat, axis=1), np.fmax.reduce(flat, axis=1)
-        reach = 1.001 * self._radius + np.linalg.norm(high - low) / 2
-        near = (
-            self._tree.query_ball_point((low + high) / 2, reach, return_sorted=True)
-            if np.isfinite(reach)
-            else []
-        )
+        near = self._between(low - 1.001 * self._radius, high + 1.001 * self._radius)
         return _sum(self._points[near], self._weights[near], places, float(self._radius))
 
     def at(self, xy: Array) -> Floats:
@@ -38,6 +34,13 @@ class Density:
         for chosen in members(np.ravel_multi_index(tuple(cells.T), cells.max(axis=0) + 1)):
             out[:, chosen] = self.near(np.ascontiguousarray(_in_space(xy[chosen]).T[:, None]))[:, 0]
         return out
+
+    def _between(self, low: Array, high: Array) -> Indices:
+        """Find the points in a box. They keep their order, which decides the sums' rounding."""
+        first, last = np.searchsorted(self._sorted[self._axis], (low[self._axis], high[self._axis]))
+        slab = self._sorted[:, first:last]
+        inside = ((slab >= low[:, None]) & (slab <= high[:, None])).all(axis=0)
+        return np.sort(self._order[first:last][inside])
 
 
 def _in_space(points: Array) -> Array:

@@ -9,7 +9,6 @@ from affine import Affine
 from ..arrays import Array
 from ..errors import LandweaveError
 from ..features.density import Density
-from ..features.distance import Distance
 from ..legends.legend import name_key
 from ..methods.parcels.city import City
 from ..methods.parcels.tags import categories, read_rules
@@ -36,6 +35,8 @@ class _Frame:
 
 
 def distance(job: Job[DistanceParameters]) -> None:
+    from ..features.distance import Distance  # it needs SciPy, which `density` is spared
+
     vectors = Vectors.read(job.params.INPUT)
     region = _region(job, vectors)
     metres = Distance(vectors, region.grid)

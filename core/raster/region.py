@@ -189,7 +189,8 @@ class Region:
         """Select the same ground on another grid, with a margin for the pixels on its edge."""
         window = self.output.footprint_in(other).pad(2).clip(other.window)
         outline = frame_on(self.outline, self.grid.crs, other.crs, other.bounds)
-        return Region(other, window, shapely.STRtree(outline))
+        is_whole = shapely.covers(outline, other.frame).any()
+        return Region(other, window, None if is_whole else shapely.STRtree(outline))
 
     def tiles(self, side: int = TILE) -> list[Window]:
         """Whole tiles of the full grid, so that no value depends on what was selected."""

@@ -1,6 +1,7 @@
 """Write tables as CSV, XLSX or GeoPackage."""
 
 import csv
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TextIO
@@ -32,11 +33,12 @@ def write_columns(path: Path, title: str, columns: Mapping[str, Array]) -> None:
         write_layer(path, None, {name: _for_gdal(column) for name, column in columns.items()})
     elif path.suffix.lower() == ".csv":
         with _open_csv(path) as file:
-            writer = csv.writer(file)
-            writer.writerow(map(inert, columns))
+            csv.writer(file).writerow(map(inert, columns))
             for start in range(0, max(map(len, columns.values())), _BATCH):
                 cells = [_inert_cells(c[start : start + _BATCH]) for c in columns.values()]
-                writer.writerows(zip(*cells, strict=True))
+                batch = io.StringIO()  # the file would call its encoder for each row
+                csv.writer(batch).writerows(zip(*cells, strict=True))
+                file.write(batch.getvalue())
     else:
         rows = zip(*(column[:_SHEET_ROWS].tolist() for column in columns.values()), strict=True)
         write_tables(path, {title: [list(columns), *rows]})  # which refuses a sheet that was cut

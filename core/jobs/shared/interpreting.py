@@ -26,8 +26,9 @@ def _texts(vectors: Vectors, field: str) -> list[str]:
 
 
 def _marked(vectors: Vectors, field: str) -> Mask:
-    keys = map(name_key, _texts(vectors, field))
-    return np.array([key not in _NO and not is_blank(key) for key in keys], bool)
+    texts = _texts(vectors, field)
+    marks = {text for text in set(texts) if not ((key := name_key(text)) in _NO or is_blank(key))}
+    return np.array([text in marks for text in texts], bool)
 
 
 def add_unsure(
