@@ -3,43 +3,30 @@
 import json
 import os
 import shutil
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pyogrio
+from photo_cases import peer
 from PIL import Image
 from scenes import DATA, ENV
-from timing import Cost, command
+from timing import Cost, command, report
 
 import landweave
 from landweave.core.learn.calibration import reliability
-
-_PLAIN_LOOP = """
-import sys, open_clip, pathlib, torch
-from PIL import Image
-torch.set_num_threads(int(sys.argv[2]))
-model, _, prepare = open_clip.create_model_and_transforms(sys.argv[3])
-model.eval()
-files = sorted(pathlib.Path(sys.argv[1]).iterdir())
-with torch.inference_mode():
-    for start in range(0, len(files), int(sys.argv[4])):
-        batch = [prepare(Image.open(f)) for f in files[start : start + int(sys.argv[4])]]
-        model.encode_image(torch.stack(batch))
-"""
 
 
 def photos(folder: Path) -> None:
     """The training split chose the defaults, and the test split only scores them."""
     os.environ["LANDWEAVE_PHOTOS"] = str(folder)
-    for backbone, split, neighbours in (
-        *((name, split, 0) for name in ("CLIP", "SigLIP") for split in ("train", "test")),
-        ("CLIP", "train", 10),
-        ("CLIP", "test", 10),
-    ):
-        label = f"{backbone}, {split} split, {neighbours} neighbours"
-        _labelled(folder, label, split, BACKBONE=backbone, NEIGHBOURS=neighbours)
+    for backbone, split in product(("SigLIP", "CLIP"), ("train", "test")):
+        _labelled(folder, f"{backbone}, {split} split", split, BACKBONE=backbone)
+    for split in ("train", "test"):
+        _labelled(folder, f"SigLIP, {split} split, 10 neighbours", split, NEIGHBOURS=10)
     own = "Artificial; Vegetated: a forest; Bare: a mountain; Water: the sea, a glacier"
-    _labelled(folder, "CLIP, test split, the set's own words", "test", CLASSES=own)
+    _labelled(folder, "SigLIP, test split, the set's own words", "test", CLASSES=own)
     for backbone in ("CLIP", "SigLIP"):
         _trained(folder, "cross-validated probe", BACKBONE=backbone)
         _trained(folder, "probe", BACKBONE=backbone, VALIDATION=DATA / "scenes/test")
@@ -52,7 +39,7 @@ def finetuning(folder: Path) -> None:
         _trained(folder, "fine-tuned", BACKBONE=backbone, **inputs)
 
 
-def cameras(folder: Path, count: int = 600) -> None:
+def cameras(folder: Path, count: int = 150) -> None:
     """Whole commands on 12-megapixel JPEGs, with nothing cached but the model."""
     (large := folder / "large").mkdir()
     sources = sorted((DATA / "lucas/photos").iterdir())[:10]
@@ -63,38 +50,30 @@ def cameras(folder: Path, count: int = 600) -> None:
     for number in range(len(sources), count):
         os.link(large / f"{number % len(sources)}.jpg", large / f"{number}.jpg")
     print(f"{count} photos of {(large / '0.jpg').stat().st_size / 1e6:.1f} MB")
-    model = "hf-hub:timm/vit_base_patch32_clip_224.openai"
-    for cores in sorted({1, len(os.sched_getaffinity(0))}):
-        shutil.rmtree(folder / "store", ignore_errors=True)
-        ours = _label(folder, large, cores)
-        print(f"{cores} cores: ours {ours}, {count / ours.seconds:.1f} photos/s")
-        for batch in (1, 16):
-            peer = _python(folder, ["-c", _PLAIN_LOOP, large, cores, model, batch], cores)
-            print(
-                f"  a plain loop in batches of {batch}: {peer}, {peer.seconds / ours.seconds:.2f}x"
-            )
+    for backbone in ("CLIP", "SigLIP"):
+        ours = _label(folder, large, 1, f"--BACKBONE={backbone}")
+        print(f"{backbone} on one core: {ours}, {count / ours.seconds:.1f} photos/s")
+    theirs = command(peer("label", large, folder / "theirs.csv"))
+    report("SigLIP", ours, "OpenCLIP", theirs.seconds)
 
 
 def crowd(folder: Path, count: int = 10_000) -> None:
-    """Memory, and the runs that follow the first."""
+    """Memory, and the runs that follow the first, with the quickest model."""
     (many := folder / "many").mkdir()
     sources = sorted((DATA / "lucas/photos").iterdir())
     for number in range(count):
         shutil.copyfile(sources[number % len(sources)], many / f"{number}.jpg")
     cores = len(os.sched_getaffinity(0))
-    print(f"{count:,} photos: {_label(folder, many, cores)}")
-    print(f"  again: {_label(folder, many, cores)}")
-    print(f"  other classes: {_label(folder, many, cores, '--CLASSES=Maize; Barley; Road')}")
-
-
-def _python(folder: Path, arguments: list[object], cores: int) -> Cost:
-    start = ["env", f"LANDWEAVE_PHOTOS={folder / 'store'}", ENV / "bin/python"]
-    return command([*start, *arguments], count=cores)
+    label = partial(_label, folder, many, cores, "--BACKBONE=CLIP")
+    print(f"{count:,} photos: {label()}")
+    print(f"  again: {label()}")
+    print(f"  other classes: {label('--CLASSES=Maize; Barley; Road')}")
 
 
 def _label(folder: Path, source: Path, cores: int, *more: str) -> Cost:
+    start = ["env", f"LANDWEAVE_PHOTOS={folder / 'store'}", ENV / "bin/python", "-m", "landweave"]
     options = [f"--PHOTOS={source}", f"--OUTPUT={folder / 'o.gpkg'}", *more]
-    return _python(folder, ["-m", "landweave", "run", "labelphotos", *options], cores)
+    return command([*start, "run", "labelphotos", *options], count=cores)
 
 
 def _labelled(folder: Path, label: str, split: str, **inputs: object) -> None:

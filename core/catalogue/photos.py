@@ -23,7 +23,9 @@ BACKBONES = {
     "VGG16": "timm/vgg16.tv_in1k",
 }
 """Short names, and the names on the model hub."""
-FOR_LABELLING = "CLIP"
+FOR_LABELLING = "SigLIP"
+FOR_SETTING_ASIDE = "CLIP"
+"""Beside a trained model that cannot read descriptions."""
 FOR_TRAINING = {PROBE: "SigLIP", FINE_TUNING: "Inception V3"}
 
 _NEEDS = (
@@ -97,8 +99,8 @@ _LABELLING = (
         "BACKBONE",
         Kind.TEXT,
         "Vision-language model",
-        "CLIP (the default), SigLIP, SigLIP 2 (for descriptions in other languages), or an "
-        "OpenCLIP model's name on the hub or its folder.",
+        "SigLIP (the default), CLIP (quicker, and less accurate), SigLIP 2 (for descriptions in "
+        "other languages), or an OpenCLIP model's name on the hub or its folder.",
         advanced=True,
     ),
     Parameter(

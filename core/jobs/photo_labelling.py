@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..arrays import Array, Floats
-from ..catalogue.photos import FOR_LABELLING
+from ..catalogue.photos import FOR_LABELLING, FOR_SETTING_ASIDE
 from ..errors import LandweaveError
 from ..feedback import Feedback
 from ..legends.legend import Legend
@@ -17,13 +17,14 @@ from ..methods.photos.descriptions import Descriptions
 from ..methods.photos.embedding import backbone_vectors, cached_vectors
 from ..methods.photos.finding import find_photos
 from ..methods.photos.hub import Backbone, find_backbone
-from ..methods.photos.matching import probabilities, shows_cover
+from ..methods.photos.matching import Matcher
 from ..methods.photos.photo import NO_POSITION, SET_ASIDE, Photo
 from ..methods.photos.points import write_points
 from ..methods.photos.report_parts import on_model
 from ..methods.photos.table import SURVEYED, apply_rows, layer_rows, table_rows
 from ..tables.reading import Row
 from ..tables.writing import write_tables
+from ..text import plural
 from .job import Job
 from .parameters import LabelphotosParameters, TrainphotosParameters, VerifymapParameters
 from .shared.common import log_left_out
@@ -38,13 +39,15 @@ def labelphotos(job: Job[LabelphotosParameters]) -> dict[str, Any]:
             photo.leave_out(NO_POSITION)
     write_points(job.draft("OUTPUT"), photos, labeller.legend, {})
     labelled = Counter(labeller.legend.names[p.label] for p in photos if p.label is not None)
-    listed = "".join(f", {count:,} {name}" for name, count in labelled.most_common())
-    job.feedback.info(f"{labelled.total():,} of {len(photos):,} files have a class{listed}.")
+    job.feedback.info(f"Labelled {labelled.total():,} of {plural(len(photos), 'file')}.")
+    for name, count in labelled.most_common():
+        job.feedback.info(f"{name}: {plural(count, 'photo')}")
     for note in on_model(photos, labeller.legend):
         job.feedback.warn(note)
     reasons = left_out(photos)
     if unplaced := reasons.pop(NO_POSITION, 0):
-        job.feedback.warn(f"{unplaced:,} of them have no position, and so no point on the map.")
+        unplaced_photos = plural(unplaced, "labelled photo has", "labelled photos have")
+        job.feedback.warn(f"{unplaced_photos} no position, and so no point on the map.")
     log_left_out(job, job.params.PHOTOS.name, reasons)
     return {"LABELLED": labelled.total()}
 
@@ -121,41 +124,54 @@ class Labeller:
 
     def label(self, photos: Sequence[Photo], feedback: Feedback) -> None:
         """Those that are still used get a class, or are set aside."""
-        job, model = self.job, self.model
-        own = self._probed(model, feedback) if model and not model.tuned else None
-        reader = None
-        if job.params.SET_ASIDE or not model:
-            reader = own if own and own.reads_text else self._reader(own, feedback)
-            split = 0.4 if model and reader is not own else 1
-            vectors = self._read(photos, reader, feedback.stage(0, split))
-            feedback = feedback.stage(split, 1)
-        if model and model.tuned:
-            vectors = self._tuned_vectors(model.tuned, photos, feedback)
-        elif own and own is not reader:
-            vectors = backbone_vectors(photos, own, job.threads, feedback)
-        if job.wants("DESCRIPTIONS"):
-            write_tables(job.draft("DESCRIPTIONS"), {"Descriptions": self.described.rows()})
-        if model:
-            self.name = f"the model “{self.model_name}”"
-            if len(vectors):
-                self._classify(photos, model, vectors)
-        elif reader:
-            self.name = f"the model {reader.name}"
-            if len(vectors):
-                found = probabilities(
-                    vectors, self.described, reader, job.params.NEIGHBOURS, feedback
-                )
-                _assign(photos, found.argmax(axis=1), found.max(axis=1))
+        if self.model:
+            self._by_model(photos, self.model, feedback)
+            return
+        reader = self._reader(self.job.params.BACKBONE or FOR_LABELLING, feedback)
+        self.name = f"the model {reader.name}"
+        vectors, matcher = self._read(photos, reader, feedback)
+        if matcher and len(vectors):
+            found = matcher.probabilities(vectors, self.job.params.NEIGHBOURS)
+            _assign(photos, found.argmax(axis=1), found.max(axis=1))
+        if self.job.wants("DESCRIPTIONS"):
+            write_tables(self.job.draft("DESCRIPTIONS"), {"Descriptions": self.described.rows()})
 
-    def _read(self, photos: Sequence[Photo], reader: Backbone, feedback: Feedback) -> Floats:
-        """The vectors of the photos that are not set aside."""
-        vectors = backbone_vectors(photos, reader, self.job.threads, feedback)
-        if not (self.job.params.SET_ASIDE and len(vectors)):
-            return vectors
-        cover = shows_cover(vectors, self.described, reader, feedback)
+    def _by_model(self, photos: Sequence[Photo], model: Classifier, feedback: Feedback) -> None:
+        """Label with a trained model. If it cannot read descriptions, another sets photos aside."""
+        params = self.job.params
+        self.name = f"the model “{self.model_name}”"
+        if model.tuned:
+            feedback = self._set_aside(photos, params.BACKBONE or FOR_SETTING_ASIDE, feedback)
+            vectors = self._tuned_vectors(model.tuned, photos, feedback)
+        elif (own := self._probed(model, feedback)).reads_text and params.SET_ASIDE:
+            vectors = self._read(photos, own, feedback)[0]
+        else:
+            feedback = self._set_aside(photos, FOR_SETTING_ASIDE, feedback)
+            vectors = backbone_vectors(photos, own, self.job.threads, feedback)
+        if len(vectors):
+            self._classify(photos, model, vectors)
+
+    def _set_aside(self, photos: Sequence[Photo], name: str, feedback: Feedback) -> Feedback:
+        """Set photos aside if that is wanted, and give what is left of the progress bar."""
+        if not self.job.params.SET_ASIDE:
+            return feedback
+        self._read(photos, self._reader(name, feedback), feedback.stage(0, 0.4))
+        return feedback.stage(0.4, 1)
+
+    def _read(
+        self, photos: Sequence[Photo], reader: Backbone, feedback: Feedback
+    ) -> tuple[Floats, Matcher | None]:
+        """Embed the photos that are not set aside, and the descriptions if there is any photo."""
+        vectors = backbone_vectors(photos, reader, self.job.threads, feedback.stage(0, 0.9))
+        if not len(vectors):
+            return vectors, None
+        matcher = Matcher.of(self.described, reader, self.job.threads, feedback.stage(0.9, 1))
+        if not self.job.params.SET_ASIDE:
+            return vectors, matcher
+        cover = matcher.shows_cover(vectors)
         for photo, shown in zip([p for p in photos if p.used], cover, strict=True):
             photo.status = photo.status if shown else SET_ASIDE
-        return vectors[cover]
+        return vectors[cover], matcher
 
     def _classify(self, photos: Sequence[Photo], model: Classifier, vectors: Floats) -> None:
         if vectors.shape[1] != model.layers[0][0].shape[1]:
@@ -166,9 +182,9 @@ class Labeller:
             for photo, value in zip(used, model.prototypes.dissimilarity(vectors), strict=True):
                 photo.dissimilarity = round(float(value), 3)
 
-    def _reader(self, probed: Backbone | None, feedback: Feedback) -> Backbone:
-        """The vision-language model. Beside a probe, BACKBONE means the probe's own."""
-        found = find_backbone((not probed and self.job.params.BACKBONE) or FOR_LABELLING, feedback)
+    def _reader(self, name: str, feedback: Feedback) -> Backbone:
+        """Find a vision-language model."""
+        found = find_backbone(name, feedback)
         if not found.reads_text:
             raise LandweaveError(
                 f"“{found.name}” cannot read descriptions: leave BACKBONE empty, or train a model "
@@ -183,7 +199,7 @@ class Labeller:
                 f"“{self.model_name}” was trained on other weights ({model.backbone}) than "
                 f"those of “{found.name}”: give those as BACKBONE, or train it again."
             )
-        return found
+        return replace(found, shortcuts=model.shortcuts)
 
     def _tuned_vectors(self, tuned: Tuned, photos: Sequence[Photo], feedback: Feedback) -> Floats:
         def load() -> Any:

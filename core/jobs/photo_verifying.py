@@ -24,6 +24,7 @@ from ..methods.photos.sightings import (
 )
 from ..methods.photos.table import WGS84
 from ..raster.grid import describe_extent
+from ..text import plural
 from ..vector.layer import Vectors
 from .job import Job
 from .parameters import Parameters, VerifymapParameters
@@ -112,7 +113,7 @@ def _take_checks(job: Job[VerifymapParameters], photos: Sequence[Photo], legend:
     for photo in photos:
         photo.checked = known.get(name_key(checks.pop(photo.name, "")))
     if checks:
-        job.feedback.warn(f"{len(checks):,} checked photos of “{layer}” are not in the folder.")
+        job.feedback.warn(f"The folder lacks {plural(len(checks), 'checked photo')} of “{layer}”.")
 
 
 def _require_overlap(

@@ -9,7 +9,6 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pytest
 from making import job, load, logged, refused
 from photographs import SMALL, copied, photo, points, store  # noqa: F401
 from PIL import Image
@@ -67,28 +66,8 @@ def test_other_classes_need_no_photo_again_and_a_changed_file_is_seen_anew(data)
     assert [row["class"] for row in points().values()] == [1] * 2 + [3] * 2 + [2] * 2
     first, *_, last = sorted(Path("p").rglob("*.jpg"))
     shutil.copyfile(last, first)
-    assert "1 photos are new" in logged("labelphotos", **inputs, CLASS_TABLE="d.csv")
+    assert "1 photo is new" in logged("labelphotos", **inputs, CLASS_TABLE="d.csv")
     assert [row["class_name"] for row in points().values()] == ["Artificial", *names[1:]]
-
-
-def test_our_vectors_match_those_of_open_clip_in_any_batch(data):
-    import open_clip
-    import torch
-
-    backbone = hub.find_backbone("CLIP", landweave.Feedback())
-    peer, _, prepare = open_clip.create_model_and_transforms(f"local-dir:{backbone.folder}")
-    files = sorted(data.glob("lucas/photos/*"))[::6]
-    images = [Image.open(file).resize((224, 224)) for file in files]
-    with torch.inference_mode():
-        words = peer.eval().encode_text(open_clip.tokenize(["A Lake, at dusk."]), normalize=True)
-        views = peer.encode_image(torch.stack(list(map(prepare, images))), normalize=True).numpy()
-    sentences = networks.sentence_vectors(backbone, ["A Lake, at dusk."])
-    assert sentences == pytest.approx(100 * words.numpy(), abs=1e-3)
-    encoder = networks.photo_encoder(backbone)
-    ours, alone = encoder(np.array(images)), encoder(np.array(images[:1]))
-    ours, alone = (one / np.linalg.norm(one, axis=1, keepdims=True) for one in (ours, alone))
-    assert (ours * views).sum(axis=1).min() > 0.97
-    assert ours[0] @ alone[0] > 0.995
 
 
 def test_offline_the_message_says_what_to_fetch_and_doing_so_works(tmp_path):
@@ -114,11 +93,11 @@ def test_offline_the_message_says_what_to_fetch_and_doing_so_works(tmp_path):
         )
 
     message = run().stderr.splitlines()[-1]
-    assert "timm/vit_base_patch32_clip_224.openai is not on this computer" in message
+    assert "timm/ViT-B-16-SigLIP is not on this computer" in message
     files = message.split("the files ")[1].split(" from")[0].split(", ")
     (folder := Path(message.split("put them in ")[1])).mkdir(parents=True)
     for name in files:
-        (folder / name).symlink_to(hub.find_backbone("CLIP", landweave.Feedback()).folder / name)
+        (folder / name).symlink_to(hub.find_backbone("SigLIP", landweave.Feedback()).folder / name)
     assert run().returncode == 0
     assert list(points()) == ["a.jpg"]
 

@@ -45,8 +45,8 @@ def test_surveyed_labels_train_and_test_the_model(data):
     rows[2:4] = rows[2].replace("forest", "Street"), rows[3].replace("forest", "Market")
     Path("t.csv").write_text("\n".join(rows))
     log = logged("labelphotos", **survey, **LABEL)
-    assert "gives 12 of 13 photos their surveyed class" in log
-    assert "1 photos do not test the model" in log
+    assert "the surveyed class for 12 of 13 photos" in log
+    assert "1 photo cannot test the model" in log
     assert points()["3.jpg"]["surveyed"] == "Market"
     refused("trainphotos", "column “kind”", **survey | {"CLASS_FIELD": "kind"}, **TRAIN)
     refused("trainphotos", "CLASS_FIELD", PHOTOS="p", PHOTO_TABLE="t.csv", **TRAIN)

@@ -27,6 +27,7 @@ from ...methods.photos.points import printable
 from ...methods.photos.sightings import Sighting, one_per_spot
 from ...methods.photos.spots import spots
 from ...methods.photos.table import WGS84
+from ...text import plural
 from ..job import Job
 from ..parameters import VerifymapParameters
 from ..photo_labelling import left_out
@@ -105,8 +106,8 @@ class Verification:
         legend, codes, output = self.legend, self.legend.codes, self.job.target("OUTPUT")
         mapped, seen = self._sides(which, self.counted)
         basis = (
-            f"Measured at {len(seen):,} spots, from {len(self.sure):,} of the "
-            f"{len(self.files):,} files of “{self.job.params.PHOTOS.name}”."
+            f"Measured at {plural(len(seen), 'spot')}, from {len(self.sure):,} of the "
+            f"{plural(len(self.files), 'file')} of “{self.job.params.PHOTOS.name}”."
         )
         matrix = confusion(mapped, seen, len(legend))
         found = from_matrix(matrix, legend, self.maps[which].name, basis, left_out(self.files))
@@ -186,7 +187,7 @@ class Verification:
         one = self.maps[which]
         years = np.array([int(s.photo.taken[:4]) for s in self.counted if s.photo.taken])
         undated = len(self.counted) - len(years)
-        notes = [f"{undated:,} of the counted photos have no date."] if undated else []
+        notes = [f"No date is known for {plural(undated, 'counted photo')}."] if undated else []
         if not len(years):
             return notes
         span = " to ".join(map(str, sorted({years.min(), years.max()})))
@@ -199,8 +200,9 @@ class Verification:
         elif far := np.count_nonzero(abs(years - one.year) > _FAR_YEARS):
             notes.append(
                 f"The photos are from {span}, and “{one.name}” is from {one.year}: {far:,} of the "
-                f"{len(self.counted):,} counted are more than {_FAR_YEARS} years from it, so the "
-                "land may have changed. FROM and TO leave such photos out."
+                f"{len(self.counted):,} counted {'is' if far == 1 else 'are'} more than "
+                f"{_FAR_YEARS} years from it, so the land may have changed. FROM and TO leave such "
+                "photos out."
             )
         return notes
 

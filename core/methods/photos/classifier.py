@@ -56,6 +56,8 @@ class Classifier:
     calibration: Calibration
     tuned: Tuned | None = None
     prototypes: Prototypes | None = None
+    shortcuts: bool = False
+    """Those of a probe's backbone, which must run as it did in training."""
 
     def label(self, vectors: Floats) -> tuple[Array, Floats]:
         """Give positions in the legend, and the chance that each is right."""
@@ -87,6 +89,7 @@ class Classifier:
             manifest["calibration"],
             manifest["tuned"] and Tuned(**manifest["tuned"]),
             Prototypes(**manifest["prototypes"]) if manifest.get("prototypes") else None,
+            bool(manifest.get("shortcuts")),
         )
         require(2 <= len(model.legend) <= MAX_CLASSES)
         require(

@@ -13,6 +13,7 @@ from ...catalogue.photos import NO_COVER
 from ...errors import LandweaveError
 from ...legends.legend import MAX_CLASSES, Legend, name_key, tidy
 from ...tables.reading import read_table
+from ...text import plural
 
 BROAD = {
     "Vegetated": ("Cropland", "Forest", "Shrubland", "Grassland", "Wetland"),
@@ -77,8 +78,8 @@ class Descriptions:
         no_cover = full.pop(name_key(NO_COVER))
         if not 2 <= len(full) <= MAX_CLASSES or sum(map(len, texts.values())) > _MOST_DESCRIPTIONS:
             raise LandweaveError(
-                f"{where} names {len(full):,} classes of land cover: give from 2 to {MAX_CLASSES}, "
-                f"with no more than {_MOST_DESCRIPTIONS:,} descriptions."
+                f"{where} names {plural(len(full), 'class', 'classes')} of land cover: give from 2 "
+                f"to {MAX_CLASSES}, with no more than {_MOST_DESCRIPTIONS:,} descriptions."
             )
         return cls({names[key]: sentences for key, sentences in full.items()}, no_cover)
 

@@ -13,6 +13,7 @@ import numpy as np
 from ...arrays import Floats
 from ...feedback import Feedback, duration
 from ...parallel import thread_map
+from ...text import plural
 from .cache import Cache
 from .hub import Backbone
 from .images import is_whole, pixels
@@ -21,8 +22,8 @@ from .photo import Photo
 if TYPE_CHECKING:
     from .networks import Encoder
 
-_BATCH = 8
 _MOST_THREADS = 8  # each holds a batch's activations, which are up to 100 MB
+_TIMED_PHOTOS = 16  # by each thread, before the time is estimated
 
 
 def backbone_vectors(
@@ -35,7 +36,8 @@ def backbone_vectors(
 
         return photo_encoder(backbone)
 
-    vectors = cached_vectors(photos, backbone.fingerprint, load, threads, feedback)
+    key = f"{backbone.fingerprint} shortcuts" if backbone.shortcuts else backbone.fingerprint
+    vectors = cached_vectors(photos, key, load, threads, feedback)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
     return vectors
 
@@ -51,19 +53,20 @@ def cached_vectors(
     with closing(Cache(fingerprint, feedback)) as cache:
         known = {photo.stamp: cache.get(photo.stamp) for photo in photos if photo.used}
         new = [photo for photo in photos if photo.used and known[photo.stamp] is None]
-        feedback.info(f"{len(new):,} photos are new to this model.")
+        feedback.info(f"{plural(len(new), 'photo is', 'photos are')} new to this model.")
         # A damaged file is new at every run, and must not cost the loading of the network.
         while new and not is_whole(new[0]):
             del new[0]
         if new:
             encoder, start = load(), time.monotonic()
-            batches = list(batched(new, _BATCH))
+            batches = list(batched(new, encoder.batch))
             threads = min(threads, _MOST_THREADS)
+            timed = threads * _TIMED_PHOTOS // encoder.batch
             results = thread_map(lambda batch: encode(batch, encoder), batches, threads, feedback)
             for done, vectors in enumerate(results, 1):
                 cache.put(vectors)
                 known |= vectors
-                if done == 2 * threads < len(batches) / 2:
+                if done == timed < len(batches) / 2:
                     rest = (time.monotonic() - start) * (len(batches) / done - 1)
                     feedback.info(f"They need about {duration(rest)} more.")
     rows = [known[photo.stamp] for photo in photos if photo.used]
@@ -77,13 +80,17 @@ def encode(photos: Sequence[Photo], encoder: Encoder) -> dict[str, Floats]:
     return dict(zip(decoded, vectors, strict=True))
 
 
-def sentence_vectors(sentences: Sequence[str], backbone: Backbone, feedback: Feedback) -> Floats:
-    with closing(Cache(f"{backbone.fingerprint} text", feedback)) as cache:
+def sentence_vectors(
+    sentences: Sequence[str], backbone: Backbone, threads: int, feedback: Feedback
+) -> Floats:
+    """Embed each sentence, or take it from the cache."""
+    with closing(Cache(f"{backbone.fingerprint} sentences", feedback)) as cache:
         known = {sentence: cache.get(sentence) for sentence in sentences}
         if new := [sentence for sentence, vector in known.items() if vector is None]:
-            from . import networks
+            from .networks import sentence_encoder
 
-            computed = dict(zip(new, networks.sentence_vectors(backbone, new), strict=True))
+            vectors = thread_map(sentence_encoder(backbone), new, threads, feedback)
+            computed = dict(zip(new, vectors, strict=True))
             cache.put(computed)
             known |= computed
     return np.array([known[sentence] for sentence in sentences])

@@ -14,6 +14,7 @@ from ...catalogue import Layer
 from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...legends.legend import Legend
+from ...text import plural
 from ...vector.classes import read_classes
 from ...vector.layer import Vectors
 from .descriptions import photo_legend
@@ -74,8 +75,9 @@ class Examples:
         for label, name in enumerate(self.legend.names):
             if (count := len(set(training.spots[training.labels == label]))) < FEWEST:
                 raise LandweaveError(
-                    f"“{self.folders[0]}” has usable photos of “{name}” from only {count} "
-                    f"different spots: add some, to at least {FEWEST}, or remove that class."
+                    f"“{self.folders[0]}” has usable photos of “{name}” from only "
+                    f"{plural(count, 'spot')}: add some, to at least {FEWEST}, or remove that "
+                    "class."
                 )
         if self.testing and not testing.photos:
             reasons = ", ".join(sorted({photo.status for photo in self.testing}))
@@ -97,9 +99,10 @@ def assign_labels(
     used = [photo for photo in photos if photo.used]
     given = texts([photo.surveyed if field else photo.subfolder for photo in used])
     if (count := len(set(given) - {None})) < 2:
-        held = f"classes in the column “{field}”" if field else "subfolders with photos"
+        in_column = f"{plural(count, 'class', 'classes')} in the column “{field}”"
+        held = in_column if field else f"{plural(count, 'subfolder')} with photos"
         raise LandweaveError(
-            f"“{folder}” has {count} {held}: give it one for each of two classes or more, as "
+            f"“{folder}” has {held}: give it one for each of two classes or more, as "
             "subfolders or in the CLASS_FIELD of a PHOTO_TABLE."
         )
     layer = Vectors.numbered(folder, WGS84, np.full(len(used), None), field or "subfolder", given)

@@ -14,6 +14,7 @@ from ...feedback import Feedback
 from ...outputs import is_scratch
 from ...parallel import thread_map
 from ...process import borrow, changed
+from ...text import plural
 from .geotags import read_geotags
 from .images import DAMAGE, DAMAGED, open_image, too_large
 from .photo import Photo
@@ -38,8 +39,8 @@ def find_photos(folder: Layer, threads: int, feedback: Feedback) -> list[Photo]:
     list(thread_map(_inspect, photos, threads, feedback))
     if not any(photo.used for photo in photos):
         raise LandweaveError(
-            f"“{folder.name}” holds {len(photos):,} files, and no photo that can be read: choose a "
-            "folder of JPEG, HEIC, PNG, TIFF or WebP files."
+            f"“{folder.name}” holds {plural(len(photos), 'file')}, and no photo that can be read: "
+            "choose a folder of JPEG, HEIC, PNG, TIFF or WebP files."
         )
     return photos
 

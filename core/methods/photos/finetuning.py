@@ -17,15 +17,16 @@ from ...feedback import Feedback, duration
 from ...parallel import thread_map
 from ...process import borrow
 from .classifier import Layers, Tuned, predict_proba
+from .device import DEVICE, GPU, computing
 from .embedding import encode
 from .examples import PhotoSet
 from .hub import Backbone
 from .images import pixels
-from .networks import DEVICE, GPU, arrays_of, tunable_encoder
+from .networks import arrays_of, tunable_encoder
 from .photo import Photo
 
 _BATCH, _PATIENCE, _HIDDEN = 32, 2, 256
-_PIECE = _BATCH if GPU else 4  # photos whose activations one thread holds
+_PIECE = 8 if GPU else 4  # photos whose activations one thread holds
 _WARM_UP_STEPS = 300
 
 
@@ -55,6 +56,7 @@ class FineTuning:
             raise _vanished(lost[0])
         return np.array([known[photo.stamp] for photo in photos])
 
+    @computing()
     def run(
         self, training: PhotoSet, stopping: PhotoSet, classes: int, epochs: int, rate: float
     ) -> tuple[Tuned, Layers, list[dict[str, Any]]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ...catalogue.photos import BACKBONES
 from ...catalogue.values import exists
@@ -33,6 +35,8 @@ class Backbone:
     name: str
     """On the hub, or the last part of a folder's path."""
     folder: Path
+    shortcuts: bool = True
+    """Whether SigLIP may run in less than float32."""
 
     @property
     def reads_text(self) -> bool:
@@ -43,6 +47,9 @@ class Backbone:
     def files(self) -> list[Path]:
         """Its configuration and its weights."""
         return [self.folder / name for name in (OPEN_CLIP if self.reads_text else TIMM)]
+
+    def configuration(self) -> Any:
+        return json.loads(self.files[0].read_bytes())
 
     @cached_property
     def fingerprint(self) -> str:

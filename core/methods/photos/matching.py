@@ -1,6 +1,9 @@
 """Label photos with no training, by how well each description fits them."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -12,43 +15,49 @@ from .descriptions import Descriptions
 from .embedding import sentence_vectors
 from .hub import Backbone
 
+_SOFTNESS = 2  # above 1, several descriptions that fit well outweigh one that fits a little better
+_FOR_NUMBER = 1.5  # at _SOFTNESS, a class with one description would take the doubtful photos
 _PHOTOS_PER_NEIGHBOUR = 20  # in a small folder, the nearest photo is not a similar one
 _CELLS = 2**23
 
 
-def class_scores(
-    vectors: Floats, groups: Sequence[Sequence[str]], backbone: Backbone, feedback: Feedback
-) -> Floats:
-    """Score photos for each group. Any of its descriptions may fit; having many earns nothing."""
-    sentences = [_sentence(text) for group in groups for text in group]
-    ends = np.cumsum([len(group) for group in groups])[:-1]
-    parts = np.split(sentence_vectors(sentences, backbone, feedback), ends)
-    return np.stack(
-        [
-            logsumexp(vectors @ sentences_of_group.T, axis=1, b=1 / len(sentences_of_group))
-            for sentences_of_group in parts
-        ],
-        axis=1,
-    )
+@dataclass(frozen=True)
+class Matcher:
+    """Descriptions, and the vector of each."""
+
+    described: Descriptions
+    vector_of: Mapping[str, Floats]
+
+    @classmethod
+    def of(
+        cls, described: Descriptions, backbone: Backbone, threads: int, feedback: Feedback
+    ) -> Matcher:
+        texts = [text for group in _with_broad_classes(described) for text in group]
+        vectors = sentence_vectors(list(map(_sentence, texts)), backbone, threads, feedback)
+        return cls(described, dict(zip(texts, vectors, strict=True)))
+
+    def shows_cover(self, vectors: Floats) -> Mask:
+        """Tell which photos show land cover."""
+        return self._scores(vectors, _with_broad_classes(self.described)).argmax(axis=1) > 0
+
+    def probabilities(self, vectors: Floats, neighbours: int) -> Floats:
+        scores = self._scores(vectors, list(self.described.of_class.values()))
+        return among_lookalikes(softmax(scores, axis=1), vectors, neighbours)
+
+    def _scores(self, vectors: Floats, groups: Sequence[Sequence[str]]) -> Floats:
+        """Score photos for each group by a soft maximum, less a charge for its number of tries."""
+        scores = []
+        for group in groups:
+            fits = vectors @ np.array([self.vector_of[text] for text in group]).T
+            best = _SOFTNESS * logsumexp(fits / _SOFTNESS, axis=1)
+            scores.append(best - _FOR_NUMBER * np.log(len(group)))
+        return np.stack(scores, axis=1)
 
 
-def shows_cover(
-    vectors: Floats, described: Descriptions, backbone: Backbone, feedback: Feedback
-) -> Mask:
-    """Tell which photos show land cover.
-
-    The broad classes take part too, so a view that the user's classes miss is still a view.
-    """
-    groups = [described.of_no_cover, *described.of_class.values()]
-    groups += Descriptions.built_in().of_class.values()
-    return class_scores(vectors, groups, backbone, feedback).argmax(axis=1) > 0
-
-
-def probabilities(
-    vectors: Floats, described: Descriptions, backbone: Backbone, most: int, feedback: Feedback
-) -> Floats:
-    scores = class_scores(vectors, list(described.of_class.values()), backbone, feedback)
-    return among_lookalikes(softmax(scores, axis=1), vectors, most)
+def _with_broad_classes(described: Descriptions) -> list[Sequence[str]]:
+    """List no cover, and then each class. A view that the user's classes miss is still a view."""
+    broad = Descriptions.built_in().of_class.values()
+    return [described.of_no_cover, *described.of_class.values(), *broad]
 
 
 def among_lookalikes(values: Floats, vectors: Floats, most: int) -> Floats:

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import json
+import string
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import timm
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from ...arrays import Array, Bytes, Floats
 from ...errors import LandweaveError
+from ...process import borrow
+from . import towers
 from .classifier import Tuned
+from .device import DEVICE, GPU, computing
 from .hub import TOKENIZER, Backbone
-from .quantising import can_quantise, quantise
+from .precision import bfloat16, first_supported, float32, int8
 
-GPU = torch.cuda.is_available()
-DEVICE = torch.device("cuda" if GPU else "cpu")
+_NO_PUNCTUATION = str.maketrans("_", " ", string.punctuation.replace("_", ""))
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Encoder:
     side: int
     mean: Sequence[float]
     deviation: Sequence[float]
+    batch: int = 8
 
     def features(self, pixels: Bytes) -> Any:
         values = torch.from_numpy(pixels).to(DEVICE) / 255
@@ -39,7 +42,7 @@ class Encoder:
         return self.network(values.permute(0, 3, 1, 2))
 
     def __call__(self, pixels: Bytes) -> Floats:
-        with torch.inference_mode():
+        with computing(), torch.inference_mode():
             return self.features(pixels).cpu().numpy()
 
 
@@ -70,8 +73,11 @@ class _Unfilled(torch.overrides.TorchFunctionMode):
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
     torch.set_num_threads(1)  # our own threads take photos, so any number gives the same vectors
+    if GPU:  # by default, convolutions there keep 10 bits and may differ from run to run
+        borrow(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))
     try:
-        yield
+        with computing():
+            yield
     except (
         *(SafetensorError, RuntimeError, OSError, AssertionError),
         *(ValueError, TypeError, LookupError, AttributeError),
@@ -84,20 +90,21 @@ def _loading(name: str) -> Iterator[None]:
 
 def _known(architecture: str) -> str:
     """timm takes some names as orders to fetch things."""
+    import timm
+
     if ":" in architecture or not timm.is_model(architecture):
         raise ValueError(architecture)
     return architecture
 
 
-def _open_clip(backbone: Backbone) -> tuple[Any, dict[str, Any]]:
+def _open_clip(backbone: Backbone) -> Any:
     """Load a vision-language model.
 
     Weights stay mapped from their file, so a tower that is not used takes no memory.
     """
     import open_clip
 
-    configuration = json.loads(backbone.files[0].read_bytes())
-    layout = configuration["model_cfg"]
+    layout = backbone.configuration()["model_cfg"]
     if layout["text_cfg"].get("hf_model_name"):  # it would fetch and build another model
         raise ValueError(layout)
     if tower := layout["vision_cfg"].get("timm_model_name"):
@@ -106,7 +113,16 @@ def _open_clip(backbone: Backbone) -> tuple[Any, dict[str, Any]]:
     with _Unfilled():
         model = kind(**layout)
     model.load_state_dict(load_file(backbone.files[1]), assign=True)
-    return model.float().eval(), configuration
+    return model.float().eval()
+
+
+def _weights(backbone: Backbone, visual: bool) -> towers.Weights:
+    """Read the image tower's weights onto the device, or the text tower's onto the processor."""
+    return {
+        name: value.to(DEVICE if visual else "cpu", torch.float32)
+        for name, value in load_file(backbone.files[1]).items()
+        if name.startswith("visual.") == visual
+    }
 
 
 def photo_encoder(backbone: Backbone) -> Encoder:
@@ -114,35 +130,60 @@ def photo_encoder(backbone: Backbone) -> Encoder:
     with _loading(backbone.name):
         if not backbone.reads_text:
             return _timm_encoder(backbone, lambda body: body)[0]
-        model, configuration = _open_clip(backbone)
-        colours = configuration["preprocess_cfg"]
-        side = np.max(model.visual.image_size)
-        if not GPU and can_quantise(configuration["model_cfg"]):
-            quantise(model.visual)
-        return Encoder(model.visual.to(DEVICE), int(side), colours["mean"], colours["std"])
+        configuration = backbone.configuration()
+        layout = configuration["model_cfg"]
+        colours = configuration["preprocess_cfg"]["mean"], configuration["preprocess_cfg"]["std"]
+        if towers.is_clip(layout):
+            tower = towers.clip_image(_weights(backbone, True), first_supported(int8))
+            return Encoder(tower, 224, *colours)
+        if towers.is_siglip(layout):
+            precision = first_supported(bfloat16, int8) if backbone.shortcuts else float32
+            tower = towers.siglip_image(_weights(backbone, True), precision)
+            return Encoder(tower, 224, *colours, batch=8 if GPU else 1)
+        visual = _open_clip(backbone).visual
+        return Encoder(visual.to(DEVICE), int(np.max(visual.image_size)), *colours)
 
 
-def sentence_vectors(backbone: Backbone, sentences: Sequence[str]) -> Floats:
-    """Embed sentences.
+def sentence_encoder(backbone: Backbone) -> Callable[[str], Floats]:
+    """Load the text tower.
 
-    Each has the model's scale as its length, so its product with a photo's is a score.
+    Each vector has the model's scale as its length, so its product with a photo's is a score.
     """
-    from open_clip.tokenizer import get_clean_fn
     from tokenizers import Tokenizer
 
-    with _loading(backbone.name), torch.inference_mode():
-        model, configuration = _open_clip(backbone)
-        options = configuration["model_cfg"]["text_cfg"].get("tokenizer_kwargs", {})
-        clean = get_clean_fn(options.get("clean", "lower"))
+    with _loading(backbone.name):
+        layout, weights = backbone.configuration()["model_cfg"], _weights(backbone, False)
+        scale, length = weights["logit_scale"].exp(), layout["text_cfg"].get("context_length", 77)
+        if towers.is_clip(layout):
+            tower = towers.clip_text(weights, first_supported(bfloat16))
+        elif towers.is_siglip(layout):
+            tower = towers.siglip_text(weights, first_supported(bfloat16), layout)
+        else:
+            tower = _open_clip(backbone).encode_text
+        cleaning = layout["text_cfg"].get("tokenizer_kwargs", {}).get("clean", "lower")
         words, settings = ((backbone.folder / name).read_text("utf-8") for name in TOKENIZER)
         tokenizer = Tokenizer.from_str(words)
-        filler = json.loads(settings)["pad_token"]
-        filler = filler if isinstance(filler, str) else filler["content"]
-        tokenizer.enable_truncation(model.context_length)
-        tokenizer.enable_padding(pad_id=tokenizer.token_to_id(filler), length=model.context_length)
-        tokens = [torch.tensor([tokenizer.encode(clean(text)).ids]) for text in sentences]
-        vectors = torch.cat([model.encode_text(sentence, normalize=True) for sentence in tokens])
-        return (vectors * model.logit_scale.exp()).numpy()
+        tokenizer.enable_truncation(length)
+        tokenizer.no_padding()
+        if not towers.is_clip(layout):
+            filler = json.loads(settings)["pad_token"]
+            filler = filler if isinstance(filler, str) else filler["content"]
+            tokenizer.enable_padding(pad_id=tokenizer.token_to_id(filler), length=length)
+
+    def encode(sentence: str) -> Floats:
+        ids = tokenizer.encode(_cleaned(sentence, cleaning)).ids
+        with computing(), torch.inference_mode():
+            vector = tower(torch.tensor([ids]))[0]
+            return (vector * scale / vector.norm()).numpy()
+
+    return encode
+
+
+def _cleaned(sentence: str, cleaning: str) -> str:
+    """Write a sentence as the model's captions were, by the name that OpenCLIP has for that."""
+    if cleaning == "canonicalize":
+        sentence = sentence.translate(_NO_PUNCTUATION)
+    return " ".join((sentence if cleaning == "whitespace" else sentence.lower()).split())
 
 
 def tunable_encoder(backbone: Backbone) -> tuple[Encoder, str]:
@@ -152,7 +193,9 @@ def tunable_encoder(backbone: Backbone) -> tuple[Encoder, str]:
 
 
 def _timm_encoder(backbone: Backbone, wrap: Callable[[Any], Any]) -> tuple[Encoder, str]:
-    configuration = json.loads(backbone.files[0].read_bytes())
+    import timm
+
+    configuration = backbone.configuration()
     architecture = _known(configuration["architecture"])
     trained = configuration["pretrained_cfg"]
     body = timm.create_model(
@@ -172,6 +215,8 @@ def _timm_encoder(backbone: Backbone, wrap: Callable[[Any], Any]) -> tuple[Encod
 
 def tuned_encoder(tuned: Tuned, name: str) -> Encoder:
     """Rebuild a fine-tuned network from a model file, which holds every weight."""
+    import timm
+
     with _loading(name):
         with _Unfilled():
             network = _Strongest(timm.create_model(_known(tuned.architecture), num_classes=0))

@@ -10,6 +10,7 @@ from ...assess.intervals import binomial_bounds
 from ...assess.sections import Section, section
 from ...legends.legend import Legend, name_key
 from ...tables.reading import BLANKS
+from ...text import listing, plural
 from .images import thumbnail
 from .maps import NONE, photo_class
 from .photo import Photo
@@ -57,20 +58,19 @@ def on_model(photos: Sequence[Photo], legend: Legend) -> list[str]:
     right = [p.label == label_of[p.surveyed] for p in surveyed if label_of[p.surveyed] != NONE]
     notes = []
     if right:
-        notes.append(
-            f"The model gives {sum(right):,} of {len(right):,} photos their surveyed class."
-        )
+        tested = plural(len(right), "photo")
+        notes.append(f"The model gives the surveyed class for {sum(right):,} of {tested}.")
     if unmatched := sorted(name for name in names if label_of[name] == NONE):
         notes.append(
-            f"{len(surveyed) - len(right):,} photos do not test the model, as it has no class for "
-            f"their surveyed one ({', '.join(unmatched[:8])}): use the same names."
+            f"{plural(len(surveyed) - len(right), 'photo')} cannot test the model, as it has no "
+            f"class for {listing(unmatched, 8)}: use the same names."
         )
     unlike = [photo.dissimilarity > 1 for photo in photos if photo.dissimilarity is not None]
     if sum(unlike) > _MANY_UNLIKE * len(unlike):
         notes.append(
-            f"{sum(unlike):,} of {len(unlike):,} photos are unlike those that the model was "
-            "trained on (“unlike” is above 1), so its accuracy does not hold for them: add some "
-            "to its examples."
+            f"{plural(sum(unlike), 'photo is', 'photos are')} unlike those that the model was "
+            f"trained on, out of {len(unlike):,} (“unlike” is above 1). Its accuracy does not hold "
+            "for such photos: add some to its examples."
         )
     return notes
 

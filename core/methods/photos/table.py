@@ -14,6 +14,7 @@ from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...legends.legend import name_key
 from ...tables.reading import BLANKS, Columns, Row, heading_key, read_table
+from ...text import plural
 from ...vector.layer import Vectors, texts_of
 from .photo import Photo, place_at
 
@@ -116,9 +117,10 @@ def apply_rows(rows: Sequence[Row], photos: Sequence[Photo], feedback: Feedback)
             "check its column of file names, and PHOTOS."
         )
     if blank := sum(not _parts(row["file"]) for row in rows):
-        feedback.warn(f"{blank:,} rows of “{rows[0].table}” name no file.")
+        feedback.warn(f"“{rows[0].table}” names no file in {plural(blank, 'row')}.")
     if absent := sum(photo.used and photo.path not in done for photo in photos):
-        feedback.warn(f"{absent:,} photos are not in “{rows[0].table}”, so their EXIF is used.")
+        missing = plural(absent, "photo is", "photos are")
+        feedback.warn(f"{missing} not in “{rows[0].table}”, so the EXIF is used.")
     if "latitude" not in rows[0].cells:
         feedback.warn(f"“{rows[0].table}” has no latitude and longitude, so the EXIF gives them.")
     return list(lacking.values())

@@ -14,6 +14,7 @@ from ...learn.calibration import Calibration, held_out_confidence
 from ...learn.crossval import ALL
 from ...learn.folds import group_folds
 from ...parallel import thread_map
+from ...text import plural
 from . import report_parts
 from .applicability import Prototypes
 from .classifier import Classifier, predict_proba
@@ -56,11 +57,14 @@ def train_probe(
         probe.layers,
         Calibration.fit(top, right),
         prototypes=Prototypes.fit(vectors, training.labels, folds),
+        shortcuts=backbone.shortcuts,
     )
     searched = f" with C = {probe.c:.3g} from inner folds" if trials else ""
     what = f"A probe on {backbone.name}{searched}, trained on {len(vectors):,} photos"
     if testing.photos:
-        basis = f"{what} and measured on {len(others):,} others, of “{examples.folders[1]}”."
+        basis = (
+            f"{what} and measured on {plural(len(others), 'other')}, of “{examples.folders[1]}”."
+        )
         return FitResult(model, testing, *model.label(others), basis)
     basis = f"{what} and cross-validated in {folds.max() + 1} folds, with each spot kept whole."
     return FitResult(model, tested, predicted, held_out_confidence(top, right, result.folds), basis)
@@ -96,7 +100,7 @@ def fine_tune(
     )
     basis = (
         f"{backbone.name}, fine-tuned on {len(training.photos):,} photos, stopped and calibrated "
-        f"on {len(stopping.photos):,}, and measured on {len(tested.photos):,} others."
+        f"on {len(stopping.photos):,}, and measured on {plural(len(tested.photos), 'other')}."
     )
     predicted, confidence = model.label(tuning.vectors(tested.photos))
     return FitResult(model, tested, predicted, confidence, basis, [report_parts.epochs(history)])
