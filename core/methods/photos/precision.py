@@ -58,6 +58,7 @@ def int8(weight: Any, bias: Any) -> Dense:
 
 def first_supported(*wanted: Precision) -> Precision:
     """Choose the first that this processor has instructions for, or else float32."""
-    x86 = _X86 and not GPU
-    supported = {int8: x86, bfloat16: x86 and torch.cpu.get_capabilities().get("avx512_bf16")}
-    return next((precision for precision in wanted if supported[precision]), float32)
+    if GPU or not _X86:
+        return float32
+    has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
+    return next((one for one in wanted if one is not bfloat16 or has_bfloat16), float32)
