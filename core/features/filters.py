@@ -3,19 +3,65 @@
 import numpy as np
 
 from ..arrays import Floats
-from ..jit import kernel
+from ..jit import inlined, kernel
+from ..lanes import LANES, Lanes, every, full, load, store, where, widened
 
 
 def window_mean(values: Floats, window: int) -> Floats:
-    """The mean of the pixels with data, and NaN where the middle one has none."""
-    taps, gaps = np.ones(window, np.float32), np.isnan(values)
-    if not gaps.any():
-        out = window_sum(values, taps)
-        out /= np.float32(window * window)
-        return out
-    counts = window_sum((~gaps).astype(np.float32), taps)
-    counts[gaps] = np.nan
-    return window_sum(np.where(gaps, np.float32(0), values), taps) / counts
+    """Average the pixels with data. Where the middle one has none, the mean is NaN."""
+    wide = widened(values, fill=np.nan)
+    out = np.empty_like(wide)
+    _window_means(wide, window // 2, out)
+    return np.ascontiguousarray(out[:, : values.shape[1]])
+
+
+@kernel
+def _window_means(values: Floats, radius: int, out: Floats) -> None:
+    height, width = values.shape
+    side, last = 2 * radius + 1, width - LANES
+    sums = np.zeros(width + 2 * radius, np.float32)
+    counts = np.zeros_like(sums)
+    for row in range(height):
+        is_whole = True
+        for first in range(0, width, LANES):
+            col = min(first, last)
+            total, count = full(np.nan), full(side)
+            if radius <= row < height - radius:
+                total = load(values, (row, col))
+                for step in range(1, radius + 1):
+                    total += load(values, (row - step, col)) + load(values, (row + step, col))
+            if not every(total == total):
+                total, count = _known_down(values, row, col, radius)
+                is_whole = False
+            store(sums, (radius + col,), total)
+            store(counts, (radius + col,), count)
+        for first in range(0, width, LANES):
+            col = min(first, last)
+            is_inner = is_whole and radius <= col <= last - radius
+            count = full(side * side) if is_inner else _across(counts, radius + col, radius)
+            mean, own = _across(sums, radius + col, radius) / count, load(values, (row, col))
+            store(out, (row, col), where(own == own, mean, own))
+
+
+@inlined
+def _known_down(values: Floats, row: int, col: int, radius: int) -> tuple[Lanes, Lanes]:
+    """Sum and count the values above and below that are not NaN."""
+    zero, one, own = full(0), full(1), load(values, (row, col))
+    total, count = where(own == own, own, zero), where(own == own, one, zero)
+    for step in range(1, radius + 1):
+        above = load(values, (row - step, col)) if row >= step else full(np.nan)
+        below = load(values, (row + step, col)) if row + step < len(values) else full(np.nan)
+        total += where(above == above, above, zero) + where(below == below, below, zero)
+        count += where(above == above, one, zero) + where(below == below, one, zero)
+    return total, count
+
+
+@inlined
+def _across(line: Floats, col: int, radius: int) -> Lanes:
+    total = load(line, (col,))
+    for step in range(1, radius + 1):
+        total += load(line, (col - step,)) + load(line, (col + step,))
+    return total
 
 
 @kernel

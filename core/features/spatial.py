@@ -39,7 +39,8 @@ class Deviation(_Windowed):
 
     def compute(self, layers: Sequence[Floats], steps: Array) -> Iterator[Floats]:
         mean, squares = (window_mean(values, self.window) for values in (layers[0], layers[0] ** 2))
-        yield np.sqrt(np.maximum(squares - mean * mean, 0))
+        squares -= np.square(mean, out=mean)
+        yield np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
 
 
 @dataclass(frozen=True)

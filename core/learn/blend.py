@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Bytes, Floats, interleave_groups
 from ..jit import inlined, kernel
+from ..lanes import LANES, Lanes, full, load, multiply_add, store, where, widened
 from .forests import Options, fit_extra_trees
 from .predictor import TrainingSet, require, require_floats
 from .stored import stored
@@ -16,7 +17,6 @@ from .trees import Trees
 
 _OWN_OPTIONS = ("n_components", "gamma", "C", "kernel_share")
 _MOST_ROWS = 8000  # for the regression, which has few weights
-_CHUNK = 128
 
 
 @stored("kernel regression")
@@ -45,13 +45,14 @@ class KernelRegression:
         require_floats(self.bias, classes)
 
     def predict_proba(self, bins: Bytes) -> Floats:
-        bins = np.ascontiguousarray(bins)
-        shares = _weighted_likeness(bins, self.means, self.scales, self.landmarks, self.weights)
-        shares += self.bias[:, None]
-        shares -= shares.max(axis=0)
-        np.exp(np.maximum(shares, -50, out=shares), out=shares)  # no slow subnormal numbers
-        shares /= shares.sum(axis=0)
-        return shares
+        shares = np.zeros((len(self.bias), bins.shape[1]), np.float32)
+        return self.mixed_into(shares, bins, 1.0)
+
+    def mixed_into(self, others: Floats, bins: Bytes, share: float) -> Floats:
+        """Average its probabilities with `others`, which it may overwrite."""
+        out, scaling = widened(others), (self.means, self.scales)
+        _mix(widened(bins), *scaling, self.landmarks, self.weights, self.bias, float(share), out)
+        return np.ascontiguousarray(out[:, : bins.shape[1]])
 
 
 @stored("blend")
@@ -70,11 +71,7 @@ class Blend:
         self.regression.check(features, classes)
 
     def predict_proba(self, bins: Bytes) -> Floats:
-        first, second = self.trees.predict_proba(bins), self.regression.predict_proba(bins)
-        first *= np.float32(1 - self.share)
-        second *= np.float32(self.share)
-        first += second
-        return first
+        return self.regression.mixed_into(self.trees.predict_proba(bins), bins, self.share)
 
 
 def fit_blend(training: TrainingSet, options: Options) -> Blend:
@@ -86,6 +83,7 @@ def fit_blend(training: TrainingSet, options: Options) -> Blend:
 
 
 def _fit_regression(training: TrainingSet, options: Options) -> KernelRegression:
+    from scipy.spatial.distance import cdist
     from sklearn.linear_model import LogisticRegression
 
     # Each class in turn gives a row, so rare ones are among the landmarks and are not thinned.
@@ -100,12 +98,11 @@ def _fit_regression(training: TrainingSet, options: Options) -> KernelRegression
     means = known.mean(axis=1).filled(0).astype(np.float32)
     spreads = np.maximum(known.std(axis=1).filled(1), 1)
     scales = (np.sqrt(options["gamma"] / 8 / len(means)) / spreads).astype(np.float32)
-    bins, count = np.ascontiguousarray(some.bins), options["n_components"]
-    first = bins[:, :count].T
-    landmarks = np.ascontiguousarray(np.where(first, (first - means) * scales, 0), np.float32)
+    scaled = np.where(some.bins.T, (some.bins.T - means) * scales, 0).astype(np.float32)
+    count = options["n_components"]
+    landmarks = np.ascontiguousarray(scaled[:count])
 
-    identity = np.eye(len(landmarks), dtype=np.float32)
-    likeness = _weighted_likeness(bins, means, scales, landmarks, identity).T.astype(float)
+    likeness = (1 + cdist(scaled, landmarks, "sqeuclidean")) ** -8
     values, vectors = np.linalg.eigh(likeness[:count])
     whitening = vectors / np.sqrt(np.maximum(values, 1e-4))
     fitted = LogisticRegression(C=options["C"], tol=1e-3, max_iter=500)
@@ -120,54 +117,67 @@ def _fit_regression(training: TrainingSet, options: Options) -> KernelRegression
 
 
 @kernel
-def _weighted_likeness(
-    bins: Bytes, means: Floats, scales: Floats, landmarks: Floats, weights: Floats
-) -> Floats:
-    """A matrix product would round differently for tiles of different shapes."""
+def _mix(
+    bins: Bytes,
+    means: Floats,
+    scales: Floats,
+    landmarks: Floats,
+    weights: Floats,
+    bias: Floats,
+    share: float,
+    out: Floats,
+) -> None:
+    """Predict run by run. A matrix product would round differently for different tiles."""
     features, pixels = bins.shape
-    out = np.empty((len(weights), pixels), np.float32)
-    padded = -(-features // 4) * 4
-    values, factors = np.zeros((padded, _CHUNK), np.float32), np.zeros(padded, np.float32)
-    lengths, near = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.float32)
-    sums, own_lengths = np.empty((len(weights), _CHUNK), np.float32), (landmarks**2).sum(axis=1)
-    one = np.float32(1)
-    for first in range(0, pixels, _CHUNK):
-        size = min(_CHUNK, pixels - first)
-        lengths[:], sums[:] = one, 0
+    factors, own_lengths = np.float32(-2) * landmarks, (landmarks * landmarks).sum(axis=1)
+    values = np.empty((features, LANES), np.float32)
+    likeness = np.empty((len(landmarks), LANES), np.float32)
+    scores = np.empty((len(bias), LANES), np.float32)
+    last_run = out[:, pixels - LANES :].copy()  # the run before it may overwrite a part
+    for first in range(0, pixels, LANES):
+        col, length = min(first, pixels - LANES), full(1)
         for feature in range(features):
-            row, mean, scale = bins[feature, first:], means[feature], scales[feature]
-            for i in range(size):
-                value = (np.float32(row[i]) - mean) * scale if row[i] else np.float32(0)
-                values[feature, i] = value
-                lengths[i] += value * value
-        for landmark in range(len(landmarks)):
+            own = load(bins, (feature, col))
+            value = where(own == full(0), own, (own - full(means[feature])) * full(scales[feature]))
+            store(values, (feature, 0), value)
+            length = multiply_add(value, value, length)
+        for one in range(0, len(landmarks), 2):  # two at a time keep the processor busy
+            two = min(one + 1, len(landmarks) - 1)
+            to_one, to_two = length + full(own_lengths[one]), length + full(own_lengths[two])
             for feature in range(features):
-                factors[feature] = -2 * landmarks[landmark, feature]
-            for i in range(size):
-                near[i] = lengths[i] + own_lengths[landmark]
-            _add_products(near, values, factors, size)
-            for i in range(size):
-                likeness = one / near[i]
-                likeness *= likeness
-                likeness *= likeness
-                near[i] = likeness * likeness
-            for label in range(len(weights)):
-                weight = weights[label, landmark]
-                for i in range(size):
-                    sums[label, i] += weight * near[i]
-        for label in range(len(weights)):
-            target = out[label, first:]
-            for i in range(size):
-                target[i] = sums[label, i]
-    return out
+                value = load(values, (feature, 0))
+                to_one = multiply_add(full(factors[one, feature]), value, to_one)
+                to_two = multiply_add(full(factors[two, feature]), value, to_two)
+            store(likeness, (one, 0), _eighth_power(full(1) / to_one))
+            store(likeness, (two, 0), _eighth_power(full(1) / to_two))
+        top, total = full(-np.inf), full(0)
+        for label in range(len(bias)):
+            score = full(bias[label])
+            for one in range(len(landmarks)):
+                score = multiply_add(full(weights[label, one]), load(likeness, (one, 0)), score)
+            store(scores, (label, 0), score)
+            top = max(score, top)
+        for label in range(len(bias)):
+            odds = _exp(load(scores, (label, 0)) - top)
+            store(scores, (label, 0), odds)
+            total += odds
+        for label in range(len(bias)):
+            other = load(out, (label, col)) if col == first else load(last_run, (label, 0))
+            own = load(scores, (label, 0)) * (full(share) / total)
+            store(out, (label, col), multiply_add(other, full(1 - share), own))
 
 
 @inlined
-def _add_products(target: Floats, values: Floats, factors: Floats, size: int) -> None:
-    """Four rows at a time, because the speed is bound by stores."""
-    for row in range(0, len(factors), 4):
-        a, b, c, d = factors[row], factors[row + 1], factors[row + 2], factors[row + 3]
-        for i in range(size):
-            target[i] += (a * values[row, i] + b * values[row + 1, i]) + (
-                c * values[row + 2, i] + d * values[row + 3, i]
-            )
+def _eighth_power(values: Lanes) -> Lanes:
+    squares = values * values
+    fourths = squares * squares
+    return fourths * fourths
+
+
+@inlined
+def _exp(values: Lanes) -> Lanes:
+    """Raise e to powers up to 0, as the 64th power of a short Taylor series."""
+    small, series = max(values, full(-50)) * full(1 / 64), full(1 / 120)  # no subnormal numbers
+    for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        series = multiply_add(series, small, full(coefficient))
+    return _eighth_power(_eighth_power(series))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bytes, Floats, Indices
+from ..jit import kernel
 from ..objects.details import line_contrast, smooth_within_edges
 from .bins import Bins
 from .kernel import BINS
@@ -59,12 +60,29 @@ class Details:
         All have the shape (layers, rows, columns, images), with zeros where there is no data.
         """
         sums = smooth_within_edges(probabilities, look_up(self.levels, guides), radius)
-        total = np.zeros_like(sums[0])
-        for own in sums:  # NumPy's own order of addition depends on the shape
-            total += own
-        total *= np.float32(self.gain)
-        middles = probabilities[:, radius:-radius, radius:-radius]
-        for label, line in enumerate(line_contrast(by_pixel, radius)):
-            excess = np.maximum(line - np.float32(self.least_contrast), 0)
-            sums[label] += excess * (middles[label] > _POSSIBLE) * total
+        lines = line_contrast(by_pixel, radius, self.least_contrast)
+        rows = [own.reshape(*own.shape[:2], -1) for own in (sums, lines, probabilities)]
+        least, gain = np.float32(self.least_contrast), np.float32(self.gain)
+        _add_lines(rows[0], rows[1], np.ascontiguousarray(rows[2]), least, gain)
         return sums
+
+
+@kernel
+def _add_lines(
+    sums: Floats, lines: Floats, probabilities: Floats, least: np.float32, gain: np.float32
+) -> None:
+    """Raise the `sums` of each class on its lines. `probabilities` have a rim all round."""
+    classes, height, width = sums.shape
+    down, across = (probabilities.shape[1] - height) // 2, (probabilities.shape[2] - width) // 2
+    total, possible = np.empty(width, np.float32), np.float32(_POSSIBLE)
+    for row in range(height):
+        total[:] = 0
+        for label in range(classes):
+            for col in range(width):
+                total[col] += sums[label, row, col]
+        for label in range(classes):
+            own, line = sums[label, row], lines[label, row]
+            middle = probabilities[label, row + down, across:]
+            for col in range(width):
+                excess = (line[col] - least) * np.float32(middle[col] > possible)
+                own[col] += excess * (total[col] * gain)

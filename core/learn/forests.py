@@ -1,7 +1,10 @@
 """Grow trees with each library."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from ..arrays import Array
 from . import exports
@@ -9,6 +12,8 @@ from .predictor import TrainingSet
 from .trees import Trees
 
 type Options = Mapping[str, Any]
+
+_SHARE_STEP = 1 / 16
 
 
 def fit_lightgbm(training: TrainingSet, options: Options) -> Trees:
@@ -30,7 +35,14 @@ def fit_extra_trees(training: TrainingSet, options: Options) -> Trees:
 
     forest = ExtraTreesClassifier(**options, random_state=training.seed)
     forest.fit(training.rows, training.compact, training.weights)
-    return exports.from_forest(forest, training.present, training.classes)
+    return _coarsened(exports.from_forest(forest, training.present, training.classes))
+
+
+def _coarsened(forest: Trees) -> Trees:
+    """Round the leaves' class shares. Each bit of them costs time, and the errors average out."""
+    leaves, step = forest.leaves.copy(), round(_SHARE_STEP / forest.unit)
+    leaves[:, 2] = np.rint(leaves[:, 2] / step) * step
+    return replace(forest, leaves=leaves[leaves[:, 2] > 0])
 
 
 def fit_xgboost(training: TrainingSet, options: Options) -> Trees:

@@ -4,14 +4,16 @@ Arrays have the shape (layers, rows, columns, images), so that a tile of the map
 around many samples take the same steps. Results are smaller by the radius on each side.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Floats, Indices
-from ..jit import inlined, kernel
+from ..jit import kernel
+from ..lanes import LANES, every, full, load, multiply_add, store, widened
 from .smoothing import taps
 
 _DIRECTIONS = 8
-_CHUNK = 256  # pixels whose sums stay in the processor's first cache
 
 
 def smooth_within_edges(probabilities: Floats, guides: Floats, radius: int) -> Floats:
@@ -22,34 +24,36 @@ def smooth_within_edges(probabilities: Floats, guides: Floats, radius: int) -> F
     rows, cols = np.mgrid[: 2 * radius + 1, : 2 * radius + 1]
     disc = np.hypot(rows - radius, cols - radius) < radius
     weights, images = np.outer(taps(radius), taps(radius))[disc], probabilities.shape[-1]
-    sums = _inner(probabilities, radius)
     shifts = np.c_[rows[disc], cols[disc] * images]
-    _bilateral(_rows(probabilities), _rows(guides), shifts, weights, _rows(sums))
-    return sums
+    return _filtered(_bilateral, [probabilities, guides], radius, shifts, weights)
 
 
-def line_contrast(probabilities: Floats, radius: int) -> Floats:
+def line_contrast(probabilities: Floats, radius: int, least: float = -1) -> Floats:
     """Measure how much likelier a class is along a line through a pixel than in its square.
 
-    It is never more than the pixel itself shows. Pixels without data must hold zeros.
+    It is never more than the pixel itself shows, nor less than `least`. Pixels without data must
+    hold zeros.
     """
     angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS
     steps = np.c_[np.sin(angles), np.cos(angles)]
     steps /= np.abs(steps).max(axis=1, keepdims=True)
     lines = np.rint(steps[:, None] * np.arange(-radius, radius + 1)[:, None]).astype(np.int64)
-    images, contrast = probabilities.shape[-1], _inner(probabilities, radius)
-    _contrast(_rows(probabilities), (lines + radius) * [1, images], images, _rows(contrast))
-    return contrast
+    images = probabilities.shape[-1]
+    shifts = (lines + radius) * [1, images]
+    return _filtered(_contrast, [probabilities], radius, shifts, images, float(least))
 
 
-def _inner(values: Floats, radius: int) -> Floats:
-    layers, rows, cols, images = values.shape
-    return np.empty((layers, rows - 2 * radius, cols - 2 * radius, images), np.float32)
-
-
-def _rows(values: Floats) -> Floats:
-    layers, rows, cols, images = values.shape
-    return np.ascontiguousarray(values).reshape(layers, rows, cols * images)
+def _filtered(
+    function: Callable[..., None], inputs: list[Floats], radius: int, *settings: object
+) -> Floats:
+    """Run a kernel on rows in which the images' pixels take turns."""
+    layers, rows, cols, images = inputs[0].shape
+    rim = 2 * radius * images
+    wide = [widened(own.reshape(len(own), rows, cols * images), rim) for own in inputs]
+    out = np.empty((layers, rows - 2 * radius, wide[0].shape[-1] - rim), np.float32)
+    function(*wide, *settings, out)
+    inner = np.ascontiguousarray(out[..., : cols * images - rim])
+    return inner.reshape(layers, rows - 2 * radius, cols - 2 * radius, images)
 
 
 @kernel
@@ -58,68 +62,55 @@ def _bilateral(
 ) -> None:
     classes, height, width = out.shape
     down, across = shifts[len(shifts) // 2]
-    sums, likeness = np.empty((classes, _CHUNK), np.float32), np.empty(_CHUNK, np.float32)
-    for first in range(0, width, _CHUNK):
-        size = min(_CHUNK, width - first)
-        for row in range(height):
-            sums[:] = 0
+    likeness = np.empty((len(weights), LANES), np.float32)
+    for row in range(height):
+        for first in range(0, width, LANES):
+            col = min(first, width - LANES)
             for tap in range(len(weights)):
-                other_row, other_col = row + shifts[tap, 0], first + shifts[tap, 1]
-                likeness[:] = 1
+                apart = full(1)
                 for guide in range(len(guides)):
-                    here = guides[guide, row + down, first + across :]
-                    there = guides[guide, other_row, other_col:]
-                    for i in range(size):
-                        likeness[i] += (here[i] - there[i]) * (here[i] - there[i])
-                weight = weights[tap]
-                for i in range(size):
-                    likeness[i] = weight / (likeness[i] * likeness[i])
-                for label in range(classes):
-                    own, source = sums[label], values[label, other_row, other_col:]
-                    for i in range(size):
-                        own[i] += likeness[i] * source[i]
+                    there = load(guides, (guide, row + shifts[tap, 0], col + shifts[tap, 1]))
+                    step = load(guides, (guide, row + down, col + across)) - there
+                    apart = multiply_add(step, step, apart)
+                store(likeness, (tap, 0), full(weights[tap]) / (apart * apart))
             for label in range(classes):
-                own, target = sums[label], out[label, row, first:]
-                for i in range(size):
-                    target[i] = own[i]
+                total = full(0)
+                for tap in range(len(weights)):
+                    there = load(values, (label, row + shifts[tap, 0], col + shifts[tap, 1]))
+                    total = multiply_add(load(likeness, (tap, 0)), there, total)
+                store(out, (label, row, col), total)
 
 
 @kernel
-def _contrast(values: Floats, lines: Indices, step: int, out: Floats) -> None:
+def _contrast(values: Floats, lines: Indices, step: int, least: float, out: Floats) -> None:
     classes, height, width = out.shape
-    side = lines.shape[1]
+    side, wide = lines.shape[1], values.shape[2]
     down, across = lines[0, side // 2]
-    columns, squares = np.empty(values.shape[2], np.float32), np.empty((classes, width), np.float32)
-    along, best = np.empty(width, np.float32), np.empty(width, np.float32)
-    total, length = np.empty(width, np.float32), np.float32(side)
+    columns, squares = np.empty((classes, wide), np.float32), np.empty((classes, LANES), np.float32)
     for row in range(height):
-        squares[:], total[:] = 0, np.float32(1e-20)
         for label in range(classes):
-            columns[:] = 0
-            for shift in range(side):
-                _add(columns, values[label, row + shift])
-            for shift in range(side):
-                _add(squares[label], columns[shift * step :])
-            _add(total, squares[label])
-        for label in range(classes):
-            best[:] = 0
-            for line in range(len(lines)):
-                along[:] = 0
-                for at in range(side):
-                    _add(along, values[label, row + lines[line, at, 0], lines[line, at, 1] :])
-                for i in range(width):
-                    best[i] = along[i] if along[i] > best[i] else best[i]
-            own, around, target = (
-                values[label, row + down, across:],
-                squares[label],
-                out[label, row],
-            )
-            for i in range(width):
-                mean = best[i] / length
-                target[i] = (mean if mean < own[i] else own[i]) - around[i] / total[i]
-
-
-@inlined
-def _add(target: Floats, source: Floats) -> None:
-    for i in range(len(target)):
-        target[i] += source[i]
+            for first in range(0, wide, LANES):
+                col, column = min(first, wide - LANES), full(0)
+                for shift in range(side):
+                    column += load(values, (label, row + shift, col))
+                store(columns, (label, col), column)
+        for first in range(0, width, LANES):
+            col, total = min(first, width - LANES), full(1e-20)
+            for label in range(classes):
+                square = full(0)
+                for shift in range(side):
+                    square += load(columns, (label, col + shift * step))
+                store(squares, (label, 0), square)
+                total += square
+            for label in range(classes):
+                own = load(values, (label, row + down, col + across))
+                around, best = load(squares, (label, 0)) / total, full(0)
+                if not every(own - around <= full(least)):  # else no line could matter
+                    for line in range(len(lines)):
+                        along = full(0)
+                        for at in range(side):
+                            there = label, row + lines[line, at, 0], col + lines[line, at, 1]
+                            along += load(values, there)
+                        best = max(along, best)
+                contrast = min(best / full(side), own) - around
+                store(out, (label, row, col), max(contrast, full(least)))
