@@ -81,7 +81,7 @@ def _compile_the_rest() -> None:
     labels = np.arange(4) % 2
     training = TrainingSet(np.array([labels + 1] * 2, np.uint8), labels, np.arange(4), 2, 0)
     for name in ("SVM", "Neural network"):
-        Learner(name).fit(training)
+        Learner(name).fit(training).predict_proba(training.bins)
     grow_forest(training, {"class_weight": "balanced"})
     grow_extra_trees(training, {})
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Any
 
-from .catalogue import CATALOGUE
+from .catalogue import CATALOGUE, Algorithm
 
 _FIRST = ("jobs.assessing", "jobs.regional", "learn.blend", "learn.extra_trees", "learn.logistic")
 _ON_DEMAND = (
@@ -33,6 +33,14 @@ def warming_steps() -> Iterator[object]:
         yield import_module(f".{name}", __package__)
     yield from _load_kernels()
     yield import_module(".parallel", __package__).single_threaded()
+
+
+def preload(algorithm: Algorithm) -> None:
+    """Import what one algorithm needs, in a process that runs nothing else."""
+    if algorithm.module:
+        import_module(f".jobs.{algorithm.module}", __package__)
+    if algorithm.id in ("train", "fusemaps"):  # which use it by default
+        _import_lightgbm()
 
 
 def imported_kernels() -> list[Any]:

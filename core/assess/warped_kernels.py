@@ -7,16 +7,17 @@ from ..jit import kernel
 
 
 @kernel
-def confine(positions: Array, size: int) -> tuple[float, float]:
-    """Bring those far beyond the edge, or nowhere, to just beyond it. Gives their range."""
+def confine(positions: Array, size: int) -> tuple[int, int]:
+    """Bring those far beyond the edge, or nowhere, to just beyond it. Give their pixels' range."""
     first, last = -0.5, size + 0.5
-    low, high = last, first
+    low, high = np.int32(size), np.int32(-1)
     for index in range(len(positions)):
         at = positions[index]
         at = at if at > first else first
         positions[index] = at = at if at < last else last
-        low, high = (at if at < low else low), (at if at > high else high)
-    return low, high
+        pixel = np.int32(np.floor(at))
+        low, high = min(low, pixel), max(high, pixel)
+    return int(low), int(high)
 
 
 @kernel

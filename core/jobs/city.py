@@ -19,7 +19,7 @@ from ..raster.globe import layer_bounds, require_linked
 from ..raster.grid import describe_extent, parse_crs
 from ..raster.region import covering
 from ..raster.source import NotRasterError
-from ..text import items
+from ..text import items, plural
 from ..vector.layer import Vectors, repaired, single_parts
 from ..vector.osm import read_osm
 from ..vector.overlay import common_ground
@@ -130,7 +130,8 @@ def _add_places(
     ]:
         city.add_places(one, tags.categories(one, rules))
     job.feedback.info(
-        f"There are {len(city.buildings):,} buildings and {len(city.places):,} points of interest."
+        f"Found {plural(len(city.buildings), 'building')} and "
+        f"{plural(len(city.places), 'point of interest', 'points of interest')}."
     )
 
 
@@ -202,7 +203,7 @@ def cut_city(
         )
     others = "; ".join(f"{count:,} {reason}" for reason, count in fate.items())
     feedback.info(
-        f"Cut {len(blocks):,} parcels of {shapely.area(blocks).sum() / 1e4:,.0f} ha in all."
+        f"Cut {plural(len(blocks), 'parcel')} of {shapely.area(blocks).sum() / 1e4:,.0f} ha in all."
         + (f" Other pieces: {others}." if others else "")
     )
     return blocks

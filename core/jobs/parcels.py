@@ -33,6 +33,7 @@ from ..methods.parcels.method import PRESETS, Prediction, Preset, fit_parcels, p
 from ..raster.grid import Grid
 from ..raster.region import choose_grid, require_overlap
 from ..tables.writing import write_tables
+from ..text import plural
 from ..vector.classed import usable_polygons, write_classed
 from ..vector.classes import Classes, link, read_classes
 from ..vector.layer import Vectors
@@ -112,17 +113,17 @@ def _training(
     log_dropped(job, vectors, samples)
     if patches := np.count_nonzero(~training.labels.whole):
         job.feedback.info(
-            f"In {patches:,} parcels the samples cover too little to label the parcel. They "
-            "teach the model about their own ground."
+            f"Too little is labelled to give a class to {plural(patches, 'parcel')}. The samples "
+            "there teach the model about their own ground."
         )
     return replace(training, labels=replace(training.labels, samples=samples))
 
 
 def _forget(job: Job[Parameters], samples: Vectors, blocks: _Blocks) -> None:
     if count := blocks.city.forget(shapes_on(samples, blocks.grid)):
+        things = plural(count, "building or point of interest", "buildings or points of interest")
         job.feedback.info(
-            f"{count:,} buildings or points of interest are themselves samples of "
-            f"“{samples.name}”, so their tags are not used."
+            f"“{samples.name}” has {things} among its samples: their tags are not used."
         )
 
 
@@ -301,7 +302,7 @@ def _within(job: Job[Parameters], given: Vectors, city: City) -> Vectors:
         )
     if not kept.all():
         job.feedback.info(
-            f"{(~kept).sum():,} parcels lie outside MASK or EXTENT, and are left out."
+            f"Left out: {plural(int((~kept).sum()), 'parcel')} outside MASK or EXTENT."
         )
     return given.take(kept)
 

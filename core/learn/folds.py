@@ -57,13 +57,13 @@ def spatial_folds(
     groups = np.unique(groups, return_inverse=True)[1]
     centres = np.c_[*(np.bincount(groups, axis) / np.bincount(groups) for axis in places.T)]
     probes = rng.permutation(len(places))[:_MOST]
-    target = KDTree(places).query(area[rng.permutation(len(area))[:_MOST]])[0]
+    target = _tree(places).query(area[rng.permutation(len(area))[:_MOST]])[0]
     target = np.quantile(target, _QUANTILES)
 
     def mismatch(folds: Folds) -> float:
         tested = folds.of[probes]
         distances = [
-            KDTree(places[folds.of != fold]).query(places[probes[tested == fold]])[0]
+            _tree(places[folds.of != fold]).query(places[probes[tested == fold]])[0]
             for fold in folds.scored
         ]
         gap = np.abs(np.quantile(np.concatenate(distances), _QUANTILES) - target).mean()
@@ -81,6 +81,11 @@ def spatial_folds(
             if (score := mismatch(candidate)) < 0.9 * least:  # larger blocks must clearly help
                 best, least = candidate, score
     return best
+
+
+def _tree(places: Floats) -> KDTree:
+    """Build the kind that is quickest to build, as each is asked only once."""
+    return KDTree(places, balanced_tree=False, compact_nodes=False)
 
 
 def stranded_classes(folds: Folds, labels: Labels) -> Indices:

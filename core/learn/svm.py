@@ -1,22 +1,23 @@
-"""A support vector machine with an RBF kernel, predicted as two matrix products."""
+"""A support vector machine with an RBF kernel."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats, interleave_groups
-from . import smo
+from . import rbf, smo
 from .forests import Options
 from .kernel import BINS
 from .predictor import TrainingSet, look_up, require, require_floats
 from .stored import stored
 
 MAX_ROWS = 10_000  # training time grows with their square
-_CACHED_VALUES = 65_536
+_CHUNK = 2048  # pixels whose decisions stay in the processor's cache
 _STEEPNESS = 2.0  # log odds at the margin
 
 
@@ -64,29 +65,24 @@ class Svm:
         require_floats(self.weights, pairs, len(self.vectors))
         require_floats(self.intercepts, pairs)
 
+    @cached_property
+    def _terms(self) -> tuple[Floats, Array, Array, Floats]:
+        """The vectors, and their weights as lists: each has a say in only a few pairs."""
+        vectors, (owners, pairs) = rbf.padded(self.vectors), np.nonzero(self.weights.T)
+        starts = np.searchsorted(owners, np.arange(len(vectors) + 1))
+        return vectors, starts, np.ascontiguousarray(pairs), self.weights[pairs, owners]
+
     def decisions(self, bins: Bytes) -> Floats:
         """Of shape (pairs, pixels). Positive speaks for the first class of a pair."""
-        pixels = _as_pixels(look_up(self.levels, bins))
-        out = np.zeros((len(pixels), len(self.weights)), np.float32)
-        for first in range(0, len(self.vectors), 256):  # blocks that stay in the cache
-            vectors = np.ascontiguousarray(self.vectors[first : first + 256].T)
-            weights = np.ascontiguousarray(self.weights[:, first : first + 256].T)
-            for start in range(0, len(pixels), _CACHED_VALUES // 256):
-                part = slice(start, start + _CACHED_VALUES // 256)
-                out[part] += _closeness(pixels[part], vectors) @ weights
-        return out.T + self.intercepts[:, None]
+        bins, levels = np.array(bins, order="C"), np.array(self.levels, order="C")
+        return rbf.decisions(bins, levels, *self._terms, self.intercepts.copy())
 
     def predict_proba(self, bins: Bytes) -> Floats:
-        """Each pair's odds, coupled as by Price and others (1995)."""
         out = np.zeros((self.classes, bins.shape[1]), np.float32)
-        for first in range(0, bins.shape[1], 8192):
-            part = slice(first, first + 8192)
+        for first in range(0, bins.shape[1], _CHUNK):
+            part = slice(first, first + _CHUNK)
             odds = np.exp((_STEEPNESS * self.decisions(bins[:, part])).clip(-20, 20))
-            against = np.ones((len(self.present), odds.shape[1]), np.float32)
-            for (a, b), pair in zip(combinations(range(len(against)), 2), odds, strict=True):
-                against[a] += 1 / pair
-                against[b] += pair
-            out[self.present, part] = 1 / against / (1 / against).sum(axis=0)
+            out[self.present, part] = rbf.coupled(odds, len(self.present))
         return out
 
 
@@ -104,9 +100,8 @@ def fit_svm(training: TrainingSet, options: Options) -> Svm:
         machine = SVC(**settings).fit(scores.T, training.compact)
         return Svm.export(machine, gamma, levels, present, classes)
     vectors = _as_vectors(scores.T, gamma)
-    gram = _closeness(_as_pixels(scores), vectors.T)
     starts = np.r_[np.searchsorted(training.labels, present), len(kept)]
-    weights, intercepts = smo.fit_pairs(gram, starts, float(options["C"]))
+    weights, intercepts = smo.fit_pairs(_gram(scores, vectors), starts, float(options["C"]))
     used = weights.any(axis=0)
     weights = weights.compress(used, axis=1)
     return Svm(levels, vectors[used], weights, intercepts, present.astype(np.int64), classes)
@@ -124,12 +119,8 @@ def _as_vectors(rows: Array, gamma: float) -> Floats:
     return np.ascontiguousarray(-gamma * terms, np.float32)
 
 
-def _as_pixels(scores: Floats) -> Floats:
+def _gram(scores: Floats, vectors: Floats) -> Floats:
+    """Compute the kernel between all samples."""
     lengths = np.einsum("fp,fp->p", scores, scores)
-    return np.ascontiguousarray(np.vstack([scores, lengths, np.ones_like(lengths)]).T)
-
-
-def _closeness(pixels: Floats, vectors: Floats) -> Floats:
-    """Compute the kernel between rows of pixels and columns of vectors."""
-    exponents = pixels @ vectors
+    exponents = vectors @ np.vstack([scores, lengths, np.ones_like(lengths)])
     return np.exp(np.maximum(exponents, -40, out=exponents), out=exponents)  # no subnormals

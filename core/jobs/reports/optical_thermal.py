@@ -21,7 +21,10 @@ def verdict_notes(job: Job[Parameters], verdict: Verdict | None) -> list[str]:
         f"the thermal image (“{verdict.rival}”) with {verdict.without:.1%}."
     )
     if verdict.repeats > 1:
-        figures += " " + f"Both are means of {verdict.repeats} cross-validations."
+        figures += " " + (
+            f"Both are means of {verdict.repeats} cross-validations with different folds, so they "
+            "differ from the other figures, which are of the first."
+        )
     if not verdict.is_clear:
         return ["The thermal image brings no clear gain here. " + figures]
     job.feedback.info(f"The thermal image brings a clear gain. {figures}")

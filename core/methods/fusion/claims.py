@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Bytes, Floats, Indices, Labels, group_weights
+from ...arrays import Array, Bytes, Floats, Indices, Labels, group_weights, translated
 from ...jit import kernel
 from ...learn.kernel import BINS
 from ...learn.learners import Learner
@@ -27,6 +27,7 @@ _LEAST_WEIGHT = 0.2
 _TRUST = 4  # samples: what a legend's word is worth against the samples on a code
 _USUAL_ACCURACY = 0.75
 _FINER = 1.5
+_CHUNK = 1024
 
 
 class Meaning(NamedTuple):
@@ -79,7 +80,7 @@ class WithClaims:
         claimed = np.zeros(codes.shape[1], bool)
         for weights, own in zip(self.weights, codes, strict=True):
             if weights.any():
-                claimed |= (weights > 0).take(own)
+                claimed |= translated(own, (weights > 0).tobytes().ljust(256, b"\0")).view(bool)
         at, flat = np.flatnonzero(claimed), np.ascontiguousarray(shares.reshape(len(shares), -1))
         _restrain(flat, self.agreed(codes), self.allowed)
         weight, chances = self._strongest(codes[:, at])
@@ -170,30 +171,48 @@ def _tested(meaning: Meaning, counts: Array) -> tuple[Array, Array, Array, float
 
 @kernel
 def _agreed(codes: Bytes, classes: Array, order: Array) -> Array:
-    out = np.empty(codes.shape[1], np.int16)
-    for pixel in range(len(out)):
-        first, same, speaking = -1, 0, 0
+    out = np.full(codes.shape[1], -1, np.int16)
+    labels, counts = np.empty(_CHUNK, np.int16), np.empty((2, _CHUNK), np.int16)
+    for start in range(0, len(out), _CHUNK):
+        firsts, counts[:] = out[start : start + _CHUNK], 0
         for own in order:
-            label = classes[own, codes[own, pixel]]
-            if label >= 0:
-                first = label if first < 0 else first
-                same += label == first
-                speaking += 1
-        out[pixel] = first if same > 1 and 2 * same > speaking else -1
+            table, row = classes[own], codes[own, start:]
+            for i in range(len(firsts)):
+                labels[i] = table[row[i]]
+            for i in range(len(firsts)):
+                label, first = labels[i], firsts[i]
+                firsts[i] = first = label if first < 0 else first
+                counts[0, i] += np.int16((label >= 0) & (label == first))
+                counts[1, i] += np.int16(label >= 0)
+        for i in range(len(firsts)):
+            same, speaking, first = counts[0, i], counts[1, i], firsts[i]
+            firsts[i] = first if (same > 1) & (same > np.int16(speaking - same)) else -1
     return out
 
 
 @kernel
 def _restrain(shares: Floats, agreed: Array, allowed: Floats) -> None:
     """Multiply the chances by what is allowed, and bring their sum back to 1."""
-    for pixel in range(len(agreed)):
-        if agreed[pixel] >= 0:
-            factors, total = allowed[agreed[pixel]], np.float32(1e-30)
-            for label in range(len(factors)):
-                total += shares[label, pixel] * factors[label]
-            scale = np.float32(1) / total
-            for label in range(len(factors)):
-                shares[label, pixel] *= factors[label] * scale
+    classes, one = len(allowed), np.float32(1)
+    table = np.ones((classes, classes + 1), np.float32)
+    for label in range(classes):
+        for other in range(classes):
+            table[label, other + 1] = allowed[other, label]
+    factors, scales = np.empty((classes, _CHUNK), np.float32), np.empty(_CHUNK, np.float32)
+    for start in range(0, len(agreed), _CHUNK):
+        own, scales[:] = agreed[start : start + _CHUNK], 1e-30
+        for label in range(classes):
+            row = shares[label, start:]
+            for i in range(len(own)):
+                factors[label, i] = table[label, np.uint16(own[i] + 1)]
+            for i in range(len(own)):
+                scales[i] += row[i] * factors[label, i]
+        for i in range(len(own)):
+            scales[i] = one / scales[i] if own[i] >= 0 else one
+        for label in range(classes):
+            row = shares[label, start:]
+            for i in range(len(own)):
+                row[i] *= factors[label, i] * scales[i]
 
 
 @dataclass(frozen=True)

@@ -43,9 +43,10 @@ class Surroundings:
         patches, classes = self.patches[chosen], classes.astype(np.int64)
         rows, cols = self.rows[chosen] + _REACH, self.cols[chosen] + _REACH
         weights, fits = 1 / np.bincount(groups)[groups], {}
+        usual = np.bincount(classes, weights) / weights.sum()
 
         def total(shift: Shift) -> float:
-            chances = _chances(patches, rows + shift[0], cols + shift[1], classes, weights)
+            chances = _chances(patches, rows + shift[0], cols + shift[1], classes, weights, usual)
             fits[shift] = np.bincount(groups, weights * np.log(chances))
             return float(fits[shift].sum())
 
@@ -57,11 +58,13 @@ class Surroundings:
 
 
 @kernel
-def _chances(patches: Bytes, rows: Array, cols: Array, classes: Array, weights: Array) -> Array:
+def _chances(
+    patches: Bytes, rows: Array, cols: Array, classes: Array, weights: Array, usual: Array
+) -> Array:
     """Give the chance of each sample's class, if the map is read at these places in its patches."""
     count = len(classes)
     labels, shares = np.empty((count, 9), np.uint8), np.empty((count, 9))
-    table = np.zeros((classes.max() + 1, patches.max() + 1))
+    table, totals = np.zeros((len(usual), 256)), np.zeros(256)
     for sample in range(count):
         row, col = int(rows[sample]), int(cols[sample])
         down, across = _spline(rows[sample] - row), _spline(cols[sample] - col)
@@ -69,7 +72,7 @@ def _chances(patches: Bytes, rows: Array, cols: Array, classes: Array, weights: 
             labels[sample, at] = patches[sample, row + at // 3 - 1, col + at % 3 - 1]
             shares[sample, at] = down[at // 3] * across[at % 3]
             table[classes[sample], labels[sample, at]] += shares[sample, at] * weights[sample]
-    usual, totals = table.sum(axis=1) / table.sum(), table.sum(axis=0)
+            totals[labels[sample, at]] += shares[sample, at] * weights[sample]
     out = np.zeros(count)
     for sample in range(count):
         own = classes[sample]

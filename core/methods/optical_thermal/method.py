@@ -19,6 +19,7 @@ from ...learn.sources import ImageFeatures, Inputs, centres_of
 from ...learn.table import FeatureTable, PointFeatures
 from ...learn.training import Plan, train
 from ...learn.validation import CVResult
+from ...text import plural
 from ...vector.samples import Samples
 from .ensemble import EnsembleLearner
 from .levels import Levels, SegmentOverlap
@@ -84,7 +85,7 @@ def fit_two_levels(
     classifiers = list(dict.fromkeys(own for step in steps.values() for own in step.voters))
     source = ImageFeatures(levels.coarse, sets.features(classifiers))
     feedback.info(
-        f"Training {len(classifiers)} classifiers on pixels of {source.grid.metres:.3g} m."
+        f"Training {plural(len(classifiers), 'classifier')} on pixels of {source.grid.metres:.3g} m."
     )
     inputs = Inputs(np.ones((1, len(source.names)), bool), families=sets.family_of(source.names))
     step = feedback.stage(0, 0.3)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ...arrays import Array, Floats, Indices, Mask, by_cell, group_means
+from ...arrays import Array, Floats, Indices, Mask, by_cell, group_means, members
 from ...catalogue.mapping import OURS
 from ...catalogue.parcels import PAPER
 from ...features.recipe import Features
@@ -31,7 +31,8 @@ from .labels import ParcelLabels, Patches
 from .points import interior_points, scatter
 from .setup import ParcelSetup
 
-_CELL = 1000  # metres: the parcels that are described together
+_CELL = 1000  # metres: the parcels whose points are drawn together
+_POINTS_AT_ONCE = 4000
 _WELL_PAST = 1.5
 _DECIDED = 0.4  # of the vote: with so much say, its own buildings tell what a parcel is
 
@@ -95,12 +96,14 @@ def fit_parcels(
     counts = np.ceil(min(setup.points, MAX_SAMPLES // len(samples) or 1) / np.sqrt(spans))
     xy, owners = scatter(labels.known, counts.astype(int), np.random.default_rng(plan.seed))
     places = np.c_[xy, labels.described_as(len(source.parcels))[owners]]
-    training = PointFeatures.read(source, places, plan.halo, threads, feedback.stage(0, 0.15))
-    voters = [_voters(source, cell, setup) for cell in _cells(source)]
-    places = np.concatenate([own[np.isin(own[:, 2], labels.parcels)] for own in voters])
-    step = feedback.stage(0.15, 0.3)
-    voting = PointFeatures.read(source, places, plan.halo, threads, step, training.binner)
-    vote = _vote(places, labels.parcels, setup)
+    is_labelled = np.isin(np.arange(len(source.parcels)), labels.parcels)
+    drawn = (_voters(source, [cell], setup) for cell in _cells(source) if is_labelled[cell].any())
+    voters = np.concatenate([own[is_labelled[own[:, 2].astype(int)]] for own in drawn])
+    own = np.arange(len(places))
+    step = feedback.stage(0, 0.3)
+    points = PointFeatures.read(source, np.r_[places, voters], plan.halo, threads, step, fit_on=own)
+    training, voting = points.take(own), points.take(len(own) + np.arange(len(voters)))
+    vote = _vote(voters, labels.parcels, setup)
     table = FeatureTable(samples, source.inputs, training, owners, voting, vote)
     folds = plan.folds(
         source.grid, samples, *source.grid.rowcol(*interior_points(source.parcels).T)
@@ -165,8 +168,8 @@ def predict_parcels(
     """Let each parcel's points and buildings vote, and find the parcels that cannot be known."""
     halo, compared = model.predictor.halo, model.applicability
 
-    def predict(cell: Indices) -> Floats:
-        places = _voters(source, cell, setup)
+    def predict(cells: list[Indices]) -> Floats:
+        places, parcels = _voters(source, cells, setup), np.concatenate(cells)
         points = PointFeatures.read(source, places, halo, 1, Feedback(), model.bins)
         (probabilities,) = points.predict(model.predictor, np.arange(len(places)), [0])
         unlike = np.full(len(places), np.nan)
@@ -175,12 +178,14 @@ def predict_parcels(
             # Some of any city lies just past the limit, and labels that are all alike set it too
             # near: unknown is well past it, and a standard deviation of the main feature away.
             unlike /= max(_WELL_PAST, float(compared.references.std(axis=1).max()))
-        shares = _vote(places, cell, setup).count(probabilities)
+        shares = _vote(places, np.sort(parcels), setup).count(probabilities)
         return np.r_[shares, [group_means(unlike, places[:, 2].astype(int))]]
 
     cells = _cells(source)
-    found = np.concatenate(list(thread_map(predict, cells, threads, feedback)), axis=1)
-    found = found[:, np.argsort(np.concatenate(cells))]
+    turns = np.cumsum([0, *map(len, cells[:-1])]) * setup.points // _POINTS_AT_ONCE
+    batches = [[cells[at] for at in own] for own in members(turns)]
+    found = np.concatenate(list(thread_map(predict, batches, threads, feedback)), axis=1)
+    found = found[:, np.argsort(np.concatenate([np.sort(np.concatenate(own)) for own in batches]))]
     shares, unlikeness = found[:-1], found[-1]
     say: Floats = np.zeros(len(source.parcels))
     if setup.kinds and setup.forms:
@@ -197,11 +202,14 @@ def _cells(source: CityFeatures) -> list[Indices]:
     return by_cell(corners[:, 1].astype(np.int64), corners[:, 0].astype(np.int64), _CELL)
 
 
-def _voters(source: CityFeatures, cell: Indices, setup: ParcelSetup) -> Floats:
-    """Draw the points of a cell's parcels, the same ones for scoring and for the map."""
-    random = np.random.default_rng([setup.seed, cell[0]])
-    xy, owners = scatter(source.parcels[cell], np.full(len(cell), setup.points), random)
-    return np.c_[xy, cell[owners]]
+def _voters(source: CityFeatures, cells: list[Indices], setup: ParcelSetup) -> Floats:
+    """Draw the points of some cells' parcels, the same ones for scoring and for the map."""
+    places = []
+    for cell in cells:
+        random = np.random.default_rng([setup.seed, cell[0]])
+        xy, owners = scatter(source.parcels[cell], np.full(len(cell), setup.points), random)
+        places.append(np.c_[xy, cell[owners]])
+    return np.concatenate(places)
 
 
 def _vote(places: Floats, parcels: Indices, setup: ParcelSetup) -> Vote:

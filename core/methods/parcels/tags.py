@@ -109,7 +109,10 @@ def line_widths(
     if unknown := Counter(name for name in classes if name and name not in widths):
         listed = ", ".join(f"{name} ({count:,})" for name, count in unknown.most_common(8))
         outcome = f"are {other:g} m wide" if other else "do not cut"
-        feedback.info(f"Lines of “{vectors.name}” that the widths do not list {outcome}: {listed}.")
+        feedback.info(
+            f"These kinds of line in “{vectors.name}” have no listed width, so they {outcome}: "
+            f"{listed}."
+        )
     return np.array([widths.get(name, other) for name in classes], float) * ~is_set(
         vectors, "tunnel"
     )
