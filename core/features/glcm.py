@@ -2,6 +2,10 @@
 
 The matrix is symmetric and counts the pairs that lie wholly in the window and have data. Every
 sum is a whole number, so a pixel's value does not depend on where its tile starts.
+
+No matrix is kept. As the window moves down, the cell of each pair that enters or leaves is counted
+by comparing it with the other pairs, for many pixels at once. The padded image is one long row, in
+which the pixel below is `stride` further on.
 """
 
 from collections.abc import Sequence
@@ -10,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..jit import kernel
+from ..jit import inlined, kernel
 
 MEASURES = (
     "asm",
@@ -25,141 +29,229 @@ MEASURES = (
 STEPS = {0: (0, 1), 45: (-1, 1), 90: (1, 0), 135: (1, 1)}
 """Rows and columns from a pixel to its partner, by degrees anticlockwise from east."""
 
-_ONE = 2**24  # in fixed point
+_ONE = 2**16  # in fixed point
 _FULL = 1024  # more than the pairs in the largest window, 31 by 31
+_CHUNK = 1024  # pixels, whose counts stay in the processor's first cache
+_SPAN = _CHUNK + 32  # the pairs that begin a row of their windows
+_ROWS = 6  # compared at once, as the usual window has no more
 
 
 def glcm(
     values: Floats, low: float, high: float, levels: int, window: int, directions: Sequence[int]
 ) -> Floats:
     """The measures, averaged over the directions, as (measures, rows, columns)."""
-    grey = _grey(values, low, levels / (high - low) if high > low else 0.0, levels, window // 2)
-    out = np.zeros((len(MEASURES), *values.shape), np.float32)
-    used = np.zeros(values.shape, np.float32)
-    for direction in directions:
-        down, across = STEPS[direction]
-        codes = _pair_codes(grey, down, across)
-        _slide(codes, window - abs(down), window - across, out, used, *_tables(levels))
-    used[np.isnan(values) | (used == 0)] = np.nan
-    out /= used
+    (height, width), pad = values.shape, window // 2
+    stride = width + pad  # two rows share the padding between them
+    # The window starts above the image, where it is empty, and the last chunk runs past the end.
+    above = 2 * window
+    grey = np.full((above + height + window + (_SPAN + window) // stride + 3, stride), -1, np.int16)
+    per_unit = levels / (high - low) if high > low else 0.0
+    _grey(values, low, per_unit, levels, grey[above:], pad)
+    steps = np.array([STEPS[direction] for direction in directions]).reshape(-1, 2)
+    out = np.empty((len(MEASURES), height, width), np.float32)
+    _slide(grey.ravel(), stride, above, window, steps, out, *_tables(levels))
     return out
 
 
 @cache
-def _tables(levels: int) -> tuple[Array, Array, Array, Array]:
-    """What a pair adds to each sum, with several sums packed into each 64-bit number."""
+def _tables(levels: int) -> tuple[Array, Array, Array]:
+    """Give what a pair adds to the sums, what one more adds to a cell's, and a full cell's.
+
+    Several sums are packed into each 64-bit number.
+    """
     a, b = np.tril_indices(levels)
     gap = a - b
-    linear = np.c_[
-        1 | (a + b) << 16 | gap << 40,
-        (a * a + b * b) | (gap * gap) << 32,
-        np.rint(_ONE / (1 + gap * gap)).astype(np.int64),
-    ]
-    # A pair adds 1 to two cells, or 2 to a cell on the diagonal. Each kind counts in its own
-    # range of `changes`, and pairs without data (code 0) in a third range that changes nothing.
-    cells = np.arange(_FULL + 1) * np.array([[1], [2], [0]])
+    homogeneity = np.rint(_ONE / (1 + gap * gap)).astype(np.int64)
+    linear = np.c_[1 | (a * a + b * b) << 10 | (gap * gap) << 37, a + b | gap << 19 | homogeneity << 37]
+    # Pairs without data (code 0) count in a range of `changes` that changes nothing. Others add
+    # 1 to two cells, or 2 to a cell on the diagonal, and each kind has its own range.
+    cells = np.arange(_FULL + 1) * np.array([[0], [1], [2]])
     logs = np.rint(cells * np.log(np.maximum(cells, 1)) * _ONE).astype(np.int64)
-    changes = np.diff((cells * cells | logs << 24) * np.array([[2], [1], [0]])).ravel()
-    empty = np.r_[2 * _FULL, np.where(gap == 0, _FULL, 0)].astype(np.uint32)
-    log_of_twice = np.log(np.maximum(2 * np.arange(_FULL), 1))
-    return np.ascontiguousarray(np.r_[[[0, 0, 0]], linear]), changes, empty, log_of_twice
+    changes = np.diff((cells * cells | logs << 32) * np.array([[0], [2], [1]])).ravel()
+    return np.ascontiguousarray(np.r_[[[0, 0]], linear]), changes, logs[2].astype(np.int32)
 
 
 @kernel
-def _grey(values: Floats, low: float, per_unit: float, levels: int, pad: int) -> Array:
-    grey = np.full((values.shape[0] + 2 * pad, values.shape[1] + 2 * pad), -1, np.int16)
+def _grey(values: Floats, low: float, per_unit: float, levels: int, out: Array, pad: int) -> None:
     for row in range(values.shape[0]):
-        source, target = values[row], grey[row + pad, pad:]
+        source, target = values[row], out[row, pad:]
         for col in range(len(source)):
             level = min(max((source[col] - low) * per_unit, 0.0), levels - 1.0)
             target[col] = np.int16(level if source[col] == source[col] else -1.0)
-    return grey
 
 
 @kernel
-def _pair_codes(grey: Array, down: int, across: int) -> Array:
-    codes = np.empty((grey.shape[0] - abs(down), grey.shape[1] - across), np.uint16)
-    for row in range(codes.shape[0]):
-        first, second = grey[row + max(-down, 0)], grey[row + max(down, 0), across:]
-        target = codes[row]
-        for col in range(len(target)):
-            a, b = np.int32(max(first[col], second[col])), np.int32(min(first[col], second[col]))
-            target[col] = (a * (a + 1) >> 1) + b + 1 if b >= 0 else 0
-    return codes
+def _pairs(grey: Array, stride: int, down: int, across: int, codes: Array, starts: Array) -> None:
+    """Note each pair at its upper left: its code, and where its range of `changes` starts."""
+    first, second = grey[max(-down, 0) * stride :], grey[max(down, 0) * stride + across :]
+    for i in range(len(codes)):
+        a, b = np.int32(max(first[i], second[i])), np.int32(min(first[i], second[i]))
+        codes[i] = (a * (a + 1) >> 1) + b + 1 if b >= 0 else 0
+        starts[i] = (2 * _FULL if a == b else _FULL) if b >= 0 else 0
 
 
 @kernel
 def _slide(
-    codes: Array,
-    height: int,
-    width: int,
+    grey: Array,
+    stride: int,
+    above: int,
+    window: int,
+    steps: Array,
     out: Floats,
-    used: Floats,
     linear: Array,
     changes: Array,
-    empty: Array,
-    log_of_twice: Array,
+    full_logs: Array,
 ) -> None:
-    columns = np.zeros((codes.shape[1], 3), np.int64)
-    sums = np.empty((4, out.shape[2]), np.int64)
-    counts = empty.copy()
-    for row in range(codes.shape[0]):
-        for col in range(codes.shape[1]):
-            entering = codes[row, col]
-            leaving = codes[row - height, col] if row >= height else np.uint16(0)
-            for part in range(3):
-                columns[col, part] += linear[entering, part] - linear[leaving, part]
-        top = row - height + 1
-        if top >= 0:
-            _row_sums(codes[top : row + 1], width, columns, changes, counts, sums)
-            _measures(sums, log_of_twice, out, used[top], top)
+    codes = np.empty((len(steps), len(grey) - stride - 1), np.uint16)
+    starts = np.empty_like(codes)
+    for d in range(len(steps)):
+        _pairs(grey, stride, steps[d, 0], steps[d, 1], codes[d], starts[d])
+    sums = np.zeros((len(steps), 3, stride + _CHUNK), np.int64)  # after those of the row above
+    deltas, running = np.empty((3, _CHUNK), np.int64), np.zeros((2, _SPAN + 1), np.int64)
+    equal, counts = np.zeros((2, 2 * window, _SPAN), np.uint16), np.empty((2, window, _SPAN), np.uint16)
+    means, unmatched = np.empty((len(out) + 1, _CHUNK), np.float32), np.full(_SPAN, 65535, np.uint16)
+    pad = window // 2
+    start, end = (above - pad) * stride, (above - pad + out.shape[1]) * stride
+    for top in range((above - window) * stride, end, _CHUNK):  # of a chunk's first window
+        means[:] = 0
+        for d in range(len(steps)):
+            rows, cols = window - abs(steps[d, 0]), window - steps[d, 1]
+            places = top + (rows - 1) * stride, top - stride  # of the rows that enter and leave
+            _count_equal(codes[d], top, stride, rows, cols, unmatched, equal)
+            for side in range(2):
+                _cell_counts(equal[side], starts[d, places[side] :], cols, counts[side])
+            _cell_deltas(counts[0], counts[1], cols, changes, deltas[2])
+            _linear_deltas(codes[d, places[0] :], codes[d, places[1] :], cols, linear, running, deltas)
+            _move_down(sums[d], deltas)
+            _add_measures(sums[d], full_logs, means)
+        _write(means, top - start, grey[above * stride + pad :], stride, out)
 
 
 @kernel
-def _row_sums(
-    codes: Array, width: int, columns: Array, changes: Array, counts: Array, sums: Array
+def _count_equal(
+    codes: Array, top: int, stride: int, rows: int, cols: int, unmatched: Array, equal: Array
 ) -> None:
-    """Slide along one row, and off its end, which leaves `counts` as it was."""
-    first = second = third = cells = 0
-    one, length = np.uint32(1), codes.shape[1]
-    for step in range(length + width - 1):
-        if step < length:
-            col = np.uint64(step)
-            first, second = first + columns[col, 0], second + columns[col, 1]
-            third += columns[col, 2]
-            for row in range(codes.shape[0]):
-                code = codes[row, col]
-                count = counts[code]
-                cells += changes[count]
-                counts[code] = count + one
-        if step >= width - 1:
-            col = np.uint64(step - width + 1)
-            if step < length:
-                sums[0, col], sums[1, col], sums[2, col], sums[3, col] = first, second, third, cells
-            first, second = first - columns[col, 0], second - columns[col, 1]
-            third -= columns[col, 2]
-            for row in range(codes.shape[0]):
-                code = codes[row, col]
-                count = np.uint32(counts[code] - one)
-                cells -= changes[count]
-                counts[code] = count
+    """For the pairs that enter and those that leave, count the equal ones that stay.
+
+    `equal[side, n]` counts in the first n columns from `cols - 1` to the left. Within its own row,
+    a pair is compared only with those on its left.
+    """
+    entering, leaving = top + (rows - 1) * stride, top - stride
+    new, old = codes[entering:], codes[leaving:]
+    for n in range(2 * cols - 1):
+        shift = n - cols + 1
+        left_new = codes[entering + shift :] if shift < 0 else unmatched
+        left_old = codes[leaving + shift :] if shift < 0 else unmatched
+        new_from, old_from, new_to, old_to = equal[0, n], equal[1, n], equal[0, n + 1], equal[1, n + 1]
+        for row in range(0, rows - 1, _ROWS):
+            first, left = top + row * stride + shift, rows - 1 - row
+            a = codes[first:]
+            b = codes[first + stride :] if left > 1 else unmatched
+            c = codes[first + 2 * stride :] if left > 2 else unmatched
+            d = codes[first + 3 * stride :] if left > 3 else unmatched
+            e = codes[first + 4 * stride :] if left > 4 else unmatched
+            f = codes[first + 5 * stride :] if left > 5 else unmatched
+            for i in range(_SPAN):
+                others = a[i], b[i], c[i], d[i], e[i], f[i]
+                more_new = _matches(new[i], others) + (new[i] == left_new[i])
+                more_old = _matches(old[i], others) + (old[i] == left_old[i])
+                new_to[i], old_to[i] = new_from[i] + more_new, old_from[i] + more_old
+            new_from, old_from, left_new, left_old = new_to, old_to, unmatched, unmatched
+
+
+@inlined
+def _matches(code: int, others: tuple[int, ...]) -> int:
+    a, b, c, d, e, f = others
+    return (code == a) + (code == b) + (code == c) + (code == d) + (code == e) + (code == f)
 
 
 @kernel
-def _measures(sums: Array, log_of_twice: Array, out: Floats, used: Floats, row: int) -> None:
-    for col in range(sums.shape[1]):
-        first, second, cells = sums[0, col], sums[1, col], sums[3, col]
-        pairs, total, gaps = first & 0xFFFF, first >> 16 & 0xFFFFFF, first >> 40
-        if pairs:
-            each = 0.5 / pairs
-            spread = 2 * pairs * (second & 0xFFFFFFFF) - total * total
-            squared_gaps = second >> 32
-            out[0, row, col] += (cells & 0xFFFFFF) * each * each
-            out[1, row, col] += max(log_of_twice[pairs] - (cells >> 24) * each * (1 / _ONE), 0.0)
-            out[2, row, col] += spread * each * each
-            out[3, row, col] += 2 * squared_gaps * each
-            out[4, row, col] += total * each
-            out[5, row, col] += 2 * gaps * each
-            out[6, row, col] += sums[2, col] * each * (2 / _ONE)
-            out[7, row, col] += 1 - 2 * pairs * squared_gaps / max(spread, 1)
-            used[col] += 1
+def _cell_counts(equal: Array, starts: Array, cols: int, counts: Array) -> None:
+    """For each window, give the place in `changes` of the pair in each of its columns."""
+    for col in range(cols):
+        last, before = equal[2 * cols - 1 - col, col:], equal[cols - 1 - col, col:]
+        own, target = starts[col:], counts[col]
+        for i in range(_CHUNK):
+            target[i] = own[i] + last[i] - before[i]
+
+
+@kernel
+def _cell_deltas(entering: Array, leaving: Array, cols: int, changes: Array, out: Array) -> None:
+    out[:] = 0
+    for col in range(cols):
+        new, old = entering[col], leaving[col]
+        for i in range(_CHUNK):
+            out[i] += changes[new[i]] - changes[old[i]]
+
+
+@kernel
+def _linear_deltas(
+    new: Array, old: Array, cols: int, linear: Array, running: Array, deltas: Array
+) -> None:
+    first = second = 0
+    for i in range(_SPAN):
+        first += linear[new[i], 0] - linear[old[i], 0]
+        second += linear[new[i], 1] - linear[old[i], 1]
+        running[0, i + 1], running[1, i + 1] = first, second
+    for part in range(2):
+        before, last, target = running[part], running[part, cols:], deltas[part]
+        for i in range(_CHUNK):
+            target[i] = last[i] - before[i]
+
+
+@kernel
+def _move_down(sums: Array, deltas: Array) -> None:
+    """Leave the chunk's sums at the end of `sums`: each is the one above it, and its delta."""
+    stride = sums.shape[1] - _CHUNK
+    for part in range(len(sums)):
+        above, own, last, delta = sums[part], sums[part, stride:], sums[part, _CHUNK:], deltas[part]
+        for i in range(stride):
+            above[i] = last[i]
+        for i in range(_CHUNK):
+            own[i] = above[i] + delta[i]
+
+
+@kernel
+def _add_measures(sums: Array, full_logs: Array, means: Floats) -> None:
+    """Add one direction's measures, and count it in the last row where it has any pair."""
+    firsts, seconds, cells = sums[0, -_CHUNK:], sums[1, -_CHUNK:], sums[2, -_CHUNK:]
+    logs, real = np.empty(_CHUNK, np.int32), np.float32
+    for i in range(_CHUNK):
+        logs[i] = full_logs[np.uint64(firsts[i] & 1023)]
+    own = np.empty((len(means), _CHUNK), np.float32)
+    for i in range(_CHUNK):
+        first, second = firsts[i], seconds[i]
+        pairs, squares = np.int32(first & 1023), np.int32(first >> 10 & 2**27 - 1)
+        total, gaps = np.int32(second & 2**19 - 1), np.int32(second >> 19 & 2**18 - 1)
+        twice = 2 * np.float64(pairs)
+        spread = real(twice * np.float64(squares) - np.float64(total) * np.float64(total))
+        contrast, each = real(np.int32(first >> 37)), real(1) / max(real(twice), real(1))
+        entropy = max(real(np.int32(logs[i] - (cells[i] >> 32))), real(0))
+        used = real(1) if pairs else real(0)
+        own[0, i] = real(np.int32(cells[i])) * each * each
+        own[1, i] = entropy * each * real(1 / _ONE)
+        own[2, i] = spread * each * each
+        own[3, i] = contrast * each * real(2)
+        own[4, i] = real(total) * each
+        own[5, i] = real(gaps) * each * real(2)
+        own[6, i] = real(np.int32(second >> 37)) * each * real(2 / _ONE)
+        own[7, i] = used - real(twice) * contrast / max(spread, real(1))
+        own[8, i] = used
+    means += own
+
+
+@kernel
+def _write(means: Floats, first: int, grey: Array, stride: int, out: Floats) -> None:
+    """Write the means of a chunk that starts `first` after the image's first pixel."""
+    height, width = out.shape[1:]
+    factors = np.empty(_CHUNK, np.float32)
+    for row in range(max(first // stride, 0), min((first + _CHUNK) // stride + 1, height)):
+        at = row * stride - first
+        begin, end = max(-at, 0), min(_CHUNK - at, width)
+        used, middle = means[-1, at + begin :], grey[row * stride + begin :]
+        for i in range(end - begin):
+            factors[i] = np.float32(1) / used[i] if middle[i] >= 0 else np.float32(np.nan)
+        for measure in range(len(out)):
+            source, target = means[measure, at + begin :], out[measure, row, begin:]
+            for i in range(end - begin):
+                target[i] = source[i] * factors[i]

@@ -10,12 +10,14 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Bytes, Floats
+from ..jit import kernel
 from .kernel import BINS, PLANES
 from .predictor import require
 from .program import Program
 from .stored import stored
 
 _BOOSTED_UNIT, _FOREST_UNIT = 1 / 4096, 1 / 256
+_LARGEST = 30.0  # of a boosted leaf, in either direction
 _CHUNK = 16_384  # pixels whose scores stay in the processor's cache
 
 
@@ -51,30 +53,18 @@ class Trees:
         """Round boosted scores, or a forest's class shares, to whole numbers of one unit."""
         unit = _BOOSTED_UNIT if softmax else _FOREST_UNIT
         base = np.array(base, np.float64)
-        nodes = [np.empty((0, 4))]
-        roots = []
-        leaves = [np.empty((0, 3))]
-        start = 0
-        for tree in trees:
-            leaf = tree.left < 0
-            rows = np.c_[tree.feature, tree.last_left_bin, tree.left + start, tree.right + start]
-            rows[leaf] = -1
-            values = tree.values[leaf]
-            if softmax:
-                values = np.clip(values, -30, 30)
-                base[tree.labels] += values.min(axis=0)
-                values = values - values.min(axis=0)
-            values = np.rint(values / unit)
-            at, column = np.nonzero(values)
-            leaves.append(
-                np.c_[np.flatnonzero(leaf)[at] + start, tree.labels[column], values[at, column]]
-            )
-            nodes.append(rows)
+        nodes, leaves = [np.empty((0, 4), np.int32)], [np.empty((0, 3), np.int32)]
+        roots, start = [], 0
+        for *numbers, values in trees:
+            given = [np.ascontiguousarray(array, np.int64) for array in numbers]
+            floats = np.ascontiguousarray(values, np.float64)
+            own_nodes, own_leaves = _rows(*given, floats, start, base, unit, softmax)
+            nodes.append(own_nodes)
+            leaves.append(own_leaves)
             roots.append(start)
-            start += len(rows)
-        arrays = (np.concatenate(nodes), np.array(roots), np.concatenate(leaves))
-        nodes_, roots_, leaves_ = (np.ascontiguousarray(array, np.int32) for array in arrays)
-        return cls(nodes_, roots_, leaves_, base, unit, softmax)
+            start += len(own_nodes)
+        arrays = np.concatenate(nodes), np.array(roots, np.int32), np.concatenate(leaves)
+        return cls(*arrays, base, unit, softmax)
 
     def check(self, features: int, classes: int) -> None:
         """Raise ValueError for anything that would take the kernel outside its arrays."""
@@ -117,3 +107,39 @@ class Trees:
                 np.exp(np.maximum(part, -50, out=part), out=part)  # no slow subnormal numbers
             np.divide(part, np.maximum(part.sum(axis=0), 1), out=out[:, first : first + _CHUNK])
         return out
+
+
+@kernel
+def _rows(
+    feature: Array,
+    last_left_bin: Array,
+    left: Array,
+    right: Array,
+    labels: Array,
+    values: Array,
+    start: int,
+    base: Array,
+    unit: float,
+    softmax: bool,
+) -> tuple[Array, Array]:
+    """Give one tree's rows of nodes and of leaves. A boosted tree's least values go into `base`."""
+    least = np.zeros(len(labels))
+    for column in range(len(labels) if softmax else 0):
+        lowest = _LARGEST
+        for node in range(len(left)):
+            lowest = min(lowest, values[node, column]) if left[node] < 0 else lowest
+        least[column] = max(lowest, -_LARGEST)
+        base[labels[column]] += least[column]
+    nodes, leaves = np.full((len(left), 4), -1, np.int32), np.empty((values.size, 3), np.int32)
+    count = 0
+    for node in range(len(left)):
+        if left[node] >= 0:
+            nodes[node, 0], nodes[node, 1] = feature[node], last_left_bin[node]
+            nodes[node, 2], nodes[node, 3] = left[node] + start, right[node] + start
+            continue
+        for column in range(len(labels)):
+            value = min(max(values[node, column], -_LARGEST), _LARGEST) - least[column]
+            leaves[count, 0], leaves[count, 1] = node + start, labels[column]
+            leaves[count, 2] = np.rint(value / unit)
+            count += leaves[count, 2] != 0
+    return nodes, leaves[:count].copy()
