@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Mask
+from ..arrays import Array, Mask, interleave_groups
 from ..feedback import Feedback
 from .pixel_sample import PixelSample
 from .pixels import features_at
@@ -14,6 +14,7 @@ from .recipe import Features
 from .stack import ELEVATION, Stack
 
 _WINDOWS = 64
+_FEW = 16  # samples
 _SAME_GAPS = 0.001  # of the pixels, in which two bands may differ
 
 
@@ -43,7 +44,14 @@ def split_by_gaps(stack: Stack, threads: int, feedback: Feedback) -> Stack:
 def unseen_scenes(
     stack: Stack, rows: Array, cols: Array, labels: Array, threads: int, feedback: Feedback
 ) -> list[int]:
-    """Find the scenes on which no two classes were sampled. A model can learn nothing of them."""
+    """Find the scenes on which no two classes were sampled. A model can learn nothing of them.
+
+    A few samples mostly show that there are none, and reading at all may take the whole image.
+    """
+    few = interleave_groups(labels, np.arange(len(labels)), 0)[:_FEW]
+    clear = clear_scenes(stack, rows[few], cols[few], threads, feedback.silent())
+    if all(len(np.unique(labels[few][own])) > 1 for own in clear):
+        return []
     return unseen_among(stack, clear_scenes(stack, rows, cols, threads, feedback), labels)
 
 

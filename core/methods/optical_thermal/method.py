@@ -85,7 +85,8 @@ def fit_two_levels(
     classifiers = list(dict.fromkeys(own for step in steps.values() for own in step.voters))
     source = ImageFeatures(levels.coarse, sets.features(classifiers))
     feedback.info(
-        f"Training {plural(len(classifiers), 'classifier')} on pixels of {source.grid.metres:.3g} m."
+        f"Training {plural(len(classifiers), 'classifier')} on pixels of "
+        f"{source.grid.metres:.3g} m."
     )
     inputs = Inputs(np.ones((1, len(source.names)), bool), families=sets.family_of(source.names))
     step = feedback.stage(0, 0.3)
