@@ -1,11 +1,15 @@
 """The one way in which kernels are compiled. Importing numba is slow, so only kernels do."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+
+_LANES = hashlib.sha256(Path(__file__).with_name("lanes.py").read_bytes()).hexdigest()
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -13,6 +17,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     Compiled code needs only numba's runtime, unless it hashes text, which no kernel does.
     """
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba notices a change in a kernel's own file, but not in `lanes`, which many use."""
+        return (*super()._index_key(signature, codegen), _LANES)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

@@ -1,10 +1,8 @@
-"""A run of neighbouring float32 values as one value, which a kernel keeps in registers.
+"""A run of neighbouring values as one value, which a kernel keeps in registers.
 
 A plain loop over pixels stores its sums after every term, and spends most of its time on that.
 Every lane takes the same steps, so a result never depends on where a pixel lies in its run.
-
-numba renews its cache only when a kernel's own file changes: after a change here, touch those
-that import this one.
+Lanes hold floats, or 16-bit whole numbers that wrap around, or 64-bit words of bits.
 """
 
 import operator
@@ -13,15 +11,20 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 from .arrays import Array
 
 WIDEST = 64
-LANES = WIDEST if binding.get_host_cpu_features().get("avx512f") else WIDEST // 2
+LANES = (
+    WIDEST if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else WIDEST // 2
+)
 """Four registers of AVX-512 or AVX2, which is enough to hide the delay of an addition."""
+WORDS = LANES // 2
+"""As many registers of 64-bit words."""
 
 _FLOATS, _FLAGS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(1), LANES)
 
@@ -36,6 +39,9 @@ class _VectorType(numba.types.Type):
 
 
 _lanes, _flags = _VectorType("lanes", _FLOATS), _VectorType("flags of lanes", _FLAGS)
+_shorts = _VectorType("lanes of shorts", ir.VectorType(ir.IntType(16), LANES))
+_words = _VectorType("lanes of words", ir.VectorType(ir.IntType(64), WORDS))
+_HOLDING = {numba.float32: _lanes, numba.uint16: _shorts, numba.uint64: _words}
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
@@ -58,20 +64,24 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     ]
     array = context.make_array(kind)(context, builder, args[0])
     first = cgutils.get_item_pointer(context, builder, kind, array, indices)
-    run = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+    run = ir.VectorType(
+        context.get_data_type(kind.dtype), WORDS if kind.dtype == numba.uint64 else LANES
+    )
     return builder.bitcast(first, run.as_pointer())
 
 
 @intrinsic
 def load(_: Any, array: Any, indices: Any) -> _Typed | None:
-    """Read a run of floats or bytes along the last axis. Nothing checks that it fits."""
+    """Read a run along the last axis, bytes and int32 as floats. Nothing checks that it fits."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values = builder.load(_address(context, builder, signature, args), align=1)
-        return values if array.dtype == numba.float32 else builder.uitofp(values, _FLOATS)
+        if array.dtype in _HOLDING:
+            return values
+        return (builder.sitofp if array.dtype.signed else builder.uitofp)(values, _FLOATS)
 
-    is_known = array.layout == "C" and array.dtype in (numba.float32, numba.uint8)
-    return (_lanes(array, indices), build) if is_known else None
+    kind = _lanes if array.dtype in (numba.uint8, numba.int32) else _HOLDING.get(array.dtype)
+    return (kind(array, indices), build) if kind and array.layout == "C" else None
 
 
 @intrinsic
@@ -79,8 +89,8 @@ def store(_: Any, array: Any, indices: Any, values: Any) -> _Typed | None:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=1)
 
-    is_known = array.layout == "C" and array.dtype == numba.float32
-    return (numba.void(array, indices, _lanes), build) if is_known else None
+    is_known = array.layout == "C" and _HOLDING.get(array.dtype) == values
+    return (numba.void(array, indices, values), build) if is_known else None
 
 
 @intrinsic
@@ -120,17 +130,30 @@ def every(_: Any, flags: Any) -> _Typed:
     return numba.boolean(_flags), build
 
 
-def _define(function: Callable[..., Any], result: Any, emit: Callable[..., Any]) -> None:
-    """Let a function of two numbers take lanes."""
+@numba.njit(inline="always")
+def exp(values: Lanes) -> Lanes:
+    """Give e to the power of values from -50 to 0. It errs by 1e-5 where the result matters."""
+    small, power = values * full(1 / 64), full(1 / 720)
+    for factor in (1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
+        power = multiply_add(power, small, full(factor))
+    for _ in range(6):
+        power = power * power
+    return power
+
+
+def _define(
+    function: Callable[..., Any], result: Any, emit: Callable[..., Any], kind: Any = _lanes
+) -> None:
+    """Let a function of two numbers take lanes of one kind."""
 
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> _Typed:
-        return result(_lanes, _lanes), lambda _, builder, __, args: emit(builder, *args)
+        return result(kind, kind), lambda _, builder, __, args: emit(builder, *args)
 
     def applied(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
         return apply(a, b)
 
-    overload(function)(lambda a, b: applied if a == b == _lanes else None)
+    overload(function)(lambda a, b: applied if a == b == kind else None)
 
 
 _define(operator.add, _lanes, ir.IRBuilder.fadd)
@@ -142,3 +165,14 @@ _define(operator.eq, _flags, lambda builder, a, b: builder.fcmp_ordered("==", a,
 _define(operator.le, _flags, lambda builder, a, b: builder.fcmp_ordered("<=", a, b))
 _define(max, _lanes, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 _define(min, _lanes, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_define(operator.add, _shorts, ir.IRBuilder.add, _shorts)
+_define(operator.sub, _shorts, ir.IRBuilder.sub, _shorts)
+_define(
+    operator.eq,  # gives 0 or 1
+    _shorts,
+    lambda builder, a, b: builder.zext(builder.icmp_unsigned("==", a, b), _shorts.vector),
+    _shorts,
+)
+_define(operator.and_, _words, ir.IRBuilder.and_, _words)
+_define(operator.or_, _words, ir.IRBuilder.or_, _words)
+_define(operator.xor, _words, ir.IRBuilder.xor, _words)

@@ -14,7 +14,8 @@ from functools import cache
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..jit import inlined, kernel
+from ..jit import kernel
+from ..lanes import LANES, WIDEST, load, store
 
 MEASURES = (
     "asm",
@@ -32,8 +33,7 @@ STEPS = {0: (0, 1), 45: (-1, 1), 90: (1, 0), 135: (1, 1)}
 _ONE = 2**16  # in fixed point
 _FULL = 1024  # more than the pairs in the largest window, 31 by 31
 _CHUNK = 1024  # pixels, whose counts stay in the processor's first cache
-_SPAN = _CHUNK + 32  # the pairs that begin a row of their windows
-_ROWS = 6  # compared at once, as the usual window has no more
+_SPAN = _CHUNK + WIDEST  # the pairs in a row of their windows
 
 
 def glcm(
@@ -62,7 +62,9 @@ def _tables(levels: int) -> tuple[Array, Array, Array]:
     a, b = np.tril_indices(levels)
     gap = a - b
     homogeneity = np.rint(_ONE / (1 + gap * gap)).astype(np.int64)
-    linear = np.c_[1 | (a * a + b * b) << 10 | (gap * gap) << 37, a + b | gap << 19 | homogeneity << 37]
+    linear = np.c_[
+        1 | (a * a + b * b) << 10 | (gap * gap) << 37, a + b | gap << 19 | homogeneity << 37
+    ]
     # Pairs without data (code 0) count in a range of `changes` that changes nothing. Others add
     # 1 to two cells, or 2 to a cell on the diagonal, and each kind has its own range.
     cells = np.arange(_FULL + 1) * np.array([[0], [1], [2]])
@@ -108,8 +110,8 @@ def _slide(
         _pairs(grey, stride, steps[d, 0], steps[d, 1], codes[d], starts[d])
     sums = np.zeros((len(steps), 3, stride + _CHUNK), np.int64)  # after those of the row above
     deltas, running = np.empty((3, _CHUNK), np.int64), np.zeros((2, _SPAN + 1), np.int64)
-    equal, counts = np.zeros((2, 2 * window, _SPAN), np.uint16), np.empty((2, window, _SPAN), np.uint16)
-    means, unmatched = np.empty((len(out) + 1, _CHUNK), np.float32), np.full(_SPAN, 65535, np.uint16)
+    counts = np.empty((2, window, WIDEST + _SPAN), np.uint16)
+    means = np.empty((len(out) + 1, _CHUNK), np.float32)
     pad = window // 2
     start, end = (above - pad) * stride, (above - pad + out.shape[1]) * stride
     for top in range((above - window) * stride, end, _CHUNK):  # of a chunk's first window
@@ -117,71 +119,61 @@ def _slide(
         for d in range(len(steps)):
             rows, cols = window - abs(steps[d, 0]), window - steps[d, 1]
             places = top + (rows - 1) * stride, top - stride  # of the rows that enter and leave
-            _count_equal(codes[d], top, stride, rows, cols, unmatched, equal)
-            for side in range(2):
-                _cell_counts(equal[side], starts[d, places[side] :], cols, counts[side])
-            _cell_deltas(counts[0], counts[1], cols, changes, deltas[2])
-            _linear_deltas(codes[d, places[0] :], codes[d, places[1] :], cols, linear, running, deltas)
+            _count_cells(codes[d], starts[d], top, stride, rows, cols, counts)
+            _cell_deltas(counts, cols, changes, deltas[2])
+            _linear_deltas(
+                codes[d, places[0] :], codes[d, places[1] :], cols, linear, running, deltas
+            )
             _move_down(sums[d], deltas)
             _add_measures(sums[d], full_logs, means)
         _write(means, top - start, grey[above * stride + pad :], stride, out)
 
 
 @kernel
-def _count_equal(
-    codes: Array, top: int, stride: int, rows: int, cols: int, unmatched: Array, equal: Array
+def _count_cells(
+    codes: Array, starts: Array, top: int, stride: int, rows: int, cols: int, counts: Array
 ) -> None:
-    """For the pairs that enter and those that leave, count the equal ones that stay.
+    """For the pairs that enter a window and those that leave it, count the equal ones that stay.
 
-    `equal[side, n]` counts in the first n columns from `cols - 1` to the left. Within its own row,
-    a pair is compared only with those on its left.
+    `counts[side, col, WIDEST + window]` is the place in `changes` of the pair in that column.
     """
     entering, leaving = top + (rows - 1) * stride, top - stride
-    new, old = codes[entering:], codes[leaving:]
-    for n in range(2 * cols - 1):
-        shift = n - cols + 1
-        left_new = codes[entering + shift :] if shift < 0 else unmatched
-        left_old = codes[leaving + shift :] if shift < 0 else unmatched
-        new_from, old_from, new_to, old_to = equal[0, n], equal[1, n], equal[0, n + 1], equal[1, n + 1]
-        for row in range(0, rows - 1, _ROWS):
-            first, left = top + row * stride + shift, rows - 1 - row
-            a = codes[first:]
-            b = codes[first + stride :] if left > 1 else unmatched
-            c = codes[first + 2 * stride :] if left > 2 else unmatched
-            d = codes[first + 3 * stride :] if left > 3 else unmatched
-            e = codes[first + 4 * stride :] if left > 4 else unmatched
-            f = codes[first + 5 * stride :] if left > 5 else unmatched
-            for i in range(_SPAN):
-                others = a[i], b[i], c[i], d[i], e[i], f[i]
-                more_new = _matches(new[i], others) + (new[i] == left_new[i])
-                more_old = _matches(old[i], others) + (old[i] == left_old[i])
-                new_to[i], old_to[i] = new_from[i] + more_new, old_from[i] + more_old
-            new_from, old_from, left_new, left_old = new_to, old_to, unmatched, unmatched
-
-
-@inlined
-def _matches(code: int, others: tuple[int, ...]) -> int:
-    a, b, c, d, e, f = others
-    return (code == a) + (code == b) + (code == c) + (code == d) + (code == e) + (code == f)
+    for i in range(0, _SPAN, LANES):
+        new, old = load(codes, (entering + i,)), load(codes, (leaving + i,))
+        new_count, old_count = load(starts, (entering + i,)), load(starts, (leaving + i,))
+        for right in range(cols):
+            for row in range(rows - 1):
+                other = load(codes, (top + row * stride + i + right,))
+                new_count, old_count = new_count + (new == other), old_count + (old == other)
+            col = cols - 1 - right
+            store(counts, (0, col, WIDEST + i - col), new_count)
+            store(counts, (1, col, WIDEST + i - col), old_count)
+        new_count = old_count = new - new
+        for left in range(1, cols):  # in its own row, a pair counts only those on its left
+            new_count = new_count + (new == load(codes, (entering + i - left,)))
+            old_count = old_count + (old == load(codes, (leaving + i - left,)))
+            for row in range(rows - 1):
+                other = load(codes, (top + row * stride + i - left,))
+                new_count, old_count = new_count + (new == other), old_count + (old == other)
+            for_new, for_old = (0, left, WIDEST + i - left), (1, left, WIDEST + i - left)
+            store(counts, for_new, new_count + load(counts, for_new))
+            store(counts, for_old, old_count + load(counts, for_old))
 
 
 @kernel
-def _cell_counts(equal: Array, starts: Array, cols: int, counts: Array) -> None:
-    """For each window, give the place in `changes` of the pair in each of its columns."""
-    for col in range(cols):
-        last, before = equal[2 * cols - 1 - col, col:], equal[cols - 1 - col, col:]
-        own, target = starts[col:], counts[col]
-        for i in range(_CHUNK):
-            target[i] = own[i] + last[i] - before[i]
-
-
-@kernel
-def _cell_deltas(entering: Array, leaving: Array, cols: int, changes: Array, out: Array) -> None:
-    out[:] = 0
-    for col in range(cols):
-        new, old = entering[col], leaving[col]
-        for i in range(_CHUNK):
-            out[i] += changes[new[i]] - changes[old[i]]
+def _cell_deltas(counts: Array, cols: int, changes: Array, out: Array) -> None:
+    """Look up the counts. They are read four at a time, since loads bound the speed."""
+    fours, low = counts.view(np.uint64), np.uint64(0xFFFF)
+    second, third, fourth = np.uint64(16), np.uint64(32), np.uint64(48)
+    for i in range(0, _CHUNK, 4):
+        a = b = c = d = 0
+        for col in range(cols):
+            new, old = fours[0, col, (WIDEST + i) // 4], fours[1, col, (WIDEST + i) // 4]
+            a += changes[new & low] - changes[old & low]
+            b += changes[new >> second & low] - changes[old >> second & low]
+            c += changes[new >> third & low] - changes[old >> third & low]
+            d += changes[new >> fourth] - changes[old >> fourth]
+        out[i], out[i + 1], out[i + 2], out[i + 3] = a, b, c, d
 
 
 @kernel
@@ -218,7 +210,7 @@ def _add_measures(sums: Array, full_logs: Array, means: Floats) -> None:
     logs, real = np.empty(_CHUNK, np.int32), np.float32
     for i in range(_CHUNK):
         logs[i] = full_logs[np.uint64(firsts[i] & 1023)]
-    own = np.empty((len(means), _CHUNK), np.float32)
+    flat = means.ravel()
     for i in range(_CHUNK):
         first, second = firsts[i], seconds[i]
         pairs, squares = np.int32(first & 1023), np.int32(first >> 10 & 2**27 - 1)
@@ -228,16 +220,15 @@ def _add_measures(sums: Array, full_logs: Array, means: Floats) -> None:
         contrast, each = real(np.int32(first >> 37)), real(1) / max(real(twice), real(1))
         entropy = max(real(np.int32(logs[i] - (cells[i] >> 32))), real(0))
         used = real(1) if pairs else real(0)
-        own[0, i] = real(np.int32(cells[i])) * each * each
-        own[1, i] = entropy * each * real(1 / _ONE)
-        own[2, i] = spread * each * each
-        own[3, i] = contrast * each * real(2)
-        own[4, i] = real(total) * each
-        own[5, i] = real(gaps) * each * real(2)
-        own[6, i] = real(np.int32(second >> 37)) * each * real(2 / _ONE)
-        own[7, i] = used - real(twice) * contrast / max(spread, real(1))
-        own[8, i] = used
-    means += own
+        flat[0 * _CHUNK + i] += real(np.int32(cells[i])) * each * each
+        flat[1 * _CHUNK + i] += entropy * each * real(1 / _ONE)
+        flat[2 * _CHUNK + i] += spread * each * each
+        flat[3 * _CHUNK + i] += contrast * each * real(2)
+        flat[4 * _CHUNK + i] += real(total) * each
+        flat[5 * _CHUNK + i] += real(gaps) * each * real(2)
+        flat[6 * _CHUNK + i] += real(np.int32(second >> 37)) * each * real(2 / _ONE)
+        flat[7 * _CHUNK + i] += used - real(twice) * contrast / max(spread, real(1))
+        flat[8 * _CHUNK + i] += used
 
 
 @kernel

@@ -6,11 +6,8 @@ exclusive or of the nodes at which that bit changes, and a bit-sliced adder sums
 class scores. Forests and boosted trees are the same program.
 
 Loads and stores bound its speed. Skipping empty masks costs more than it saves.
-
-numba renews its cache only when a kernel's own file changes, so all that `run` uses is in here.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -18,32 +15,21 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic
 
 from ..arrays import Array, Bytes
 from ..jit import kernel
+from ..lanes import WORDS, load, store
 
 BINS = 64
 PLANES = 31  # bits of one class's score
-# An array of masks has the shape (masks, WORDS). AVX-512 comes with a cache for longer ones.
-WORDS = 32 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 16
-PIXELS = WORDS * 64
+PIXELS = WORDS * 64  # of a mask. An array of masks has the shape (masks, WORDS).
 GROUP = 4  # the slots of an add come in whole groups
 NOBODY, EVERYBODY = 0, 1  # two slots that never change
 
-_MASK = ir.VectorType(ir.IntType(64), WORDS)
 _BYTES, _INTS, _FLAGS = (ir.VectorType(ir.IntType(bits), 64) for bits in (8, 32, 1))
 
 type _Typed = tuple[Any, Callable[..., Any]]
-
-
-class _MaskType(numba.types.Type):
-    pass
-
-
-_mask = _MaskType("mask")
-register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _MASK))
 
 
 def _address(context: Any, builder: Any, kind: Any, args: Any, vector: Any) -> Any:
@@ -56,22 +42,6 @@ def _repeat(builder: Any, value: Any, vector: Any) -> Any:
     zero = ir.Constant(ir.IntType(32), 0)
     first = builder.insert_element(vector(None), builder.trunc(value, vector.element), zero)
     return builder.shuffle_vector(first, first, _INTS(None))
-
-
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> _Typed:
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args, _MASK), align=8)
-
-    return _mask(array, numba.intp), build
-
-
-@intrinsic
-def store(_: Any, array: Any, index: Any, value: Any) -> _Typed:
-    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args, _MASK), align=8)
-
-    return numba.void(array, numba.intp, _mask), build
 
 
 @intrinsic
@@ -106,27 +76,9 @@ def scatter_bits(_: Any, array: Any, word: Any, planes: Any) -> _Typed:
     return numba.void(array, numba.intp, planes), build
 
 
-def _define(symbol: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> _Typed:
-        return _mask(_mask, _mask), lambda _, builder, __, args: getattr(builder, instruction)(
-            *args
-        )
-
-    def applied(a, b):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return apply(a, b)
-
-    overload(symbol)(lambda a, b: applied if a == b == _mask else None)
-
-
-_define(operator.and_, "and_")
-_define(operator.or_, "or_")
-_define(operator.xor, "xor")
-
-
 @kernel
 def _masks(count: int) -> Array:
-    flat = np.zeros(count * WORDS + 8, np.uint64)
+    flat = np.empty(count * WORDS + 8, np.uint64)
     skip = (64 - np.int64(flat.ctypes.data) % 64) % 64 // 8  # start on a cache line
     return flat[skip : skip + count * WORDS].reshape(count, WORDS)
 
@@ -139,11 +91,11 @@ def _thresholds(column: Bytes, at_least: Array, plane: Array) -> None:
     while known < BINS:
         for word in range(WORDS):
             plane[0, word] = gather_bit(column, word, known)
-        has_bit = load(plane, 0)
+        has_bit = load(plane, (0, 0))
         for t in range(known):
-            lower = load(at_least, t)
-            store(at_least, t, has_bit | lower)
-            store(at_least, t + known, has_bit & lower)
+            lower = load(at_least, (t, 0))
+            store(at_least, (t, 0), has_bit | lower)
+            store(at_least, (t + known, 0), has_bit & lower)
         known *= 2
 
 
@@ -162,22 +114,26 @@ def _sum_trees(
     for piece in range(len(ends)):
         last_split, last_add = ends[piece, 0], ends[piece, 1]
         while split < last_split:
-            here, left, right = load(masks, splits[split, 0]), splits[split, 1], splits[split, 2]
-            above = here & load(at_least, splits[split, 3])
-            store(masks, left, here ^ above)
-            store(masks, right, above)
+            here, left, right = (
+                load(masks, (splits[split, 0], 0)),
+                splits[split, 1],
+                splits[split, 2],
+            )
+            above = here & load(at_least, (splits[split, 3], 0))
+            store(masks, (left, 0), here ^ above)
+            store(masks, (right, 0), above)
             split += one
-        carry = nobody = load(masks, NOBODY)
+        carry = nobody = load(masks, (NOBODY, 0))
         while add < last_add:
             target, last_slot, bit = adds[add, 0], adds[add, 1], nobody
             while slot < last_slot:  # four at a time, as the end of this loop cannot be predicted
-                bit = bit ^ load(masks, slots[slot]) ^ load(masks, slots[slot + one])
+                bit = bit ^ load(masks, (slots[slot], 0)) ^ load(masks, (slots[slot + one], 0))
                 slot += two
-                bit = bit ^ load(masks, slots[slot]) ^ load(masks, slots[slot + one])
+                bit = bit ^ load(masks, (slots[slot], 0)) ^ load(masks, (slots[slot + one], 0))
                 slot += two
-            old = load(total, target)
+            old = load(total, (target, 0))
             odd = old ^ bit
-            store(total, target, odd ^ carry)
+            store(total, (target, 0), odd ^ carry)
             carry = (old & bit) | (carry & odd)
             add += one
 
@@ -185,6 +141,7 @@ def _sum_trees(
 @kernel
 def run(
     bins: Bytes,
+    start: int,
     out: Array,
     features: Array,
     splits: Array,
@@ -194,14 +151,14 @@ def run(
     depths: Array,
     slot_count: int,
 ) -> None:
-    """Run a `Program`. `out` has the shape (classes, pixels rounded up to whole masks)."""
+    """Run a `Program` from the pixel `start` on. `out` has whole masks for each class."""
     at_least, masks = _masks(len(features) * BINS), _masks(slot_count)
     total, plane = _masks(len(depths) * PLANES), _masks(1)
-    masks[EVERYBODY] = ~np.uint64(0)
+    masks[NOBODY], masks[EVERYBODY] = 0, ~np.uint64(0)
     tail = np.zeros(PIXELS, np.uint8)
-    for first in range(0, bins.shape[1], PIXELS):
+    for first in range(0, out.shape[1], PIXELS):
         for f in range(len(features)):
-            column = bins[features[f], first : first + PIXELS]
+            column = bins[features[f], start + first : start + first + PIXELS]
             if len(column) < PIXELS:
                 for pixel in range(len(column)):
                     tail[pixel] = column[pixel]

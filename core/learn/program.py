@@ -46,12 +46,14 @@ class Program(NamedTuple):
         flat = _flatten(children, thresholds, leaves, trees, classes, layout, _MOST_SPLITS)
         return cls(np.flatnonzero(is_used), *flat)
 
-    def scores(self, bins: Bytes) -> Array:
-        """The sums of leaf values, as (classes, pixels), for bins of shape (features, pixels)."""
-        count = bins.shape[1]
+    def scores(self, bins: Bytes, start: int, count: int) -> Array:
+        """Sum the leaves' values for some of the pixels in bins of shape (features, pixels).
+
+        The result has the shape (classes, count), with the count rounded up to whole masks.
+        """
         out = np.empty((len(self.depths), count + -count % PIXELS), np.int32)
-        run(np.ascontiguousarray(bins), out, *self)
-        return out[:, :count]
+        run(bins, start, out, *self)
+        return out
 
 
 @kernel

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array, Bytes, Floats
 from ..jit import kernel
+from ..lanes import LANES, exp, full, load, store
 from .kernel import BINS, PLANES
 from .predictor import require
 from .program import Program
@@ -95,18 +96,39 @@ class Trees:
 
     def predict_proba(self, bins: Bytes) -> Floats:
         """Of shape (classes, pixels), for bins of shape (features, pixels)."""
-        sums = self._program.scores(bins)
-        out = np.empty(sums.shape, np.float32)
-        base = (self.base / self.unit).astype(np.float32)[:, None]
-        for first in range(0, out.shape[1], _CHUNK):
-            part = sums[:, first : first + _CHUNK].astype(np.float32)
-            part += base
-            if self.softmax:
-                part -= part.max(axis=0)
-                part *= np.float32(self.unit)
-                np.exp(np.maximum(part, -50, out=part), out=part)  # no slow subnormal numbers
-            np.divide(part, np.maximum(part.sum(axis=0), 1), out=out[:, first : first + _CHUNK])
+        bins, base = np.ascontiguousarray(bins), (self.base / self.unit).astype(np.float32)
+        out = np.empty((len(base), bins.shape[1]), np.float32)
+        for start in range(0, bins.shape[1], _CHUNK):
+            sums = self._program.scores(bins, start, min(_CHUNK, bins.shape[1] - start))
+            _shares(sums, base, float(self.unit), bool(self.softmax), out, start)
         return out
+
+
+@kernel
+def _shares(sums: Array, base: Floats, unit: float, softmax: bool, out: Floats, start: int) -> None:
+    """Turn scores into probabilities, and write them from the pixel `start` on."""
+    scores = np.empty((len(sums), LANES), np.float32)
+    for first in range(0, min(sums.shape[1], out.shape[1] - start), LANES):
+        top, total = full(-np.inf), full(0)
+        for label in range(len(sums)):
+            score = load(sums, (label, first)) + full(base[label])
+            store(scores, (label, 0), score)
+            top = max(top, score)
+        for label in range(len(sums)):
+            score = load(scores, (label, 0))
+            if softmax:  # with no slow subnormal numbers
+                score = exp(max((score - top) * full(unit), full(-50)))
+                store(scores, (label, 0), score)
+            total += score
+        at, total = start + first, max(total, full(1))
+        for label in range(len(sums)):
+            share = load(scores, (label, 0)) / total
+            if at + LANES <= out.shape[1]:
+                store(out, (label, at), share)
+            else:
+                store(scores, (label, 0), share)
+                for lane in range(out.shape[1] - at):
+                    out[label, at + lane] = scores[label, lane]
 
 
 @kernel

@@ -65,7 +65,7 @@ def random_tree(random, splits, classes):
     size = len(left)
     values = (
         random.random((size, classes))
-        if splits < 100
+        if splits != 700
         else np.eye(classes)[random.integers(classes, size=size)]
     )
     feature, threshold = random.integers(5, size=size), random.integers(BINS - 1, size=size)
@@ -82,8 +82,8 @@ def walk(tree, bins):
 
 @given(
     st.integers(0, 999),
-    st.lists(st.sampled_from([0, 1, 5, 40, 700]), min_size=1, max_size=6),
-    st.integers(0, 2500),
+    st.lists(st.sampled_from([0, 1, 5, 40, 700, 1300]), min_size=1, max_size=6),
+    st.integers(0, 4500),
 )
 def test_scores_equal_a_walk_down_each_tree(seed, sizes, count):
     random = np.random.default_rng(seed)
@@ -91,7 +91,9 @@ def test_scores_equal_a_walk_down_each_tree(seed, sizes, count):
     trees = Trees.join(grown, np.zeros(3), softmax=False)
     trees.check(5, 3)
     bins = random.integers(BINS, size=(5, count), dtype=np.uint8)
-    scores = Program.compile(trees.nodes, trees.roots, trees.leaves, 3).scores(bins)
+    scores = Program.compile(trees.nodes, trees.roots, trees.leaves, 3).scores(bins, 0, count)[
+        :, :count
+    ]
     assert np.array_equal(scores, sum(walk(tree, bins) for tree in grown))
 
 
