@@ -31,6 +31,7 @@ nav:
       - Land use by parcel: parcels.md
       - Optical and thermal: optical-thermal.md
       - Change between two dates: change.md
+      - Large jobs: large-jobs.md
   - Check it and hand it in:
       - Assess a map: accuracy.md
       - Label a sample: review.md
@@ -38,8 +39,8 @@ nav:
       - The report: report.md
   - Look up:
       - Algorithms and parameters: reference.md
+      - How inputs are read: inputs.md
       - Formats and limits: formats.md
-      - Large jobs: large-jobs.md
       - Speed and accuracy: performance.md
       - Python library: library.md
       - Architecture: architecture.md

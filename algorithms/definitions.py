@@ -121,7 +121,7 @@ def _offer(parameter: Parameter) -> dict[str, Any]:
         "offered": list(parameter.offered),
         "fields_of": list(parameter.fields_of),
         "classes_of": list(parameter.classes_of),
-        "each_of": parameter.parent,
+        "each_of": parameter.kind is Kind.LEGENDS and parameter.parent,
     }
     return {key: value for key, value in offer.items() if value}
 

@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from processing.gui.wrappers import WidgetWrapper
-from qgis.core import QgsMapLayer, QgsProcessingContext, QgsProcessingUtils, QgsProject
+from qgis.core import (
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsGui
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QWidget
 
@@ -15,6 +23,13 @@ from ..algorithms.language import tr
 from ..core.catalogue.parsing import as_list
 
 _STABLE = "Stable "  # starts the name of a change map's class that stayed as it was
+_OWN_FIELDS = {
+    ".scp": ["MC_ID"],
+    ".scpx": ["macroclass_id"],
+    ".kml": ["folder"],
+    ".kmz": ["folder"],
+}
+"""Class fields that the engine finds in a file, and QGIS does not."""
 
 
 class Choices(QComboBox):
@@ -124,32 +139,40 @@ class Wrapper(WidgetWrapper):
         return str(self.choices.currentText())
 
     def _offered(self) -> list[str]:
-        found = list(self._offer.get("offered", []))
-        for layer in self._layers(self._offer.get("fields_of", [])):
-            found += layer.fields().names() if hasattr(layer, "fields") else []
-        for layer in self._layers(self._offer.get("classes_of", [])):
-            labels = [one.label for one in getattr(layer.renderer(), "classes", list)()]
-            found += [label[len(_STABLE) :] for label in labels if label.startswith(_STABLE)]
+        found, context = list(self._offer.get("offered", [])), _context()
+        for value in self._given(self._offer.get("fields_of", [])):
+            found += _OWN_FIELDS.get(Path(str(value)).suffix.lower(), [])
+            if isinstance(layer := _layer(value, context), QgsVectorLayer):
+                found += layer.fields().names()
+        for value in self._given(self._offer.get("classes_of", [])):
+            renderer = (layer := _layer(value, context)) and layer.renderer()
+            if isinstance(renderer, QgsPalettedRasterRenderer):
+                labels = [one.label for one in renderer.classes()]
+                found += [label[len(_STABLE) :] for label in labels if label.startswith(_STABLE)]
         return list(dict.fromkeys(found))
 
     def _given(self, names: list[str]) -> list[Any]:
         values = [self._others[name].parameterValue() for name in names if name in self._others]
         return [item for value in values if value for item in as_list(value)]
 
-    def _layers(self, names: list[str]) -> list[Any]:
-        """Find the project's layers among the values of other parameters."""
-        return list(filter(None, map(_in_project, self._given(names))))
-
     def _names(self, name: str) -> list[str]:
+        context = _context()
         return [
-            layer.name() if (layer := _in_project(value)) else Path(str(value)).name
+            layer.name() if (layer := _layer(value, context)) else Path(str(value)).name
             for value in self._given([name])
         ]
 
 
-def _in_project(value: Any) -> Any:
-    if isinstance(value, QgsMapLayer):
-        return value
+def _context() -> QgsProcessingContext:
+    """Make a context, which owns the layers that are opened from files."""
     context = QgsProcessingContext()
     context.setProject(QgsProject.instance())
-    return QgsProcessingUtils.mapLayerFromString(str(value), context, False)
+    return context
+
+
+def _layer(value: Any, context: QgsProcessingContext) -> Any:
+    if isinstance(value, QgsMapLayer):
+        return value
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source.staticValue()
+    return QgsProcessingUtils.mapLayerFromString(str(value), context)

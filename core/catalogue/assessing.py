@@ -36,7 +36,11 @@ BAND = Parameter(
     limits=(1, 1000),
 )
 _SAMPLES = Parameter(
-    "SAMPLES", Kind.VECTOR, "Reference samples", "Points or polygons of known class, in any CRS."
+    "SAMPLES",
+    Kind.VECTOR,
+    "Reference samples",
+    "Points or polygons of known class, in any CRS. A cluster of points, or a polygon's pixels, "
+    "count for little more than one sample.",
 )
 _CLASS_FIELD = replace(
     classes.CLASS_FIELD,
@@ -57,7 +61,8 @@ _STRATA = Parameter(
     "STRATA",
     Kind.RASTER,
     "Strata, if they are not the map's classes",
-    "The raster that the sample was stratified on, such as an earlier map.",
+    "The raster that the sample was stratified on, such as an earlier map. The estimates are then "
+    "those of Stehman (2014).",
     advanced=True,
 )
 VALIDATION_STRATA = replace(
@@ -83,7 +88,8 @@ ASSESS = Algorithm(
     "raster.\n\n"
     "With a random sample it also estimates each class's true area, with a 95% interval: in the "
     "whole map and in each zone. For a change map it adds all change, and each class's loss, gain "
-    "and net change. Samples on nodata are left out and counted.",
+    "and net change. Samples on nodata are left out and counted. Estimates speak for the map if "
+    "the sample or reference covers 95% of it.",
     (
         MAP,
         _SAMPLES,
@@ -95,7 +101,12 @@ ASSESS = Algorithm(
             "Reference raster, in place of samples",
             "A trusted map with the same classes. Every pixel that both cover is compared.",
         ),
-        replace(_ZONES, help="Such as districts, for the areas in each. It needs a random sample."),
+        replace(
+            _ZONES,
+            help="Such as districts, for the areas in each. It needs a random sample. "
+            "A zone's areas are its mapped ones, corrected by its own points, so the zones' sums "
+            "may differ a little from the whole map's.",
+        ),
         _ZONE_FIELD,
         replace(classes.LEGEND, advanced=True),
         _STRATA,
@@ -127,7 +138,7 @@ SAMPLE = Algorithm(
     "Draw a sample",
     shared.ASSESS,
     "Use this to get random points whose labels will give an unbiased accuracy and area estimates."
-    "\n\nSave the layer to a file, label its field “reference” in the Review dock, and give it to "
+    "\n\nSave the layer to a file, label it in “Review samples”, and give it to "
     "“Assess a map”. The layer records its design. Its points are in random order, so you may "
     "stop labelling early.",
     (
@@ -143,7 +154,7 @@ SAMPLE = Algorithm(
             "SIZE",
             Kind.INTEGER,
             "Number of points",
-            "If empty, as many as the target error needs.",
+            "If empty, as many as the target error needs, by Cochran's formula.",
             limits=(2, MAX_SAMPLE),
         ),
         Parameter(
@@ -171,6 +182,7 @@ SAMPLE = Algorithm(
             "Fewest points in a zone",
             f"Under {FEWEST_IN_ZONE} are too few to quote. A given size may allow fewer.",
             default=50,
+            advanced=True,
             limits=(2, 10_000),
         ),
         Parameter(
@@ -195,6 +207,7 @@ SAMPLE = Algorithm(
             "Minimum distance in metres",
             "Keep it small beside the map's patches: it lowers the chance of pixels in large ones.",
             default=0.0,
+            advanced=True,
             limits=(0, 1e7),
         ),
         Parameter(
@@ -226,8 +239,9 @@ COMPARE = Algorithm(
     "Compare maps",
     shared.ASSESS,
     "Use this to see which of several maps is best, and where they disagree.\n\n"
-    "All are scored on the samples that every one of them covers, and a paired test says whether "
-    "a difference is more than chance. Without samples, you get their agreement with each other.",
+    "All are scored on the samples that every one of them covers, and McNemar's test says "
+    "whether a difference is more than chance. Without samples, you get their agreement with each "
+    "other.",
     (
         Parameter(
             "MAPS",

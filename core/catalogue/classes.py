@@ -48,6 +48,7 @@ CLASS_FIELD = Parameter(
     "Whole numbers, which the map keeps as its codes, or class names.",
     required=True,
     parent="SAMPLES",
+    fields_of=("SAMPLES",),  # QGIS's own list is empty for files that only the engine reads
 )
 LEGEND = Parameter(
     "LEGEND",

@@ -58,7 +58,9 @@ DOWNLOAD = Algorithm(
             Kind.TEXT,
             "Catalogue",
             f"{PLANETARY_COMPUTER}, {EARTH_SEARCH} (Sentinel-2 and elevation only), or the address "
-            "of a STAC API whose collections have the same ids.",
+            "of a STAC API with a search. Its collections must have the ids sentinel-2-l2a, "
+            "sentinel-2-c1-l2a, landsat-c2-l2, sentinel-1-rtc, cop-dem-glo-30, esa-worldcover or "
+            "io-lulc-annual-v02, and its assets be GeoTIFFs with either provider's names.",
             default=PLANETARY_COMPUTER,
             offered=(PLANETARY_COMPUTER, EARTH_SEARCH),
         ),
@@ -83,7 +85,9 @@ DOWNLOAD = Algorithm(
         *shared.GRID,
         shared.THREADS,
         shared.raster_out(
-            "Download", "Each season's bands, as in “Apr-Sep red”; or heights; or a class map."
+            "Download",
+            "Each season's bands, as in “Apr-Sep red”, in reflectance from 0 to 1 and in kelvin; "
+            "or heights; or a class map with its producer's codes.",
         ),
         shared.raster_out(
             "Clear views", "For images: how many views were clear in each season.", "CLEAR_VIEWS"

@@ -47,13 +47,15 @@ FUSEMAPS = Algorithm(
             "MAPS",
             Kind.MAPS,
             "Maps",
-            "Two or more, as rasters or polygons, with any legends, grids and CRSs.",
+            "Two or more, as rasters or polygons, with any legends, grids and CRSs. One that is "
+            "ten times as large as the others is used only in their area.",
             required=True,
         ),
         replace(
             mapping.SAMPLES,
             label="Samples",
-            help=f"{mapping.SAMPLES.help} The fused map has their classes.",
+            help=f"{mapping.SAMPLES.help} The fused map has their classes. A map's code with "
+            "few samples keeps the class of its legend: with ten on it, they have half the say.",
             required=False,
         ),
         replace(classes.CLASS_FIELD, required=False),
@@ -66,7 +68,6 @@ FUSEMAPS = Algorithm(
             f"dash, or one of {', '.join(classes.PRODUCTS)}. If empty, a built-in legend is "
             "recognised by a map's class names, colours, file name, or codes that only one "
             "product has, and is dropped if the samples plainly contradict it.",
-            advanced=True,
             parent="MAPS",
             offered=tuple(classes.PRODUCTS),
         ),
@@ -91,14 +92,16 @@ FUSEMAPS = Algorithm(
             "folds. “Neural network” is the paper's, with 64 and 32 units.",
             default=mapping.AUTOMATIC,
             choices=_LEARNERS,
+            advanced=True,
         ),
         shared.MIN_AREA,
         Parameter(
             "RECIPE",
             Kind.CHOICE,
             "Recipe",
-            "The paper's gives its network each map's class at the pixel, with no neighbourhood "
-            "and no alignment. The report always has its accuracy.",
+            "“Landweave” learns from the shares of each map's codes at a place, and in windows of "
+            "3 and 45 pixels. The paper's gives its network only each map's class at the pixel, "
+            "with no alignment. The report always has its figure.",
             default=mapping.OURS,
             advanced=True,
             choices=(mapping.OURS, PAPER),

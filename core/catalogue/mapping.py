@@ -35,7 +35,8 @@ VALIDATION = Parameter(
     Kind.VECTOR,
     "Validation samples",
     "A layer with the same class field. Only a random sample gives the accuracy of the map. If "
-    "empty, agreement with the training samples is cross-validated.",
+    "empty, agreement with the training samples is cross-validated. Samples that crowd around the "
+    "training samples give only agreement.",
 )
 LEARNER = Parameter(
     "LEARNER",
@@ -236,7 +237,7 @@ MAPREGION = Algorithm(
     "It derives spectral indices, neighbourhoods, the season's course and terrain, trains a model, "
     "and removes speckle while it keeps edges, roads and rivers.\n\n"
     "Its figures come from samples that had no part in training or in any choice. They are the "
-    "map's accuracy only if VALIDATION is a random sample.",
+    "map's accuracy only if the validation samples are random.",
     (
         IMAGES,
         SCENES,
@@ -304,7 +305,8 @@ CLASSIFY = Algorithm(
     shared.LEARN,
     "Use this to apply a saved model to images, such as those of another year.\n\n"
     "Bands are matched by name, then by role, then by order. The model derives its own features. "
-    "The log warns if the images have drifted from those that it was trained on.\n\n"
+    "The log warns if the images have drifted from those that it was trained on, by a "
+    "Kolmogorov-Smirnov distance of over 0.4 in any band.\n\n"
     "For a fusion model, the images are its maps and then its factors, in their order. For a model "
     "of two sensors, they are the optical image and then the thermal one.",
     (

@@ -57,7 +57,7 @@ class Parameter:
     offered: tuple[str, ...] = ()
     """Values that the dialog lists for a text or file. Any other may still be given."""
     fields_of: tuple[str, ...] = ()
-    """Parameters whose layers' fields the dialog lists for a text."""
+    """Parameters whose layers' fields the dialog lists. Any other may still be typed."""
     classes_of: tuple[str, ...] = ()
     """Parameters whose change maps' classes the dialog lists for a text."""
     extensions: tuple[str, ...] = ()

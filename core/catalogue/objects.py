@@ -25,8 +25,9 @@ _SCALE = Parameter(
     "SCALE",
     Kind.NUMBER,
     "Scale of the objects",
-    "Larger gives larger objects: 10 about 20 pixels, 40 about 200. If empty, it is chosen so that "
-    "objects are uniform inside and unlike their neighbours.",
+    "Larger gives larger objects: 10 about 20 pixels, 40 about 200. If empty, ten are tried, and "
+    "the finest is taken whose objects are about as uniform inside, and as unlike their "
+    "neighbours, as the best one's.",
     limits=(0.1, 10_000),
 )
 _FORM = (
@@ -79,7 +80,11 @@ MAPOPTICALTHERMAL = Algorithm(
         classes.CLASS_FIELD,
         classes.CLASS_LIST,
         mapping.VALIDATION,
-        _SCALE,
+        replace(
+            _SCALE,
+            help="Larger gives larger objects. If empty, half of what “Segment an image” would "
+            "choose, but enough to hold three thermal pixels.",
+        ),
         Parameter(
             "STRATEGY",
             Kind.CHOICE,
@@ -95,8 +100,11 @@ MAPOPTICALTHERMAL = Algorithm(
             "SPATIAL_FEATURES",
             Kind.CHOICES,
             "Spatial features",
-            "Texture; extended and differential morphological profiles; attribute profiles; "
-            "wavelet energy per object. If empty, all five for multiple features, and else GLCM.",
+            "Contrast and homogeneity in windows of 3 to 9; extended and differential "
+            "morphological profiles with disks of 1 to 7; attribute profiles; wavelet energy per "
+            "object. If empty, all five for multiple features, and else GLCM. With under 30 "
+            "polygons or points a class they weigh little, as they would mostly learn where the "
+            "samples are.",
             advanced=True,
             choices=FAMILIES,
         ),
@@ -248,8 +256,9 @@ SEGMENT = Algorithm(
     "Segment an image",
     shared.REFINE,
     "Use this to cut an image into uniform objects, to label them or to let a map vote in them.\n\n"
-    "It is multiresolution region merging, for images of any size and without seams. Each band is "
-    "first stretched to about 255 steps, so a scale means the same in any unit.",
+    "It is multiresolution region merging (Baatz and Schäpe 2000), for images of any size. Each "
+    "band is first stretched to about 255 steps, so a scale means the same in any unit. Only an "
+    "object that is hundreds of pixels long may be cut at the border of a tile.",
     (
         steps.IMAGE,
         _SCALE,

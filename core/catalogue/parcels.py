@@ -25,20 +25,22 @@ _ROADS = Parameter(
     "ROADS",
     Kind.VECTORS,
     "Roads, railways and rivers",
-    "Any line layers, such as Geofabrik's. Tunnels do not cut. Polygons among them, such as lakes, "
-    "are cut out whole.",
+    "Any line layers, such as Geofabrik's. Tunnels, paths and service roads do not cut. Polygons "
+    "among them, such as lakes, are cut out whole.",
 )
 _BUILDINGS = Parameter(
     "BUILDINGS",
     Kind.POLYGONS,
     "Buildings",
-    "Their footprints, with their kind as OpenStreetMap tags it.",
+    "Their footprints, with their kind as OpenStreetMap tags it. A kind that points to a class, by "
+    "its name or by the labels, gets up to four fifths of its parcel's vote.",
 )
 _BUILT_UP = Parameter(
     "BUILT_UP",
     Kind.MAP,
     "Built-up area",
-    "Polygons or a raster. If empty, it is drawn around the buildings and town streets.",
+    "Polygons or a raster. If empty, it is drawn 50 m around the buildings, points of interest "
+    "and town streets, with gaps up to 250 m and holes up to 1 km² closed.",
 )
 _CUTTING = (
     Parameter(
@@ -129,7 +131,8 @@ _LAND_USE = (
     _polygons(
         "Land use",
         "The parcels with class, class_name, confidence, colour, and a share_ field for "
-        "each class. One that is unlike any labelled parcel has no class, and is named Unknown.",
+        "each class. One that is unlike any labelled parcel, in its buildings or in the features "
+        "that the model relies on, has no class, and is named Unknown.",
     ),
     replace(
         mapping.APPLICABILITY,
@@ -152,7 +155,9 @@ MAPPARCELS = Algorithm(
         replace(
             mapping.SAMPLES,
             label="Labelled places",
-            help="Points or polygons of known land use. They need not coincide with parcels.",
+            help="Points or polygons of known land use. A point labels its parcel, or from the "
+            "street the nearest within 25 m. Polygons label a parcel if they cover half of it, or "
+            "a built quarter. Smaller ones teach about their own ground only.",
         ),
         classes.CLASS_FIELD,
         *_CITY,
@@ -296,7 +301,8 @@ VOTE = Algorithm(
             "ZONES",
             Kind.MAP,
             "Zones",
-            "Polygons, which keep their fields and ids, or a raster of segments.",
+            "Polygons, which keep their fields and ids, or a raster of segments. A field whose "
+            "name the result needs is kept as old_ and that name.",
             required=True,
         ),
         assessing.MAP_FIELD,

@@ -59,7 +59,7 @@ SUGGEST = Algorithm(
             "SIZE",
             Kind.INTEGER,
             "Number of points",
-            "For this round.",
+            "For this round. They are chosen among 20,000 random pixels.",
             default=20,
             limits=(1, MAX_SUGGESTED),
         ),
@@ -79,8 +79,9 @@ CLUSTER = Algorithm(
     "Cluster an image",
     shared.LEARN,
     "Use this to see what images can tell apart before you have any samples.\n\n"
-    "It groups pixels by their bands and their near surroundings, with k-means. The clusters are "
-    "no land-cover classes until you name them. Several may be one class.",
+    "It groups pixels by their bands, indices and terrain, averaged over 3 by 3 pixels, with "
+    "k-means on pixels from all over the images. The clusters are no land-cover classes until you "
+    "name them. Several may be one class.",
     (
         *_IMAGERY,
         Parameter(
@@ -151,13 +152,15 @@ CORRECT = Algorithm(
             "CORRECTIONS",
             Kind.SHAPES,
             "Corrections",
-            "Polygons, lines or points, in any CRS. Where they overlap, the later one counts.",
+            "Polygons, lines or points, in any CRS. A polygon changes the pixels whose centres it "
+            "holds, also nodata. Where they overlap, the later one counts.",
             required=True,
         ),
         replace(
             classes.CLASS_FIELD,
             help="The map's codes or its class names, or those of new classes.",
             parent="CORRECTIONS",
+            fields_of=(),
         ),
         assessing.BAND,
         shared.THREADS,

@@ -1,16 +1,21 @@
 """The manual that `make manual` builds, as the plugin's help buttons and a browser open it."""
 
 import re
+import runpy
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import browser
 import pytest
+from making import ROOT
 
 from landweave.algorithms.manual import FOLDER, PAGES, help_url
 from landweave.core.catalogue import CATALOGUE
 from landweave.core.catalogue.shared import METHODS
+
+LOOK_UP = ("architecture", "formats", "inputs", "library", "performance", "reference")
+TASKS = [page for page in sorted(ROOT.glob("docs/*.md")) if page.stem not in (*LOOK_UP, "photos")]
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -25,6 +30,23 @@ def test_help_opens_a_page_that_speaks_of_the_algorithm(name):
 
 def test_no_page_is_given_to_an_algorithm_that_does_not_exist():
     assert {name for names in PAGES.values() for name in names} <= set(CATALOGUE)
+
+
+@pytest.fixture(scope="module")
+def on_screen():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "tools")
+        texts = runpy.run_path(str(ROOT / "tools/translations.py"))["texts"]()
+    return {text.rstrip("… ") for text in texts} | {"Install from ZIP"}
+
+
+@pytest.mark.parametrize("page", TASKS, ids=lambda page: page.stem)
+def test_a_page_names_only_what_the_product_has(page, on_screen):
+    text = " ".join(page.read_text(encoding="utf-8").split())
+    bold = {words for words in re.findall(r"\*\*(.+?)\*\*", text) if len(words) > 1}
+    assert bold <= on_screen
+    names = {one.name for a in CATALOGUE.values() for one in (*a.parameters, *a.results)}
+    assert set(re.findall(r"`([A-Z]{3,})[`=]", text)) <= names
 
 
 def test_no_page_loads_anything_from_a_network():

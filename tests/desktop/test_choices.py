@@ -1,9 +1,15 @@
 """Lists in the dialogs, for parameters that scripts give as text."""
 
+from pathlib import Path
+
 import pytest
 from driving import TRUTH, raster, samples
 from qgis import processing
-from qgis.core import QgsApplication, QgsPalettedRasterRenderer
+from qgis.core import (
+    QgsApplication,
+    QgsPalettedRasterRenderer,
+    QgsProcessingFeatureSourceDefinition,
+)
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QTest
@@ -75,6 +81,18 @@ def test_fields_are_those_of_the_chosen_layers(opened):
     assert listed(choices) == ["fid", "cover"]
     _, choices = opened("areas", "MAP_FIELD", MAP=raster("map", TRUTH))
     assert listed(choices) == []
+
+
+def test_the_class_field_of_selected_samples_and_of_a_file_that_qgis_cannot_open(opened):
+    layer = samples()
+    layer.selectAll()
+    selected = QgsProcessingFeatureSourceDefinition(layer.id(), True)
+    assert listed(opened("mapregion", "CLASS_FIELD", SAMPLES=selected)[1]) == ["fid", "cover"]
+    (training := Path("training.scpx").absolute()).touch()
+    wrapper, choices = opened("mapregion", "CLASS_FIELD", SAMPLES=str(training))
+    pick(choices, "macroclass_id")
+    given = wrapper.dialog.createProcessingParameters()
+    assert (given["SAMPLES"], given["CLASS_FIELD"]) == (str(training), "macroclass_id")
 
 
 def test_classes_are_those_of_the_change_map(opened):
