@@ -18,6 +18,7 @@ from . import __version__, api
 from .core.catalogue import CATALOGUE, Algorithm, find
 from .core.errors import LandweaveError, explained, redacted
 from .core.feedback import Feedback
+from .core.warming import preload
 
 _CLUSTER = {
     "scheduler": "start a Dask scheduler; give --host to let other computers reach it",
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from .core.server import serve
 
             if options.algorithm:
-                importlib.import_module(f".core.jobs.{find(options.algorithm).module}", __package__)
+                preload(find(options.algorithm))
             serve(warm=options.warm)
         elif options.command == "list":
             print("\n".join(f"{a.id:<18} {a.title}" for a in CATALOGUE.values()))
@@ -48,6 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _log(str(message))
             sys.unraisablehook = lambda _: None  # a library's clean-up after an error that we say
             inputs = _inputs(options.inputs)
+            preload(find(options.algorithm))
             results = api.run(options.algorithm, inputs, Feedback(_log, _log))
             print(json.dumps({"results": results}, indent=2))
     except Exception as error:  # noqa: BLE001

@@ -108,7 +108,7 @@ def draw(
         times = np.random.default_rng([seed, tile.row, tile.col]).standard_exponential(tile.shape)
         with np.errstate(divide="ignore"):
             times /= uniform or pixel_areas(grid, tile)
-        rows, cols = np.nonzero(valid & (times < deadlines.max()))
+        rows, cols = np.divmod(np.flatnonzero(valid & (times < deadlines.max())), tile.width)
         found = values[rows, cols]
         early = times[rows, cols] < deadlines[np.searchsorted(codes, found)]
         return np.c_[rows + tile.row, cols + tile.col, found, times[rows, cols]][early]

@@ -7,7 +7,9 @@ from .kmeans import mean_and_spread
 
 _UNSURE = 0.15  # of the candidates
 _LISTED = 800  # of those, between which distances are measured
-_MOST_POINTS, _MOST_KNOWN = 2000, 600
+MOST_KNOWN = 600
+"""How many of the labelled points a choice looks at."""
+_MOST_POINTS = 2000
 _WIDTH = 0.3  # of the usual squared distance: how far a label speaks for other candidates
 _NOISE = 0.5  # the variance of a label, against 1 for what it tells of
 
@@ -29,7 +31,7 @@ def choose(
     else:
         listed, pick = order[_unsure(probabilities[:, order], count)], _most_telling
     mean, spread = mean_and_spread(features[:, order[:_MOST_POINTS]])
-    known = labelled[:, rng.permutation(labelled.shape[1])[:_MOST_KNOWN]]
+    known = labelled[:, rng.permutation(labelled.shape[1])[:MOST_KNOWN]]
     points = np.nan_to_num((np.c_[features[:, listed], known].T - mean) / spread)
     lengths = (points**2).sum(axis=1)
     distances = np.maximum(lengths[:, None] + lengths - 2 * points @ points.T, 0)

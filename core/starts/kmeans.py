@@ -3,7 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from ..arrays import Array, Floats
@@ -25,6 +24,8 @@ def fit_centres(
 
     A gap takes the value of its point's centre, so that gaps form no cluster (Chi and others 2016).
     """
+    from sklearn.cluster import KMeans  # slow to import, and `suggest` does without
+
     gaps = np.isnan(rows)
     filled = np.where(gaps, np.float32(0), rows)
     count = min(count, len(rows))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array, Floats, Indices, Mask, by_cell
+from ..arrays import Array, Bytes, Floats, Indices, Mask, by_cell
 from ..feedback import Feedback
 from ..learn.model import Model
 from ..learn.sources import RasterSource
@@ -53,12 +53,35 @@ def probabilities_at(
     feedback: Feedback,
 ) -> Floats:
     """Predict pixels as the map would have them, in the shape (classes, pixels)."""
+    sums = _at(lambda window: model.support(source, window).sums, rows, cols, threads, feedback)
+    return sums / sums.sum(axis=0)
 
-    def predict(chosen: Indices) -> Floats:
+
+def bins_at(
+    model: Model,
+    source: RasterSource,
+    rows: Indices,
+    cols: Indices,
+    threads: int,
+    feedback: Feedback,
+) -> Bytes:
+    """Give what a model sees of pixels, in the shape (features, pixels)."""
+    return _at(lambda window: source.window(window, model.bins).bins, rows, cols, threads, feedback)
+
+
+def _at(
+    planes: Callable[[Window], Array],
+    rows: Indices,
+    cols: Indices,
+    threads: int,
+    feedback: Feedback,
+) -> Array:
+    """Compute planes only in the cells that the pixels lie in, and take the pixels' values."""
+
+    def read(chosen: Indices) -> Array:
         window = Window.around(rows[chosen], cols[chosen])
-        sums = model.support(source, window).sums
-        return sums[:, rows[chosen] - window.row, cols[chosen] - window.col]
+        return planes(window)[:, rows[chosen] - window.row, cols[chosen] - window.col]
 
     cells = by_cell(rows, cols, _SIDE)
-    sums = np.concatenate(list(thread_map(predict, cells, threads, feedback)), axis=1)
-    return (sums / sums.sum(axis=0))[:, np.argsort(np.concatenate(cells))]
+    values = np.concatenate(list(thread_map(read, cells, threads, feedback)), axis=1)
+    return values[:, np.argsort(np.concatenate(cells))]
