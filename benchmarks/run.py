@@ -17,6 +17,7 @@ from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
 from scaling import scaling
 from scenes import ENV
+from small_jobs import small_jobs
 from starts import clusters, large_clusters, suggestions, wrong_maps
 from table import table
 from thermal import ladders
@@ -27,6 +28,7 @@ BENCHMARKS = {
     for f in (
         trees,
         table,
+        small_jobs,
         watershed,
         layouts,
         growth,

@@ -90,15 +90,15 @@ def in_desktop(small: dict[str, Case], large: dict[str, Case], out: Path) -> dic
         for name, case in chosen.items()
     }
     jobs |= {f"{name}, peer": case.tools for name, case in large.items() if case.tools}
-    asked, answered = out / "jobs.json", out / "seconds.json"
-    asked.write_text(json.dumps(jobs, default=str))
-    answered.write_text("{}")
-    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", asked, answered]
+    file = out / "jobs.json"
+    file.write_text(json.dumps(jobs, default=str))
+    desktop = [sys.executable, ENV.parent / "tools/desktop.py", "table_in_qgis", file]
     with cores(_CORES):
         done = subprocess.run(desktop, check=False, stderr=subprocess.PIPE, text=True)
     if done.returncode:
         print(f"The desktop stopped early:\n{done.stderr[-2000:]}")
-    return defaultdict(lambda: math.nan, json.loads(answered.read_text()))
+    found = json.loads(file.read_text()).items()
+    return defaultdict(lambda: math.nan, {name: own for name, own in found if type(own) is float})
 
 
 def row(name: str, case: Case, desktop: dict[str, float], out: Path) -> list[str]:

@@ -1,6 +1,7 @@
-"""Time the jobs of a JSON file in the QGIS desktop: `table_in_qgis JOBS SECONDS`.
+"""Run the jobs of a JSON file in the QGIS desktop, and replace them by their seconds.
 
-A job is a list of algorithms with their inputs. One that fails is left out of the seconds.
+A job is the inputs of our algorithm of that name, or a list of any algorithms with their inputs.
+One that fails is left out.
 """
 
 import json
@@ -37,13 +38,12 @@ def seconds(steps: list[tuple[str, dict[str, Any]]]) -> float:
 
 
 if __name__ == "__main__":
-    jobs, results = map(Path, sys.argv[1:])
-    times = {}
-    for name, steps in json.loads(jobs.read_text()).items():
-        for earlier in (*jobs.parent.glob("ours.*"), *jobs.parent.glob("theirs.*")):
+    file, times = Path(sys.argv[1]), {}
+    for name, job in json.loads(file.read_text()).items():
+        for earlier in (*file.parent.glob("ours.*"), *file.parent.glob("theirs.*")):
             earlier.unlink()
         try:
-            times[name] = seconds(steps)
+            times[name] = seconds([(f"landweave:{name}", job)] if isinstance(job, dict) else job)
         except QgsProcessingException as error:
             print(f"{name} failed in the desktop: {error}")
-        results.write_text(json.dumps(times))
+        file.write_text(json.dumps(times))
