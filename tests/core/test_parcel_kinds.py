@@ -61,7 +61,7 @@ def test_a_small_park_does_not_label_its_block_of_houses():
     samples = [*BLOCKS[built[:10]], *BLOCKS[:50:5], *corners]
     buildings = [one for block in built for one in houses(block)]
     inputs = city(buildings, ["yes"] * 320, samples, ["homes"] * 10 + ["park"] * 50)
-    assert "In 40 parcels" in logged("mapparcels", **inputs, ASSESSMENT="a.json")
+    assert "a class to 40 parcels" in logged("mapparcels", **inputs, ASSESSMENT="a.json")
     assert set(layer()["class_name"][built]) == {"homes"}
     assert load()["count"] == 20
 
