@@ -133,6 +133,7 @@ def imagery(studio: Studio) -> None:
     for (image,) in panels.values():
         image.setRenderer(studio.layer("Filled from a fallback scene").renderer().clone())
     studio.strip("composite", panels)
+    QgsProject.instance().removeAllMapLayers()
     inputs = {"IMAGES": [CHIAPAS / f"optical_{year}.tif" for year in (1999, 2002)], **POLYGONS}
     studio.run("train", inputs, MODEL="m.lwmodel", REPORT="report.html")
     studio.report("images-read", "images")
@@ -163,7 +164,7 @@ def dialogs(studio: Studio) -> None:
     mapped = QgsProject.instance().addMapLayer(QgsRasterLayer(str(DATA / "strata.tif"), "Map"))
     studio.take("sample", studio.dialog("sample", {"MAP": mapped}, 660))
     dialog = studio.dialog("classify", {}, 520)
-    dialog.findChild(QGroupBox, "mAdvancedGroupBox").setProperty("collapsed", False)
+    dialog.findChild(QGroupBox).setProperty("collapsed", False)
     QTest.qWait(200)
     last = dialog.mainWidget().wrappers["SCHEDULER"].wrappedWidget()
     dialog.mainWidget().findChild(QScrollArea).ensureWidgetVisible(last, 0, 10)

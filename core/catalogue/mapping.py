@@ -305,8 +305,7 @@ CLASSIFY = Algorithm(
     shared.LEARN,
     "Use this to apply a saved model to images, such as those of another year.\n\n"
     "Bands are matched by name, then by role, then by order. The model derives its own features. "
-    "The log warns if the images have drifted from those that it was trained on, by a "
-    "Kolmogorov-Smirnov distance of over 0.4 in any band.\n\n"
+    "The log warns if the images have drifted from those that it was trained on.\n\n"
     "For a fusion model, the images are its maps and then its factors, in their order. For a model "
     "of two sensors, they are the optical image and then the thermal one.",
     (
@@ -341,6 +340,6 @@ CLASSIFY = Algorithm(
         *MAPS,
     ),
     "applying",
-    (Result("DRIFT", "Drift from the training images, from 0 to 1"),),
+    (Result("DRIFT", "Drift from the training images, as a Kolmogorov-Smirnov distance"),),
     "predict,apply,classification",
 )
