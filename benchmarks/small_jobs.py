@@ -16,7 +16,7 @@ _SIDE, _TURNS = 512, 2
 
 
 def _in_desktop(root: Path, jobs: dict[str, object], out: Path) -> dict[str, float]:
-    """Time each job with the plugin in `root`. Its engine has two seconds to get ready for each."""
+    """Time each job with the plugin in `root`. Its engine gets ready before each."""
     file = out / "jobs.json"
     file.write_text(json.dumps(jobs, default=str))
     desktop = [sys.executable, root / "tools/desktop.py", "table_in_qgis", file]
@@ -29,7 +29,11 @@ def _in_desktop(root: Path, jobs: dict[str, object], out: Path) -> dict[str, flo
 def small_jobs(out: Path) -> None:
     """Give the best of two turns, since the first may compile kernels that set-up would have."""
     every = cases(_SIDE, out)
-    jobs = {name: every[name].inputs for name in _METHODS}
+    # The first release could save a model of only some of the methods.
+    jobs = {
+        name: {key: value for key, value in every[name].inputs.items() if key != "MODEL"}
+        for name in _METHODS
+    }
     turns = [
         [_in_desktop(root, jobs, out) for root in (ENV.parent, released())] for _ in range(_TURNS)
     ]

@@ -19,9 +19,7 @@ from .errors import LandweaveError
 from .feedback import Feedback
 from .jobs.job import run
 from .learn.extra_trees import grow_extra_trees
-from .learn.learners import Learner
 from .learn.predictor import TrainingSet
-from .learn.random_forest import grow_forest
 from .live.drawing import _margins
 from .methods.change.persistence import _Rules
 from .objects.details import line_contrast, smooth_within_edges
@@ -78,12 +76,8 @@ def _compile_the_rest() -> None:
     _Rules(planes, planes[0, 0]).distances(planes[0])
     for mask in (valid, valid[::-1]):  # a part of a larger array has code of its own
         _margins(planes, mask)
-    labels = np.arange(4) % 2
-    training = TrainingSet(np.array([labels + 1] * 2, np.uint8), labels, np.arange(4), 2, 0)
-    for name in ("SVM", "Neural network"):
-        Learner(name).fit(training).predict_proba(training.bins)
-    grow_forest(training, {"class_weight": "balanced"})
-    grow_extra_trees(training, {})
+    labels = np.arange(2)
+    grow_extra_trees(TrainingSet(np.ones((1, 2), np.uint8), labels, labels, 2, 0), {})
 
 
 def _read_jpeg_2000(image: Path) -> None:
@@ -105,14 +99,19 @@ def _other_jobs(first: dict[str, Any], folder: Path) -> list[tuple[str, dict[str
     maps = {"MAPS": [first["OUTPUT"]] * 2}
     zones = first["POLYGONS"]
     image = {"INPUT": first["IMAGES"]}
-    learning = {"SAMPLES": points, "CLASS_FIELD": "class", "LEARNER": "Logistic regression"}
+    learning = {"SAMPLES": points, "CLASS_FIELD": "class", "ASSESSMENT": folder / "out.json"}
+    images = {"IMAGES": first["IMAGES"]}
+    sensors = {"OPTICAL": first["IMAGES"], "THERMAL": first["IMAGES"]}
+    parcels = {"PARCELS": _squares(folder / "parcels.gpkg"), "OUTPUT": folder / "out.gpkg"}
     return [
+        ("mapregion", images | out | learning),
         ("fusemaps", maps | out | learning | {"DISTANCE_TO": points}),
-        ("fusemaps", maps | out | learning | {"LEARNER": "Random forest"}),
+        ("mapopticalthermal", sensors | out | learning),
+        ("mapparcels", images | parcels | learning),
         ("segment", out | image),
         ("profiles", out | image),
         ("wavelets", out | image),
-        ("cluster", out | {"IMAGES": first["IMAGES"]}),
+        ("cluster", out | images),
         ("combine", maps | out),
         ("density", out | {"INPUT": points, "RESOLUTION": 50}),
         ("vote", out | {"MAP": first["OUTPUT"], "ZONES": zones}),
@@ -131,4 +130,11 @@ def _points(path: Path) -> Path:
     x, y = np.mgrid[25:400:50, 25:400:50].reshape(2, -1)
     shapes = shapely.to_wkb(shapely.points(500_000 + x, y))
     pyogrio.raw.write(path, shapes, [x // 200], ["class"], geometry_type="Point", crs="EPSG:32633")
+    return path
+
+
+def _squares(path: Path) -> Path:
+    x, y = np.mgrid[0:400:50, 0:400:50].reshape(2, -1)
+    shapes = shapely.to_wkb(shapely.box(500_000 + x, y, 500_045 + x, y + 45))
+    pyogrio.raw.write(path, shapes, [], [], geometry_type="Polygon", crs="EPSG:32633")
     return path

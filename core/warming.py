@@ -18,7 +18,7 @@ _ON_DEMAND = (
     "assess.report",
 )
 # These jobs need large libraries of their own.
-_LEFT_OUT = ("clustering", "download", "photo_", "suggesting")
+_LEFT_OUT = ("clustering", "download", "photo_")
 
 
 def warming_steps() -> Iterator[object]:
@@ -51,7 +51,8 @@ def imported_kernels() -> list[Any]:
     values = (value for module in modules for value in vars(module).values())
     kernels = dict.fromkeys(value for value in values if isinstance(value, Dispatcher))
     called = {(own.__module__, name) for own in kernels for name in own.py_func.__code__.co_names}
-    return [own for own in kernels if (own.__module__, own.__name__) not in called]
+    whole = (own for own in kernels if own.targetoptions.get("inline") != "always")
+    return [own for own in whole if (own.__module__, own.__name__) not in called]
 
 
 def _load_kernels() -> Iterator[object]:
