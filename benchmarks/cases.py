@@ -44,7 +44,7 @@ def _regional(side: int, out: Path) -> dict[str, Case]:
     ours, model, forest = {"OUTPUT": out / "ours.tif"}, out / "train.lwmodel", out / "forest.txt"
     samples, images = {"SAMPLES": points, "CLASS_FIELD": "class"}, {"IMAGES": [image]}
     as_otb = {"LEARNER": "Random forest", "SPLIT": "Random 70/30 split"}
-    as_otb["LEARNER_OPTIONS"] = "n_estimators=100, max_depth=12, min_samples_split=10"
+    as_otb["LEARNER_OPTIONS"] = "n_estimators=100, max_depth=12"
 
     def learn(*options: object) -> Command:
         return otb("TrainImagesClassifier", "-io.il", image, "-io.vd", points, FOREST, *options)

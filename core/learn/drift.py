@@ -15,9 +15,9 @@ LIMIT = 0.4  # of the pixels would have to change places
 def profile(pixel_sample: PixelSample, bands: Sequence[Band]) -> Floats:
     """Each band's quantiles, of shape (bands, STEPS). NaN for a band without data."""
     columns = (pixel_sample.values((band.label,))[0] for band in bands)
-    rows = [
-        np.quantile(c, np.linspace(0, 1, STEPS)) if len(c) else [np.nan] * STEPS for c in columns
-    ]
+    steps = np.linspace(0, 1, STEPS)
+    # Sorting first is quicker than picking so many ranks from values in disorder.
+    rows = [np.quantile(np.sort(c), steps) if len(c) else [np.nan] * STEPS for c in columns]
     return np.array(rows, np.float32)
 
 
