@@ -58,7 +58,8 @@ def correct(job: Job[CorrectParameters]) -> dict[str, int]:
 
     def compute(window: Window) -> dict[str, Array]:
         before, top = placed.labels(window), zones.on(grid, window)
-        after = np.where(top < 0, before, labels[top])
+        after, drawn = before.copy(), top >= 0
+        after[drawn] = labels[top[drawn]]
         changed = before[before != after]
         return {
             "OUTPUT": legend.encode(after),

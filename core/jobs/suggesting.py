@@ -25,9 +25,9 @@ from ..methods.parcels.labels import parcels_at
 from ..methods.parcels.points import interior_points
 from ..raster.grid import Grid, Window
 from ..raster.region import Region
-from ..starts.choosing import choose
+from ..starts.choosing import MOST_KNOWN, choose
 from ..starts.looks import looks
-from ..starts.pool import draw_pixels, probabilities_at
+from ..starts.pool import bins_at, draw_pixels, probabilities_at
 from ..text import plural
 from ..vector.class_field import is_blank
 from ..vector.layer import Vectors, repaired, single_parts, texts_of
@@ -145,13 +145,16 @@ def _of_pixels(
     rows, cols, places = rows[free], cols[free], places[free]
     if not len(places):
         return _Pool(grid.crs, places, places, None, seen)
-    step = job.feedback.stage(0.5, 0.7)
-    values: Array = PointFeatures.read(source, np.r_[places, seen], 0, job.threads, step).values
-    probabilities, step = None, job.feedback.stage(0.7, 1)
-    if model:
-        values = model.bins.apply(values)
-        probabilities = probabilities_at(model, source, rows, cols, job.threads, step)
-    return _Pool(grid.crs, places, values[:, : len(rows)], probabilities, values[:, len(rows) :])
+    seen = seen[np.sort(np.random.default_rng(job.params.SEED).permutation(len(seen))[:MOST_KNOWN])]
+    first, second, third = job.feedback.stage(0.5, 1).stages(3)
+    if not model:
+        values = PointFeatures.read(source, np.r_[places, seen], 0, job.threads, first).values
+        return _Pool(grid.crs, places, values[:, : len(rows)], None, values[:, len(rows) :])
+    some = np.r_[places[:1], seen]  # never none
+    values = PointFeatures.read(source, some, 0, job.threads, first, model.bins).values
+    bins = bins_at(model, source, rows, cols, job.threads, second)
+    probabilities = probabilities_at(model, source, rows, cols, job.threads, third)
+    return _Pool(grid.crs, places, bins, probabilities, model.bins.apply(values[:, 1:]))
 
 
 def _of_parcels(job: Job[SuggestParameters], samples: Vectors | None, learn: bool) -> _Pool:
