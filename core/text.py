@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, SupportsInt
 
 UNDEFINED = "–"
 
@@ -21,9 +21,9 @@ def hectares(value: float | None) -> str:
     )
 
 
-def plural(count: int, noun: str, nouns: str | None = None) -> str:
+def plural(count: SupportsInt, noun: str, nouns: str | None = None) -> str:
     """Write a count with its noun, as "1 photo" or "2,000 photos"."""
-    return f"1 {noun}" if count == 1 else f"{count:,} {nouns or noun + 's'}"
+    return f"1 {noun}" if int(count) == 1 else f"{int(count):,} {nouns or noun + 's'}"
 
 
 def inert(cell: Any) -> Any:
