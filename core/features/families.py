@@ -51,9 +51,9 @@ class _Scene(NamedTuple):
 def derive(stack: Stack, pixel_sample: PixelSample, families: Collection[str]) -> Features:
     """List the bands, and every feature of these families that the stack allows."""
     names = [band.label for band in stack.bands if band != ELEVATION]
-    made = list(_recipes(stack, pixel_sample, ""))
+    made = list(_recipes(stack, pixel_sample, families, ""))
     if any(name in names for _, recipe in made for name in recipe.outputs):
-        made = list(_recipes(stack, pixel_sample, "derived "))  # a band may be called NDVI
+        made = list(_recipes(stack, pixel_sample, families, "derived "))  # a band may be called NDVI
     recipes = [recipe for _, recipe in made]
     names += [name for family, recipe in made if family in families for name in recipe.outputs]
     if TERRAIN in families and ELEVATION in stack.bands:
@@ -72,8 +72,10 @@ def grey_layer(
     return first, grey_range(next(first.compute(list(values), values[:0])))
 
 
-def _recipes(stack: Stack, pixel_sample: PixelSample, mark: str) -> Iterator[_Made]:
-    """Make the recipes of all families, in working order. Their names carry the `mark`."""
+def _recipes(
+    stack: Stack, pixel_sample: PixelSample, families: Collection[str], mark: str
+) -> Iterator[_Made]:
+    """Make the recipes that these families may need, in working order, named with the `mark`."""
     decibels = radar.in_decibels(stack.bands, pixel_sample)
     yield from ((None, recipe) for recipe in decibels.values())
     layer, layers = {band.label: band.label for band in stack.bands}, dict(pixel_sample.layers)
@@ -89,8 +91,11 @@ def _recipes(stack: Stack, pixel_sample: PixelSample, mark: str) -> Iterator[_Ma
     ]
     for scene in scenes:
         yield from ((INDICES, index) for index in scene.indices.values())
-        yield from _structure(scene, layer, pixel_sample)
+        if {TEXTURE, PROFILES, WAVELETS} & set(families):
+            yield from _structure(scene, layer, pixel_sample)
     yield from ((SEASON, season) for season in _seasons(scenes, layer, mark))
+    if not {COMPONENTS, NEIGHBOURHOOD} & set(families):
+        return
 
     every = [band for scene in scenes for band in scene.bands]
     has_all = np.logical_and.reduce([np.isfinite(layers[band.label]) for band in every])
