@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from ..arrays import Bytes, Floats, interleave_groups
+from ..arrays import Array, Bytes, Floats, Labels, interleave_groups
 from ..jit import inlined, kernel
-from ..lanes import LANES, Lanes, full, load, multiply_add, store, where, widened
+from ..lanes import LANES, Lanes, exp, full, load, multiply_add, store, where, widened
 from .forests import Options, fit_extra_trees
 from .predictor import TrainingSet, require, require_floats
 from .stored import stored
@@ -17,6 +18,8 @@ from .trees import Trees
 
 _OWN_OPTIONS = ("n_components", "gamma", "C", "kernel_share")
 _MOST_ROWS = 8000  # for the regression, which has few weights
+_DISCOUNTED = 8  # directions
+_HALVED = 3.0  # times the usual variance within classes, at which a direction counts half
 
 
 @stored("kernel regression")
@@ -35,6 +38,8 @@ class KernelRegression:
     weights: Floats
     """Of shape (classes, landmarks)."""
     bias: Floats
+    discounts: Floats | None = None
+    """Of shape (directions, features). The square of a difference along each is taken off d²."""
     halo: ClassVar[int] = 0
 
     def check(self, features: int, classes: int) -> None:
@@ -43,6 +48,9 @@ class KernelRegression:
         require_floats(self.landmarks, len(self.landmarks), features)
         require_floats(self.weights, classes, len(self.landmarks))
         require_floats(self.bias, classes)
+        if self.discounts is not None:
+            require_floats(self.discounts, len(self.discounts), features)
+            require(np.linalg.norm(self.discounts, 2) <= 1)  # or a distance could be negative
 
     def predict_proba(self, bins: Bytes) -> Floats:
         shares = np.zeros((len(self.bias), bins.shape[1]), np.float32)
@@ -50,9 +58,17 @@ class KernelRegression:
 
     def mixed_into(self, others: Floats, bins: Bytes, share: float) -> Floats:
         """Average its probabilities with `others`, which it may overwrite."""
-        out, scaling = widened(others), (self.means, self.scales)
-        _mix(widened(bins), *scaling, self.landmarks, self.weights, self.bias, float(share), out)
+        out = widened(others)
+        _mix(widened(bins), *self._terms, self.weights, self.bias, float(share), out)
         return np.ascontiguousarray(out[:, : bins.shape[1]])
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, ...]:
+        """Multiply d² out into a pixel's part, a product, and a landmark's part."""
+        discounts = self.landmarks[:0] if self.discounts is None else self.discounts
+        along = np.einsum("lf,df->ld", self.landmarks, discounts)
+        rest = self.landmarks - np.einsum("ld,df->lf", along, discounts)
+        return self.means, self.scales, discounts, -2 * rest, (rest * self.landmarks).sum(axis=1)
 
 
 @stored("blend")
@@ -83,8 +99,7 @@ def fit_blend(training: TrainingSet, options: Options) -> Blend:
 
 
 def _fit_regression(training: TrainingSet, options: Options) -> KernelRegression:
-    from scipy.spatial.distance import cdist
-    from sklearn.linear_model import LogisticRegression
+    from .logistic import logistic_regression  # mapping needs no scipy.optimize
 
     # Each class in turn gives a row, so rare ones are among the landmarks and are not thinned.
     order = interleave_groups(training.labels, np.arange(len(training.labels)), training.seed)
@@ -97,23 +112,42 @@ def _fit_regression(training: TrainingSet, options: Options) -> KernelRegression
     known = np.ma.masked_equal(training.bins[:, order[:: -(-len(order) // _MOST_ROWS)]], 0)
     means = known.mean(axis=1).filled(0).astype(np.float32)
     spreads = np.maximum(known.std(axis=1).filled(1), 1)
-    scales = (np.sqrt(options["gamma"] / 8 / len(means)) / spreads).astype(np.float32)
-    scaled = np.where(some.bins.T, (some.bins.T - means) * scales, 0).astype(np.float32)
-    count = options["n_components"]
-    landmarks = np.ascontiguousarray(scaled[:count])
+    scores = np.where(some.bins.T, (some.bins.T - means) / spreads, 0)
+    discounts = _discounts(scores, some.labels, weights)
+    along = scores @ discounts.T
+    variance = max(scores.var(axis=0).sum() - along.var(axis=0).sum(), 1)
+    unit, count = np.sqrt(options["gamma"] / 8 / variance), options["n_components"]
 
-    likeness = (1 + cdist(scaled, landmarks, "sqeuclidean")) ** -8
+    products = scores @ scores[:count].T - along @ along[:count].T
+    lengths = (scores**2).sum(axis=1) - (along**2).sum(axis=1)
+    likeness = 1 / (1 + unit**2 * (lengths[:, None] + lengths[:count] - 2 * products))
+    for _ in range(3):
+        likeness *= likeness
     values, vectors = np.linalg.eigh(likeness[:count])
     whitening = vectors / np.sqrt(np.maximum(values, 1e-4))
-    fitted = LogisticRegression(C=options["C"], tol=1e-3, max_iter=500)
-    fitted.fit(likeness @ whitening, some.labels, weights)
+    settings = {"C": options["C"], "tol": 1e-3, "max_iter": 500}
+    found, intercepts = logistic_regression(likeness @ whitening, some.labels, weights, settings)
 
-    coefficients = np.zeros((training.classes, len(landmarks)), np.float32)
-    bias = np.full(training.classes, -1000, np.float32)
-    scored = some.present[-len(fitted.coef_) :]  # of two classes, only the second has weights
-    bias[some.present] = 0
-    coefficients[scored], bias[scored] = fitted.coef_ @ whitening.T, fitted.intercept_
-    return KernelRegression(means, scales, landmarks, coefficients, bias)
+    coefficients = np.zeros((training.classes, len(values)))
+    bias = np.full(training.classes, -1000.0)
+    coefficients[some.present], bias[some.present] = (whitening @ found).T, intercepts
+    parts = means, unit / spreads, unit * scores[:count], coefficients, bias, discounts
+    return KernelRegression(*(np.ascontiguousarray(part, np.float32) for part in parts))
+
+
+def _discounts(scores: Array, labels: Labels, weights: Floats) -> Array:
+    """Find the directions in which rows of one class differ most, such as brightness.
+
+    Discounting them gives a shrunk Mahalanobis distance, in which features that say the same
+    thing do not count many times over.
+    """
+    members = (labels == np.unique(labels)[:, None]) * weights
+    means = members @ scores / members.sum(axis=1, keepdims=True)
+    rests = scores - means[members.argmax(axis=0)]
+    variances, directions = np.linalg.eigh((rests.T * weights) @ rests)
+    variances = np.maximum(variances, 1e-9)
+    shares = variances / (variances + _HALVED * variances.mean())
+    return (directions * np.sqrt(shares)).T[-_DISCOUNTED:]
 
 
 @kernel
@@ -121,7 +155,9 @@ def _mix(
     bins: Bytes,
     means: Floats,
     scales: Floats,
-    landmarks: Floats,
+    discounts: Floats,
+    factors: Floats,
+    own_lengths: Floats,
     weights: Floats,
     bias: Floats,
     share: float,
@@ -129,9 +165,8 @@ def _mix(
 ) -> None:
     """Predict run by run. A matrix product would round differently for different tiles."""
     features, pixels = bins.shape
-    factors, own_lengths = np.float32(-2) * landmarks, (landmarks * landmarks).sum(axis=1)
     values = np.empty((features, LANES), np.float32)
-    likeness = np.empty((len(landmarks), LANES), np.float32)
+    likeness = np.empty((len(factors), LANES), np.float32)
     scores = np.empty((len(bias), LANES), np.float32)
     last_run = out[:, pixels - LANES :].copy()  # the run before it may overwrite a part
     for first in range(0, pixels, LANES):
@@ -141,8 +176,14 @@ def _mix(
             value = where(own == full(0), own, (own - full(means[feature])) * full(scales[feature]))
             store(values, (feature, 0), value)
             length = multiply_add(value, value, length)
-        for one in range(0, len(landmarks), 2):  # two at a time keep the processor busy
-            two = min(one + 1, len(landmarks) - 1)
+        for direction in range(len(discounts)):
+            along = full(0)
+            for feature in range(features):
+                value = load(values, (feature, 0))
+                along = multiply_add(full(discounts[direction, feature]), value, along)
+            length = length - along * along
+        for one in range(0, len(factors), 2):  # two at a time keep the processor busy
+            two = min(one + 1, len(factors) - 1)
             to_one, to_two = length + full(own_lengths[one]), length + full(own_lengths[two])
             for feature in range(features):
                 value = load(values, (feature, 0))
@@ -153,12 +194,12 @@ def _mix(
         top, total = full(-np.inf), full(0)
         for label in range(len(bias)):
             score = full(bias[label])
-            for one in range(len(landmarks)):
+            for one in range(len(factors)):
                 score = multiply_add(full(weights[label, one]), load(likeness, (one, 0)), score)
             store(scores, (label, 0), score)
             top = max(score, top)
         for label in range(len(bias)):
-            odds = _exp(load(scores, (label, 0)) - top)
+            odds = exp(max(load(scores, (label, 0)) - top, full(-50)))
             store(scores, (label, 0), odds)
             total += odds
         for label in range(len(bias)):
@@ -172,12 +213,3 @@ def _eighth_power(values: Lanes) -> Lanes:
     squares = values * values
     fourths = squares * squares
     return fourths * fourths
-
-
-@inlined
-def _exp(values: Lanes) -> Lanes:
-    """Raise e to powers up to 0, as the 64th power of a short Taylor series."""
-    small, series = max(values, full(-50)) * full(1 / 64), full(1 / 120)  # no subnormal numbers
-    for coefficient in (1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
-        series = multiply_add(series, small, full(coefficient))
-    return _eighth_power(_eighth_power(series))

@@ -41,9 +41,7 @@ class Details:
     @classmethod
     def of(cls, bins: Bins, steps: Floats, features: Indices, predictor: Predictor) -> Details:
         """`steps` is the usual difference between neighbours for each guide, and else 0."""
-        guides = np.flatnonzero(steps)
-        unit = _EDGE * np.sqrt(len(guides)) * steps[guides, None]
-        return cls(guides, (bins.middles()[guides] / unit).astype(np.float32), features, predictor)
+        return cls(*edge_levels(bins, steps), features, predictor)
 
     def check(self, features: int, classes: int) -> None:
         for positions in (self.guides, self.features):
@@ -65,6 +63,13 @@ class Details:
         least, gain = np.float32(self.least_contrast), np.float32(self.gain)
         _add_lines(rows[0], rows[1], np.ascontiguousarray(rows[2]), least, gain)
         return sums
+
+
+def edge_levels(bins: Bins, steps: Floats) -> tuple[Indices, Floats]:
+    """Give the guides, and the value of their bins in a unit in which 1 is an edge."""
+    guides = np.flatnonzero(steps)
+    unit = _EDGE * np.sqrt(len(guides)) * steps[guides, None]
+    return guides, (bins.middles()[guides] / unit).astype(np.float32)
 
 
 @kernel

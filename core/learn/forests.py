@@ -31,6 +31,11 @@ def fit_forest(training: TrainingSet, options: Options) -> Trees:
 
 
 def fit_extra_trees(training: TrainingSet, options: Options) -> Trees:
+    from .extra_trees import can_grow, grow_extra_trees
+
+    if can_grow(options):
+        return _coarsened(grow_extra_trees(training, options))
+
     from sklearn.ensemble import ExtraTreesClassifier
 
     forest = ExtraTreesClassifier(**options, random_state=training.seed)

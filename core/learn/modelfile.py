@@ -38,8 +38,9 @@ from .model import Model
 from .predictor import require, require_floats
 from .stored import KINDS
 
-FORMAT = 2
-"""Format 2 adds the models of the other methods, and more of what a band is."""
+FORMAT = 3
+"""Format 2 adds the models of the other methods, and more of what a band is. Format 3 adds the
+kernel regression's discounts."""
 MAX_BYTES = 2**30
 _MAX_HALO = 256
 # These names are part of the format.

@@ -11,15 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bytes, Floats
+from ..arrays import Bytes, Floats, group_weights, interleave_groups
 from .predictor import Predictor, TrainingSet, require, require_floats
 from .stored import stored
 
-_FEWEST_PIXELS = 3  # of a polygon or cluster
+FEWEST_PIXELS = 3  # of a polygon or cluster
 _FEW_PLACES = 8  # for each class
 _ROWS, _MOST_REPEATS = 3000, 6
 _MIXED = 0.7  # the share of the rows that get a mixed neighbourhood
 _LEAST_FACTOR = 0.5  # so that a rare class keeps the places where it is clear
+_CLEAR, _OVERLAPPING = 0.05, 0.25  # shares of the samples that look like another class's
+_FURTHER = 1.0  # how much further windows are mixed where the classes are clear
+_COMPARED = 500
 
 
 @stored("priors")
@@ -46,45 +49,74 @@ class WithPriors:
 
 
 def fit_picked(
-    fit: Callable[[TrainingSet], Predictor], training: TrainingSet, foreign: Floats, image: Bytes
+    fit: Callable[[TrainingSet], Predictor],
+    training: TrainingSet,
+    picked: float,
+    foreign: Floats,
+    image: Bytes,
 ) -> Predictor:
-    """Train with both remedies, as far as the samples look hand-picked.
+    """Train with both remedies, as far as the samples are `picked` by hand.
 
     `foreign` is the share of each feature's window that another class could fill, and `image`
     holds the bins of some of the map's pixels.
+
+    Where a pixel's own values tell the classes apart, its surroundings can only mislead, and so
+    can the classes' shares of the image. Then windows are mixed more, and shares count less.
     """
-    picked = _picked_share(training)
-    if not picked:
-        return fit(training)
-    predictor = fit(with_mixed_neighbourhoods(training, foreign, _MIXED * picked))
+    overlap = float(np.interp(confusion(training, foreign), (_CLEAR, _OVERLAPPING), (0, 1)))
+    share, reach = picked * (1 - (1 - _MIXED) * overlap), 1 + _FURTHER * (1 - overlap)
+    predictor = fit(with_mixed_neighbourhoods(training, image, foreign, share, reach))
     if predictor.halo:
         return predictor
-    return WithPriors(predictor, _prior_factors(predictor, training, image) ** np.float32(picked))
+    factors = _prior_factors(predictor, training, image) ** np.float32(picked * overlap)
+    return WithPriors(predictor, factors)
 
 
-def with_mixed_neighbourhoods(training: TrainingSet, foreign: Floats, share: float) -> TrainingSet:
-    """Move the window features of a share of the rows part of the way to those of other rows.
+def with_mixed_neighbourhoods(
+    training: TrainingSet, image: Bytes, foreign: Floats, share: float, reach: float = 1
+) -> TrainingSet:
+    """Move the window features of a share of the rows part of the way to those of `image` pixels.
 
     All classes are mixed alike, or those that are would claim every mixed place of the map.
     """
     random, count = np.random.default_rng(training.seed), len(training.labels)
     mixed = training.take(np.arange(count).repeat(min(-(-_ROWS // count), _MOST_REPEATS)))
     chosen = np.flatnonzero(random.random(len(mixed.labels)) < share)
-    others = random.integers(count, size=len(chosen))
-    amounts = random.random(len(chosen)).reshape(-1, *[1] * (training.bins.ndim - 2))
+    shape = -1, *[1] * (training.bins.ndim - 2)
+    others = random.integers(image.shape[1], size=len(chosen)).reshape(shape)
+    amounts = np.minimum(reach * random.random(len(chosen)), 1).reshape(shape)
     for feature in np.flatnonzero(foreign):
-        own, other = mixed.bins[feature, chosen], training.bins[feature, others]
+        own, other = mixed.bins[feature, chosen], image[feature, others]
         between = np.rint(own + foreign[feature] * amounts * (other.astype(int) - own))
         mixed.bins[feature, chosen] = np.where((own > 0) & (other > 0), between, own)
     return mixed
 
 
-def _picked_share(training: TrainingSet) -> float:
+def picked_share(training: TrainingSet) -> float:
     """Find the share of the rows in polygons and clusters. Very few points count wholly too."""
     sizes = np.unique(training.groups, return_counts=True)[1]
     if len(sizes) < _FEW_PLACES * len(training.present):
         return 1.0
-    return float(sizes[sizes >= _FEWEST_PIXELS].sum() / sizes.sum())
+    return float(sizes[sizes >= FEWEST_PIXELS].sum() / sizes.sum())
+
+
+def confusion(training: TrainingSet, foreign: Floats) -> float:
+    """Find how often the likest pixel of another polygon or point is of another class.
+
+    Windows are left out, and every class counts the same. One with a single polygon cannot tell.
+    """
+    order = interleave_groups(training.groups, np.arange(len(training.labels)), training.seed)
+    some = training.take(order[:_COMPARED])
+    bins = some.bins[foreign == foreign.min()]
+    middles = bins.reshape(*bins.shape[:2], -1)[..., bins[0, 0].size // 2].T
+    values = (middles - middles.mean(axis=0)) / np.maximum(middles.std(axis=0), 1)
+    distances = (values**2).sum(axis=1) - 2 * values @ values.T
+    is_other = some.groups[:, None] != some.groups
+    can_tell = (is_other & (some.labels[:, None] == some.labels)).any(axis=1)
+    is_wrong = some.labels[np.where(is_other, distances, np.inf).argmin(axis=1)] != some.labels
+    weights = group_weights(some.groups)
+    weights *= can_tell / np.bincount(some.labels, weights)[some.labels]
+    return float(weights @ is_wrong / weights.sum()) if can_tell.any() else 0.0
 
 
 def _prior_factors(predictor: Predictor, training: TrainingSet, image: Bytes) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from .bins import Bins
 from .details import Details
 from .gaps import fit_with_gaps, lacks_input
 from .learners import Learner
-from .picked import fit_picked
+from .picked import fit_picked, picked_share
 from .predictor import Predictor, TrainingSet
 from .sources import FeatureSource, Inputs
 
@@ -101,7 +102,7 @@ class PointFeatures:
 
     def seen(self, points: Indices, halo: int) -> Bytes:
         """Give what a learner sees of some points: their pixels, or with a halo, their squares."""
-        pixels = self._squares(points, halo) if halo else self.centres[points]
+        pixels = self.around(points, halo) if halo else self.centres[points]
         return np.ascontiguousarray(self.bins[:, pixels])
 
     def predict(
@@ -112,7 +113,7 @@ class PointFeatures:
         details: Details | None = None,
     ) -> Floats:
         """Predict probabilities of shape (radii, classes, points), smoothed as the map's are."""
-        squares = self._squares(points, max(radii))
+        squares = self.around(points, max(radii))
         pixels, first, patches = np.unique(squares, return_index=True, return_inverse=True)
         if predictor.halo:
             found = predictor.predict_proba(self.seen(points, max(radii) + predictor.halo))
@@ -138,10 +139,19 @@ class PointFeatures:
         sums = np.concatenate(parts, axis=1)
         return sums / np.maximum(sums.sum(axis=0), np.float32(1e-20))
 
-    def _squares(self, points: Indices, halo: int) -> Indices:
+    def around(self, points: Indices, halo: int) -> Indices:
+        """Give the square of pixels around each of some points."""
         middle = self.squares.shape[1] // 2
         near = slice(middle - halo, middle + halo + 1)
         return self.squares[self.square_of[points], near, near]
+
+
+class Neighbours(NamedTuple):
+    """Pixels in the training points' squares that train a model too, and never test one."""
+
+    owners: Indices
+    """The sample that each takes its class from."""
+    pixels: Indices
 
 
 @dataclass(frozen=True)
@@ -158,6 +168,7 @@ class FeatureTable:
     vote: Vote | None = None
     regions: Indices | None = None
     """Each sample's region, or -1."""
+    neighbours: Neighbours | None = None
 
     @property
     def size(self) -> int:
@@ -206,11 +217,24 @@ class FeatureTable:
         fit: Callable[[TrainingSet], Predictor] = learner.fit
         if len(gaps) > 1 and (final or self._has_gaps):
             fit = partial(fit_with_gaps, fit, gaps=gaps, sufficient=sufficient)
-        if image and image.foreign.any():
-            return fit_picked(
-                fit, training, image.foreign, self.training.binner.apply(image.values)
-            )
+        picked = picked_share(training)
+        if self.neighbours and not learner.spec.halo:
+            training = self._with_neighbours(training, samples, self.neighbours)
+        if picked and image and image.foreign.any():
+            of_image = self.training.binner.apply(image.values)
+            return fit_picked(fit, training, picked, image.foreign, of_image)
         return fit(training)
+
+    def _with_neighbours(
+        self, training: TrainingSet, samples: Indices, neighbours: Neighbours
+    ) -> TrainingSet:
+        owners, pixels = (own[np.isin(neighbours.owners, samples)] for own in neighbours)
+        return replace(
+            training,
+            bins=np.c_[training.bins, self.training.bins[:, pixels]],
+            labels=np.r_[training.labels, self.samples.labels[owners]],
+            groups=np.r_[training.groups, self.samples.groups[owners]],
+        )
 
     def predict(
         self,

@@ -103,6 +103,9 @@ def test_a_model_whose_parts_do_not_fit_each_other_is_refused():
         lambda m: m["details"].update(gain=-1),
         lambda m: m["predictor"].update(factors=m["details"]["levels"]),
         lambda m: m["predictor"]["predictor"].update(share=2),
+        lambda m: (own := m["predictor"]["predictor"]["regression"]).update(
+            discounts=own["landmarks"]
+        ),
         lambda m: m["predictor"]["predictor"]["regression"].update(means=m["predictor"]["factors"]),
     ):
         change(manifest := json.loads(members["model.json"]))
@@ -148,7 +151,8 @@ def test_the_kernel_regression_follows_its_formula_and_never_gives_an_absent_cla
     bins[0, ::7] = 0
     model = Learner("Blend").fit(TrainingSet(bins, labels, np.arange(300), 4, 0)).regression
     scaled = np.where(bins.T, (bins.T - model.means) * model.scales, 0)
-    likeness = (1 + cdist(scaled, model.landmarks, "sqeuclidean")) ** -8
+    metric = np.eye(5) - model.discounts.T @ model.discounts
+    likeness = (1 + cdist(scaled, model.landmarks, "mahalanobis", VI=metric) ** 2) ** -8
     found = model.predict_proba(bins)
     expected = softmax(likeness @ model.weights.T + model.bias, axis=1).T
     np.testing.assert_allclose(found, expected, atol=1e-3)
@@ -160,7 +164,7 @@ def test_mixing_moves_only_window_features_and_leaves_gaps_as_gaps():
     bins = np.array([10 + 40 * labels] * 3, np.uint8)
     bins[2, labels == 0] = 0
     training = TrainingSet(bins, labels, labels, 2, 0)
-    mixed = with_mixed_neighbourhoods(training, np.array([0, 0.5, 1]), 1)
+    mixed = with_mixed_neighbourhoods(training, bins, np.array([0, 0.5, 1]), 1)
     assert np.array_equal(mixed.bins[0], 10 + 40 * mixed.labels)
     assert 25 < mixed.bins[1, mixed.labels == 0].max() <= 30
     assert np.array_equal(mixed.bins[2], 50 * mixed.labels)

@@ -1,4 +1,4 @@
-"""Each method's model of format 2 still gives the map that it gave when it was stored."""
+"""Each method's model of formats 2 and 3 still gives the map that it gave when it was stored."""
 
 import json
 import shutil
@@ -11,9 +11,18 @@ from test_parcels import layer
 import landweave
 
 
-@pytest.mark.parametrize("method", ["mapregion", "fusemaps", "mapopticalthermal", "mapparcels"])
-def test_a_stored_model_maps_as_it_did(method):
-    folder = ROOT / "tests/stored/format2" / method
+@pytest.mark.parametrize(
+    ("version", "method"),
+    [
+        (2, "mapregion"),
+        (2, "fusemaps"),
+        (2, "mapopticalthermal"),
+        (2, "mapparcels"),
+        (3, "mapregion"),
+    ],
+)
+def test_a_stored_model_maps_as_it_did(version, method):
+    folder = ROOT / f"tests/stored/format{version}" / method
     shutil.copytree(folder, ".", dirs_exist_ok=True)
     inputs = json.loads((folder / "inputs.json").read_bytes()) | {"MODEL": "model.lwmodel"}
     if method == "mapparcels":

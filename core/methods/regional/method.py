@@ -15,6 +15,7 @@ from ...learn.crossval import ALL
 from ...learn.drift import profile
 from ...learn.fitting import ClassTotals, FitResult
 from ...learn.model import Model
+from ...learn.neighbours import REACH, alike_neighbours, neighbours_each
 from ...learn.regions import Regions
 from ...learn.search import FeatureChoice
 from ...learn.sources import centres_of
@@ -94,13 +95,15 @@ def _feature_table(
     threads: int,
     feedback: Feedback,
 ) -> FeatureTable:
-    """Read the features at the samples, and between the points of a cluster."""
+    """Read the features at the samples, between the points of a cluster, and beside lone ones."""
     source, samples = prepared.source, thinned(samples, plan.seed)
     rows, cols, nearest = pixels_between(
         samples, source.stack, plan.seed, threads, feedback.silent(), grow=prepared.preset.adapts
     )
     places = centres_of(source.grid, np.r_[samples.rows, rows], np.r_[samples.cols, cols])
     beside = image.values if (image := prepared.inputs.image) else None
+    each = neighbours_each(samples) if prepared.steps is not None else 0
+    halo = max(halo, REACH) if each else halo
     points = PointFeatures.read(
         source, places, halo, threads, feedback, needed=len(samples), beside=beside
     )
@@ -109,9 +112,10 @@ def _feature_table(
     samples = require_two_classes(samples.drop(~usable, "on nodata in the images"), layer)
     kept = valid & usable[owners]
     points, owners = points.take(kept), (np.cumsum(usable) - 1)[owners[kept]]
-    return FeatureTable(
-        samples, prepared.inputs, points, owners, points.take(np.arange(len(samples)))
-    )
+    mapped, neighbours = points.take(np.arange(len(samples))), None
+    if each and prepared.steps is not None:
+        neighbours = alike_neighbours(samples, mapped, prepared.steps, each, plan.seed)
+    return FeatureTable(samples, prepared.inputs, points, owners, mapped, neighbours=neighbours)
 
 
 def _described(model: Model, prepared: Prepared) -> Model:

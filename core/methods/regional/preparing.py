@@ -25,6 +25,8 @@ class Prepared:
     pixel_sample: PixelSample
     source: ImageFeatures
     inputs: Inputs
+    steps: Floats | None = None
+    """If it adapts: the usual difference between neighbours in each guide, and else 0."""
 
 
 def prepare(stack: Stack, preset: Preset, threads: int, feedback: Feedback) -> Prepared:
@@ -37,7 +39,7 @@ def prepare(stack: Stack, preset: Preset, threads: int, feedback: Feedback) -> P
     squares = np.ma.masked_invalid((values - beside)[guides].astype(float) ** 2)
     steps[guides] = np.sqrt(squares.mean(axis=1).filled(0))
     image = ImageSample(values, _foreign(source.features), steps if preset.details else None)
-    return Prepared(preset, pixel_sample, source, source.inputs._replace(image=image))
+    return Prepared(preset, pixel_sample, source, source.inputs._replace(image=image), steps)
 
 
 def _neighbours(
