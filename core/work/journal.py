@@ -5,7 +5,6 @@ import secrets
 import shutil
 import time
 import zipfile
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from platformdirs import user_cache_path
 from ..arrays import Array
 
 _KEPT_DAYS = 7
+_KEY = "[0-9a-f]" * 32
 _SPARE_BYTES = 2 * 2**30  # of the disk, which a journal never takes
 
 
@@ -24,6 +24,10 @@ def journals() -> Path:
         Path(os.environ.get("LANDWEAVE_RESUME") or user_cache_path("landweave", False))
         / "unfinished"
     )
+
+
+def any_journal() -> bool:
+    return any(journals().glob(_KEY))
 
 
 class Journal:
@@ -43,7 +47,7 @@ class Journal:
         try:
             with np.load(self.folder / f"{number}.npz", allow_pickle=False) as arrays:
                 return dict(arrays)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
             return None
 
     def write(self, number: int, arrays: Mapping[str, Array]) -> None:
@@ -53,13 +57,8 @@ class Journal:
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._writable = shutil.disk_usage(self.folder).free > _SPARE_BYTES
-            with zipfile.ZipFile(draft, "w", compresslevel=1) as archive:
-                for name, array in arrays.items():
-                    archive.compression = (
-                        zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
-                    )
-                    with archive.open(f"{name}.npy", "w") as member:
-                        np.save(member, array, allow_pickle=False)
+            with draft.open("wb") as file:  # compressing would take longer than writing the map
+                np.savez(file, allow_pickle=False, **arrays)
             draft.replace(self.folder / f"{number}.npz")
         except OSError:
             self._writable = False
@@ -71,7 +70,7 @@ class Journal:
 
 
 def remove_old_journals() -> None:
-    for folder in journals().glob("[0-9a-f]" * 32):
+    for folder in journals().glob(_KEY):
         with suppress(FileNotFoundError):  # another job was quicker
             if folder.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..feedback import Feedback, duration
 from ..parallel import thread_map
-from .journal import Journal, remove_old_journals
+from .journal import Journal, any_journal, remove_old_journals
 
 if TYPE_CHECKING:
     from .cluster import Cluster
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _FEWEST_ITEMS = 8  # fewer are not worth a key
 _SETTLED_SECONDS, _LONG_SECONDS = 1.5, 8
+_CHEAP = 200e6  # bytes of results in a thread's second: they are as soon made again as kept
 
 type Arrays = Mapping[str, Array]
 
@@ -43,10 +45,12 @@ class Workers:
     ) -> Generator[Arrays]:
         """Yield each item's result, in order.
 
-        The results in order. `function` must change nothing, and `threads` is what memory allows
-        here.
+        `function` must change nothing, and `threads` is what memory allows here.
         """
-        journal = self._journal(doing, items)
+        self._steps += 1
+        # A key takes some time, which a short step need not spend.
+        own_journal = cache(partial(self._journal, self._steps, doing, items))
+        journal = own_journal() if any_journal() else None
         finished = _reusable(journal, function, items) if journal else set()
         left = [item for number, item in enumerate(items) if number not in finished]
         if finished:
@@ -60,7 +64,7 @@ class Workers:
             if self._cluster
             else thread_map(function, left, threads, quiet)
         )
-        spent, computed, told, long = 0.0, 0, False, bool(finished)
+        spent, computed, size, told, keeps = 0.0, 0, 0, False, bool(finished)
         with closing(results):
             for number, item in enumerate(items):
                 feedback.check()
@@ -68,15 +72,16 @@ class Workers:
                     yield journal.read(number) or function(item)
                 else:
                     start, result = time.monotonic(), next(results)
-                    if journal and long:
+                    if keeps and (journal := own_journal()):
                         journal.write(number, result)
                     yield result
                     spent, computed = spent + time.monotonic() - start, computed + 1
+                    size += sum(array.nbytes for array in result.values())
                     if spent > _SETTLED_SECONDS and (
                         computed > 2 * threads or spent > _LONG_SECONDS
                     ):
                         expected = spent / computed * len(left)
-                        long |= expected > _LONG_SECONDS
+                        keeps |= expected > _LONG_SECONDS and size < _CHEAP * spent * threads
                         if not told:
                             feedback.info(f"{doing}: about {duration(expected - spent)} to go.")
                         told = True
@@ -88,11 +93,10 @@ class Workers:
             journal.remove()
         remove_old_journals()
 
-    def _journal(self, doing: str, items: Sequence[object]) -> Journal | None:
-        self._steps += 1
+    def _journal(self, step: int, doing: str, items: Sequence[object]) -> Journal | None:
         if not self._identity or len(items) < _FEWEST_ITEMS:
             return None
-        if not (key := self._identity.key(self._steps, doing, list(items))):
+        if not (key := self._identity.key(step, doing, list(items))):
             return None
         self._journals.append(Journal(key))
         return self._journals[-1]

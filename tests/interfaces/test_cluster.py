@@ -204,6 +204,7 @@ def stopped(monkeypatch):
     """Cancels a run after a few tiles, as if it were a long one."""
     monkeypatch.setattr(workers, "_SETTLED_SECONDS", 0)
     monkeypatch.setattr(workers, "_LONG_SECONDS", 0)
+    monkeypatch.setattr(workers, "_CHEAP", 1e15)
 
     def stop(algorithm, inputs):
         feedback = landweave.Feedback(cancelled=lambda: len(list(journals().glob("*/*.npz"))) > 2)
