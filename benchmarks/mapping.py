@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scenes import scene
+from released import COMMIT, released
+from scenes import ENV, scene
 from timing import algorithm, best_of
 
 import landweave
@@ -25,6 +26,7 @@ from landweave.core.vector.layer import Vectors
 from landweave.core.vector.samples import sample_pixels
 
 SIDE = 4608  # 21.2 Mpx
+_CORNER = "400000,401000,4199000,4200000"
 # 200 rounds of 7 classes are 1,400 trees. Only their depth limits them.
 OPTIONS = {
     "n_estimators": 200,
@@ -52,8 +54,7 @@ def recipe(folder: Path) -> dict[str, object]:
 def prepare(out: Path) -> tuple[Model, Array, Array, Array]:
     """A model, its binned training rows and labels, and one tile's features."""
     folder, file = scene(SIDE), out / "recipe.lwmodel"
-    corner = "400000,401000,4199000,4200000"
-    quick = {"LEARNER_OPTIONS": "n_estimators=2", "EXTENT": corner, "OUTPUT": out / "corner.tif"}
+    quick = {"LEARNER_OPTIONS": "n_estimators=2", "EXTENT": _CORNER, "OUTPUT": out / "corner.tif"}
     landweave.mapregion(
         **recipe(folder), **quick, MODEL=file, feedback=landweave.Feedback(len, len)
     )
@@ -123,9 +124,22 @@ def trees(out: Path) -> None:
     save_model(model, out / "bench.lwmodel")
     job = inputs(scene(SIDE)) | {"MODEL": out / "bench.lwmodel", "OUTPUT": out / "map.tif"}
     for through in ("landweave", "qgis_process"):
+        algorithm("classify", job | {"EXTENT": _CORNER}, through)  # compiles the kernels
         one, two = (algorithm("classify", job, through, count) for count in (1, 2))
         print(
             f"classify, {SIDE**2 / 1e6:.1f} Mpx, {through}: {one}, "
             f"{theirs * SIDE**2 / one.seconds:.1f}x LightGBM's predict; "
             f"two cores {two}, {one.seconds / two.seconds:.2f}x"
         )
+
+
+def default_recipe(out: Path) -> None:
+    """Each release trains its own default, and maps with it."""
+    folder = scene(SIDE)
+    images = {"IMAGES": [folder / "summer.tif"], "MODEL": out / "default.lwmodel"}
+    samples = {"SAMPLES": folder / "samples.gpkg", "CLASS_FIELD": "class"}
+    mapping = images | {"OUTPUT": out / "map.tif"}
+    for name, root in ((COMMIT, released()), ("today", ENV.parent)):
+        algorithm("mapregion", mapping | samples | {"EXTENT": _CORNER}, count=2, root=root)
+        algorithm("classify", mapping | {"EXTENT": _CORNER}, root=root)
+        print(f"{name}: classify on one core {algorithm('classify', mapping, root=root)}")

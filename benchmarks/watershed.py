@@ -13,6 +13,7 @@ import rasterio
 from mapping import SIDE, inputs, recipe
 from objects import part
 from peers import FOREST, HARALICK, gdal, otb
+from released import COMMIT, released
 from scenes import ENV, TRANSFORM, scene, write_points
 from timing import algorithm, best_of, command, cores
 
@@ -73,8 +74,16 @@ def watershed(out: Path) -> None:
         "EXTENT": _extent(_SIDE),
         "OUTPUT": out / "map.tif",
     }
-    whole = algorithm("mapregion", job | {"REPORT": out / "report.html"}, "qgis_process", 2)
-    print(f"161 Mpx through qgis_process, two cores: {whole}")
+    reported = job | {"REPORT": out / "report.html"}
+    for root in (released(), ENV.parent):  # compiles the kernels, and brings the files into memory
+        algorithm("mapregion", reported | {"EXTENT": _extent(600)}, "qgis_process", 2, root)
+    before = algorithm("mapregion", reported, "qgis_process", 2, released())
+    whole, alone = (algorithm("mapregion", reported, "qgis_process", count) for count in (2, 1))
+    print(
+        f"161 Mpx through qgis_process, two cores: {whole}; {COMMIT} {before}, "
+        f"{before.seconds / whole.seconds:.2f}x; one core {alone}, "
+        f"{alone.seconds / whole.seconds:.2f}x"
+    )
 
     with rasterio.open(out / "map.tif") as written, cores(2):
         classes = written.read()
@@ -88,7 +97,8 @@ def watershed(out: Path) -> None:
             copy.write(classes)
         print(f"  only reading the inputs and writing the map: {time.perf_counter() - start:.1f} s")
 
-    start, lines = time.perf_counter(), []
+    start, own = time.perf_counter(), time.thread_time()
+    spent, lines = time.process_time(), []
     feedback = landweave.Feedback(
         lambda text: lines.append((time.perf_counter() - start, text)), len
     )
@@ -102,9 +112,11 @@ def watershed(out: Path) -> None:
         return boosters[-1][1]
 
     with cores(2), mock.patch.object(lightgbm, "train", kept):
-        landweave.mapregion(**job | {"EXTENT": _extent(100)}, feedback=feedback)
+        landweave.mapregion(**reported, feedback=feedback)
+    own, spent = time.thread_time() - own, time.process_time() - spent
+    print(f"  on the main thread: {own:.1f} of {spent:.1f} s of CPU time, {own / spent:.1%}")
     for seconds, text in lines:
-        print(f"  with a tiny extent, at {seconds:.1f} s: {text[:70]}")
+        print(f"  in Python, at {seconds:.1f} s: {text[:130]}")
     rows, booster = max(boosters, key=lambda pair: len(pair[0]) == _SAMPLES)
     theirs = best_of(lambda: booster.predict(rows, num_threads=1)) / len(rows) * pixels
     chain = _otb_chain(folder, _samples(folder, out / "near.gpkg", _SAMPLES, _PART), out) * pixels

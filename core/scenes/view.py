@@ -106,10 +106,12 @@ class View:
         wanted = range(self.count) if wanted is None else wanted
         values = np.empty((len(wanted), *window.shape), np.float32)
         for source, positions in self._files:
-            if planes := [n for n, at in enumerate(wanted) if at in positions]:
-                values[planes] = source.read(
-                    window, [positions.index(wanted[n]) + 1 for n in planes]
-                )
+            planes = [n for n, at in enumerate(wanted) if at in positions]
+            numbers = [positions.index(wanted[n]) + 1 for n in planes]
+            if len(planes) == len(wanted):
+                values = source.read(window, numbers)
+            elif planes:
+                values[planes] = source.read(window, numbers)
         if clear is not None and not clear.all():
             values += np.where(clear, np.float32(0), np.float32(np.nan))
         return None if all(np.isnan(plane).all() for plane in values) else values
