@@ -41,6 +41,7 @@ nav:
       - Algorithms and parameters: reference.md
       - How inputs are read: inputs.md
       - Formats and limits: formats.md
-      - Speed and accuracy: performance.md
+      - How good the methods are: evidence.md
+      - Speed and memory: performance.md
       - Python library: library.md
       - Architecture: architecture.md

@@ -14,7 +14,7 @@ from landweave.algorithms.manual import FOLDER, PAGES, help_url
 from landweave.core.catalogue import CATALOGUE
 from landweave.core.catalogue.shared import METHODS
 
-LOOK_UP = ("architecture", "formats", "inputs", "library", "performance", "reference")
+LOOK_UP = ("architecture", "evidence", "formats", "inputs", "library", "performance", "reference")
 TASKS = [page for page in sorted(ROOT.glob("docs/*.md")) if page.stem not in (*LOOK_UP, "photos")]
 
 
