@@ -6,12 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from qgis import processing, utils
+from qgis import utils
 from qgis.core import QgsPalettedRasterRenderer, QgsProject, QgsRasterLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QTest
 from screenshots import DATA, ROOT, prepare_window, save
+from studio import Studio
 
 CLASSES = {
     1: ("Developed", "#e9a8a2"),
@@ -40,9 +41,16 @@ def main(out: Path, work: Path) -> None:
     QgsProject.instance().addMapLayer(mapped)
     QTest.qWait(300)
     inputs = {"MAP": mapped, "LEGEND": str(work / "legend.csv"), "PHOTOS": str(photos)}
-    inputs |= {"SET_ASIDE": False, "MIN_CONFIDENCE": 0.5, "OUTPUT": str(work / "Photos.gpkg")}
-    processing.runAndLoadResults("landweave:verifymap", inputs)
-    QTest.qWait(300)
+    inputs |= {"OUTPUT": str(work / "Photos.gpkg")}
+    dialog = Studio(out, work).dialog("verifymap", inputs, 760)
+    dialog.runButton().click()
+    while not dialog.wasExecuted():
+        QTest.qWait(300)
+    flags = ["--headless", "--no-sandbox", "--disable-background-networking", "--hide-scrollbars"]
+    picture = ["--window-size=900,825", f"--screenshot={out / 'photos-report.png'}"]
+    report = dialog.results()["REPORT"]
+    subprocess.run(["chromium", *flags, *picture, report], check=True, capture_output=True)
+    dialog.close()
     docks.matrix.reveal()
     window.resizeDocks([docks.matrix], [440], Qt.Orientation.Horizontal)
     QTest.qWait(300)

@@ -44,7 +44,8 @@ _PHOTOS = Parameter(
     "PHOTOS",
     Kind.FOLDER,
     "Folder of photos",
-    "JPEG, HEIC, PNG, TIFF or WebP. Subfolders are read too, and each counts as a source.",
+    "JPEG, HEIC, PNG, TIFF or WebP. Subfolders are read too, and each counts as a source. A "
+    "position of 0, 0 is none, and so is one that the camera's receiver marked as void.",
     required=True,
 )
 _TABLE = Parameter(
@@ -52,7 +53,8 @@ _TABLE = Parameter(
     Kind.FILE,
     "Table of positions",
     "With the columns file, latitude and longitude, and optionally date, heading and source. "
-    "What it leaves empty comes from the photo's EXIF.",
+    "What it leaves empty comes from the photo's EXIF. A date such as 03/04/2021 needs others in "
+    "its column that show which number is the day.",
     extensions=("csv", "xlsx"),
 )
 _CLASSES = Parameter(
@@ -80,7 +82,9 @@ _SURVEYED = Parameter(
     "CLASS_FIELD",
     Kind.TEXT,
     "Column of surveyed classes",
-    "In the table or layer of positions. The log says how often the model gives the same class.",
+    "In the table or layer of positions. The log says how often the model gives the same class. "
+    "They test its labels, and do not replace them.",
+    fields_of=("PHOTO_TABLE", "PHOTO_LAYER"),
     advanced=True,
 )
 _LABELLING = (
@@ -100,14 +104,17 @@ _LABELLING = (
         Kind.TEXT,
         "Vision-language model",
         "SigLIP (the default), CLIP (quicker, and less accurate), SigLIP 2 (for descriptions in "
-        "other languages), or an OpenCLIP model's name on the hub or its folder.",
+        "other languages), or an OpenCLIP model's name on the hub or its folder. Only JSON and "
+        "safetensors files are read.",
+        offered=("SigLIP", "CLIP", "SigLIP 2"),
         advanced=True,
     ),
     Parameter(
         "SET_ASIDE",
         Kind.BOOLEAN,
         "Set aside photos that show no land cover",
-        "Such as rooms, portraits and close-ups.",
+        "Such as rooms, portraits and close-ups. Beside a trained model that cannot read "
+        "descriptions, CLIP does this, and is downloaded too.",
         default=True,
         advanced=True,
     ),
@@ -128,7 +135,7 @@ _POINTS = Parameter(
     Kind.VECTOR_OUT,
     "Photos",
     "A feature for every file, with path, class_name, confidence, taken and status. One without a "
-    "position has no geometry.",
+    "position has no geometry. With a probe, unlike is above 1 for 1 in 20 of its own examples.",
     required=True,
     extensions=shared.LAYER_FILES,
 )
@@ -145,7 +152,7 @@ _MIN_CONFIDENCE = Parameter(
     Kind.NUMBER,
     "Least confidence",
     "Photos below it are listed, but not counted, which can drop a whole class. If empty, the "
-    "surest spots count, in the same share of each class. With 0, all count.",
+    "surest spots count, in the same share of each class and at least half. With 0, all count.",
     advanced=True,
     limits=(0, 1),
 )
@@ -157,7 +164,11 @@ _YEAR = Parameter(
     limits=(1800, 2200),
 )
 _SPOT = _metres(
-    "SPOT", "Radius of a spot in metres", "Photos so close together count as one sample.", 25
+    "SPOT",
+    "Radius of a spot in metres",
+    "Photos so close together vote by their confidence, and the surest of the winning class is "
+    "the one sample.",
+    25,
 )
 
 LABEL_PHOTOS = Algorithm(
@@ -197,14 +208,16 @@ TRAIN_PHOTOS = Algorithm(
             "VALIDATION",
             Kind.FOLDER,
             "Folder of other photos, to test on",
-            "With the same subfolders or table. If empty, training photos are held out.",
+            "With the same subfolders or table. If empty, a probe is cross-validated in five "
+            "folds, and fine-tuning holds out a tenth. Copies of a photo are dropped.",
         ),
         Parameter(
             "METHOD",
             Kind.CHOICE,
             "Method",
-            "The probe leaves the backbone as it is. Fine-tuning trains all of it, which needs "
-            "thousands of photos to do better, and hours without a graphics card.",
+            "The probe is a logistic regression on the backbone as it is. Fine-tuning adds max "
+            "pooling and two dense layers and then trains every layer, which is slow and needs "
+            "many more photos.",
             default=PROBE,
             choices=(PROBE, FINE_TUNING),
         ),
@@ -214,6 +227,8 @@ TRAIN_PHOTOS = Algorithm(
             "Backbone",
             f"{', '.join(BACKBONES)}, or a timm or OpenCLIP model's name on the hub or its folder. "
             "If empty, SigLIP for the probe and Inception V3 for fine-tuning.",
+            offered=tuple(BACKBONES),
+            advanced=True,
         ),
         Parameter(
             "COMPARE",
@@ -282,7 +297,10 @@ VERIFY_MAP = Algorithm(
         _TABLE,
         _YEAR,
         Parameter(
-            "FROM", Kind.TEXT, "Only photos taken from", "Such as 2017, 2017-05 or 2017-05-01."
+            "FROM",
+            Kind.TEXT,
+            "Only photos taken from",
+            "Such as 2017, 2017-05 or 2017-05-01. With a period, undated photos are left out.",
         ),
         Parameter("TO", Kind.TEXT, "Only photos taken until", "That year, month or day included."),
         _MIN_CONFIDENCE,
@@ -301,7 +319,11 @@ VERIFY_MAP = Algorithm(
         ),
         _MODEL,
         Parameter(
-            "SECOND_MAP", Kind.MAP, "Second map", "It is scored on the same spots.", advanced=True
+            "SECOND_MAP",
+            Kind.MAP,
+            "Second map",
+            "Both are scored on the spots that both cover, with McNemar's test.",
+            advanced=True,
         ),
         replace(
             classes.LEGEND,
@@ -325,7 +347,8 @@ VERIFY_MAP = Algorithm(
         _metres(
             "VIEW_DISTANCE",
             "Viewing distance in metres",
-            "The map is read so far ahead of a photo that has a heading.",
+            "The map is read so far ahead of a photo that has a heading. Magnetic headings are "
+            "taken as true.",
             0,
         ),
         _metres(
@@ -338,7 +361,8 @@ VERIFY_MAP = Algorithm(
             "GRID",
             Kind.NUMBER,
             "Side of a grid cell in metres",
-            "Each cell's agreement is set against its number of photos and of map classes.",
+            "Each cell's agreement is set against its number of photos and of map classes, "
+            "which are read at up to 32 by 32 places.",
             default=3000,
             advanced=True,
             limits=(50, 500_000),
@@ -351,6 +375,7 @@ VERIFY_MAP = Algorithm(
             Kind.VECTOR_OUT,
             "Grid cells",
             "Those with photos: their photos, spots, map classes and agreement.",
+            advanced=True,
             extensions=shared.LAYER_FILES,
         ),
         *shared.REPORTS,
