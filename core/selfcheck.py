@@ -18,8 +18,6 @@ from .catalogue import find
 from .errors import LandweaveError
 from .feedback import Feedback
 from .jobs.job import run
-from .learn.extra_trees import grow_extra_trees
-from .learn.predictor import TrainingSet
 from .live.drawing import _margins
 from .methods.change.persistence import _Rules
 from .objects.details import line_contrast, smooth_within_edges
@@ -76,8 +74,6 @@ def _compile_the_rest() -> None:
     _Rules(planes, planes[0, 0]).distances(planes[0])
     for mask in (valid, valid[::-1]):  # a part of a larger array has code of its own
         _margins(planes, mask)
-    labels = np.arange(2)
-    grow_extra_trees(TrainingSet(np.ones((1, 2), np.uint8), labels, labels, 2, 0), {})
 
 
 def _read_jpeg_2000(image: Path) -> None:

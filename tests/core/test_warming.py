@@ -59,6 +59,7 @@ def wait():
     ready = loaded()
     run_the_methods()
     assert loaded() == ready, f"A job loads these itself: {loaded() - ready}"
+    assert "sklearn" not in sys.modules
     importlib.import_module("sklearn.svm")  # for a learner that needs it after all
 
 
