@@ -78,7 +78,6 @@ def _warning_filters() -> Iterator[None]:
     """Hide the libraries' warnings about what we check and say ourselves."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
-        warnings.filterwarnings("ignore", "Stochastic Optimizer: Maximum iterations")
         warnings.filterwarnings("ignore", module="PIL")
         warnings.filterwarnings("ignore", category=RuntimeWarning, module="pyogrio")
         yield

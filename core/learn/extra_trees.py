@@ -106,14 +106,14 @@ def _grow(
             if low == high:
                 continue
             threshold = np.int64(low) + _below(np.int64(high) - np.int64(low), state)
-            has_varied, passed = True, 0
+            has_varied, passed = True, np.int64(0)
             left[:] = 0
             for at in range(size):
                 goes_left = np.int64(values[at] <= threshold)
                 left[own_labels[at]] += own_weights[at] & -goes_left
                 passed += goes_left
             score = _purity(left, total)
-            if score > best and min(passed, np.int64(size) - passed) >= leaf:
+            if score > best and leaf <= passed <= np.int64(size) - leaf:
                 best, splits[0, node], splits[1, node] = score, feature, threshold
         if best >= 0:
             heappush(waiting, (squares / weight - best, node))

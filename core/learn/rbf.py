@@ -59,9 +59,9 @@ def decisions(
                 for i in range(size):
                     near[own, i] = _power_of_2(near[own, i])
                 for entry in range(starts[two + own], starts[two + own + 1]):
-                    pair, weight = np.uint64(pairs[entry]), weights[entry]
+                    to, weight = np.uint64(pairs[entry]), weights[entry]
                     for i in range(size):
-                        sums[pair, i] += weight * near[own, i]
+                        sums[to, i] += weight * near[own, i]
         for pair in range(len(out)):
             target = out[pair, first:]
             for i in range(count):

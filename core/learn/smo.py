@@ -17,6 +17,7 @@ _POSITION = MOST_ROWS - 1
 _TOLERANCE, _MOST_STEPS = 1e-3, 10_000_000
 _LANES = 32
 _BARRED = 1e30
+_NEAREST = np.float32(1e-6)
 
 
 @kernel
@@ -61,15 +62,17 @@ def _fit_pair(gram: Floats, samples: Indices, first: int, cost: float, out: Floa
         highest, best, widest = errors[i], np.int32(0), np.int32(0)
         for k in range(padded):
             gap = _at_least(highest - errors[k] - at_bottom[k], np.float32(0))
-            gain = gap * gap / _distance(near[np.uint64(i), k])
+            gain = gap * gap / _at_least(np.float32(1) - near[np.uint64(i), k], _NEAREST)
             best, widest = max(best, _ranked(gain, k)), max(widest, np.float32(gap).view(np.int32))
-        gap, j = np.int32(widest).view(np.float32), best & _POSITION
+        gap, j = np.int32(widest).view(np.float32), int(best & _POSITION)
         if gap < _TOLERANCE:
             break
         if not is_copied[j]:
             is_copied[j] = _copy_row(gram, samples, first, j, near)
         rise, fall = least[i] + cost - weights[i], weights[j] - least[j]
-        step = min(rise, fall, (highest - errors[j]) / _distance(near[i, j]))
+        # The diagonal is 1 only up to rounding, which between near twins would make it overshoot.
+        distance = (near[i, i] - near[j, i]) + (near[j, j] - near[i, j])
+        step = min(rise, fall, (highest - errors[j]) / max(distance, _NEAREST))
         weights[i] = least[i] + cost if step == rise else weights[i] + step
         weights[j] = least[j] if step == fall else weights[j] - step
         at_top[i], at_bottom[i] = _BARRED if step == rise else 0, 0
@@ -78,7 +81,7 @@ def _fit_pair(gram: Floats, samples: Indices, first: int, cost: float, out: Floa
         for k in range(padded):
             errors[k] -= moved * (near[np.uint64(i), k] - near[np.uint64(j), k])
             best = max(best, _ranked(errors[k] - highest - at_top[k], k))
-        i = best & _POSITION
+        i = int(best & _POSITION)
     total, free = 0.0, 0
     for k in range(count):
         out[samples[k]] = weights[k]
@@ -100,12 +103,6 @@ def _copy_row(gram: Floats, samples: Indices, first: int, row: int, near: Floats
         rest[k] = other[k]
     target[len(samples) :] = 0
     return True
-
-
-@inlined
-def _distance(closeness: np.float32) -> np.float32:
-    """Give the squared distance of two samples in the kernel's space."""
-    return _at_least(np.float32(2) - np.float32(2) * closeness, np.float32(1e-6))
 
 
 @inlined

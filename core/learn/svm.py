@@ -18,6 +18,7 @@ from .stored import stored
 
 MAX_ROWS = 10_000  # training time grows with their square
 _CHUNK = 2048  # pixels whose decisions stay in the processor's cache
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples mix a list most evenly
 _STEEPNESS = 2.0  # log odds at the margin
 
 
@@ -67,10 +68,15 @@ class Svm:
 
     @cached_property
     def _terms(self) -> tuple[Floats, Array, Array, Floats]:
-        """The vectors, and their weights as lists: each has a say in only a few pairs."""
-        vectors, (owners, pairs) = rbf.padded(self.vectors), np.nonzero(self.weights.T)
+        """List the vectors with their weights: each has a say in only a few pairs.
+
+        The classes take turns, so that sums stay small and keep their precision.
+        """
+        order = np.argsort(np.arange(len(self.vectors)) * _GOLDEN % 1)
+        vectors, weights = rbf.padded(self.vectors[order]), self.weights.T[order]
+        owners, pairs = np.nonzero(weights)
         starts = np.searchsorted(owners, np.arange(len(vectors) + 1))
-        return vectors, starts, np.ascontiguousarray(pairs), self.weights[pairs, owners]
+        return vectors, starts, np.ascontiguousarray(pairs), weights[owners, pairs]
 
     def decisions(self, bins: Bytes) -> Floats:
         """Of shape (pairs, pixels). Positive speaks for the first class of a pair."""

@@ -89,6 +89,25 @@ def test_the_svm_decides_as_libsvm_does(seed, present, cost, gamma):
     )
 
 
+@pytest.mark.parametrize("levels", [2, 5])
+def test_the_svm_copes_with_twins_and_outliers(levels):
+    random = np.random.default_rng(levels)
+    bins = random.integers(1, 1 + levels, (3, 900)).astype(np.uint8)
+    labels = (bins[0] + random.poisson(0.3, 900)) % 3
+    bins[:, :4] = 63
+    training = TrainingSet(bins, labels, np.arange(900), 3, 0)
+    ours = fit_svm(training, {"C": 100, "gamma": 0.5})
+    machine = SVC(C=100, gamma=0.5).fit(look_up(ours.levels, bins).T, labels)
+    theirs = Svm.export(machine, 0.5, ours.levels, training.present, 3)
+    np.testing.assert_allclose(ours.decisions(bins), theirs.decisions(bins), atol=0.05)
+
+
+def test_the_svm_gives_a_pixel_the_same_bits_among_any_others():
+    machine, bins = fit_svm(overlapping(0), {"C": 3, "gamma": 0.1}), overlapping(1, 2500).bins
+    parts = [machine.predict_proba(part) for part in np.split(bins, [1, 70, 333], axis=1)]
+    np.testing.assert_array_equal(np.hstack(parts), machine.predict_proba(bins))
+
+
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
 @pytest.mark.parametrize(("hidden", "epochs", "rate"), [((16, 8), 5, 0.003), (5, 200, 0.02)])
 def test_a_seed_gives_the_network_of_scikit_learn(hidden, epochs, rate):
