@@ -11,7 +11,7 @@ from change import clearings
 from downloading import downloading
 from fusing import bavaria, fusion, rivers
 from learning import learners
-from mapping import trees
+from mapping import default_recipe, trees
 from objects import profiles, seams, segmentation
 from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
@@ -27,6 +27,7 @@ BENCHMARKS = {
     f.__name__: f
     for f in (
         trees,
+        default_recipe,
         table,
         small_jobs,
         watershed,

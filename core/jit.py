@@ -12,7 +12,7 @@ from numba.core.runtime import rtsys
 _LANES = hashlib.sha256(Path(__file__).with_name("lanes.py").read_bytes()).hexdigest()
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     """Loads a kernel without first loading numba's compiler, which takes longer than many jobs.
 
     Compiled code needs only numba's runtime, unless it hashes text, which no kernel does.

@@ -17,6 +17,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 from .arrays import Array
+from .jit import inlined
 
 WIDEST = 64
 LANES = (
@@ -176,3 +177,11 @@ _define(
 _define(operator.and_, _words, ir.IRBuilder.and_, _words)
 _define(operator.or_, _words, ir.IRBuilder.or_, _words)
 _define(operator.xor, _words, ir.IRBuilder.xor, _words)
+
+
+@inlined
+def runs(count: int) -> Array:
+    """Make room for so many runs of floats. They start on a cache line, which halves a load."""
+    flat = np.empty(count * LANES + 16, np.float32)
+    skip = (64 - np.int64(flat.ctypes.data) % 64) % 64 // 4
+    return flat[skip : skip + count * LANES].reshape(count, LANES)

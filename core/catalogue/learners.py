@@ -117,7 +117,7 @@ LEARNERS = {
     BLEND: LearnerSpec(
         "blend.fit_blend",
         {
-            "n_estimators": 48,
+            "n_estimators": 32,
             "max_leaf_nodes": 768,
             "n_components": 64,
             "gamma": 0.8,

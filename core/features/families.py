@@ -53,7 +53,8 @@ def derive(stack: Stack, pixel_sample: PixelSample, families: Collection[str]) -
     names = [band.label for band in stack.bands if band != ELEVATION]
     made = list(_recipes(stack, pixel_sample, families, ""))
     if any(name in names for _, recipe in made for name in recipe.outputs):
-        made = list(_recipes(stack, pixel_sample, families, "derived "))  # a band may be called NDVI
+        # A band may be called NDVI.
+        made = list(_recipes(stack, pixel_sample, families, "derived "))
     recipes = [recipe for _, recipe in made]
     names += [name for family, recipe in made if family in families for name in recipe.outputs]
     if TERRAIN in families and ELEVATION in stack.bands:

@@ -65,6 +65,17 @@ def _across(line: Floats, col: int, radius: int) -> Lanes:
 
 
 @kernel
+def deviation(means: Floats, squares: Floats) -> Floats:
+    """Turn the means of squares into standard deviations, in place."""
+    for row in range(len(means)):
+        mean, own = means[row], squares[row]
+        for col in range(len(own)):
+            variance = own[col] - mean[col] * mean[col]
+            own[col] = np.sqrt(np.float32(0) if variance < 0 else variance)
+    return squares
+
+
+@kernel
 def window_sum(values: Floats, taps: Floats) -> Floats:
     """Weigh by symmetric `taps` down and across, with zeros beyond the edge."""
     height, width = values.shape

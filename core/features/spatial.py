@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from ..catalogue.steps import MAX_LEVELS, MAX_WINDOW
-from .filters import window_mean
+from .filters import deviation, window_mean
 from .glcm import STEPS, glcm
 from .recipe import Recipe
 
@@ -39,8 +39,7 @@ class Deviation(_Windowed):
 
     def compute(self, layers: Sequence[Floats], steps: Array) -> Iterator[Floats]:
         mean, squares = (window_mean(values, self.window) for values in (layers[0], layers[0] ** 2))
-        squares -= np.square(mean, out=mean)
-        yield np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        yield deviation(mean, squares)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Bytes, Floats, Labels, interleave_groups
 from ..jit import inlined, kernel
-from ..lanes import LANES, Lanes, exp, full, load, multiply_add, store, where, widened
+from ..lanes import LANES, Lanes, exp, full, load, multiply_add, runs, store, where, widened
 from .forests import Options, fit_extra_trees
 from .predictor import TrainingSet, require, require_floats
 from .stored import stored
@@ -63,7 +63,7 @@ class KernelRegression:
         return np.ascontiguousarray(out[:, : bins.shape[1]])
 
     @cached_property
-    def _terms(self) -> tuple[Floats, ...]:
+    def _terms(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
         """Multiply d² out into a pixel's part, a product, and a landmark's part."""
         discounts = self.landmarks[:0] if self.discounts is None else self.discounts
         along = np.einsum("lf,df->ld", self.landmarks, discounts)
@@ -165,9 +165,10 @@ def _mix(
 ) -> None:
     """Predict run by run. A matrix product would round differently for different tiles."""
     features, pixels = bins.shape
-    values = np.empty((features, LANES), np.float32)
-    likeness = np.empty((len(factors), LANES), np.float32)
-    scores = np.empty((len(bias), LANES), np.float32)
+    values = runs(features)
+    along = runs(len(discounts))
+    likeness = runs(len(factors))
+    scores = runs(len(bias))
     last_run = out[:, pixels - LANES :].copy()  # the run before it may overwrite a part
     for first in range(0, pixels, LANES):
         col, length = min(first, pixels - LANES), full(1)
@@ -176,26 +177,17 @@ def _mix(
             value = where(own == full(0), own, (own - full(means[feature])) * full(scales[feature]))
             store(values, (feature, 0), value)
             length = multiply_add(value, value, length)
+        _products(discounts, values, along)
         for direction in range(len(discounts)):
-            along = full(0)
-            for feature in range(features):
-                value = load(values, (feature, 0))
-                along = multiply_add(full(discounts[direction, feature]), value, along)
-            length = length - along * along
-        for one in range(0, len(factors), 2):  # two at a time keep the processor busy
-            two = min(one + 1, len(factors) - 1)
-            to_one, to_two = length + full(own_lengths[one]), length + full(own_lengths[two])
-            for feature in range(features):
-                value = load(values, (feature, 0))
-                to_one = multiply_add(full(factors[one, feature]), value, to_one)
-                to_two = multiply_add(full(factors[two, feature]), value, to_two)
-            store(likeness, (one, 0), _eighth_power(full(1) / to_one))
-            store(likeness, (two, 0), _eighth_power(full(1) / to_two))
+            length = length - load(along, (direction, 0)) * load(along, (direction, 0))
+        _products(factors, values, likeness)
+        for landmark in range(len(factors)):
+            distance = load(likeness, (landmark, 0)) + (length + full(own_lengths[landmark]))
+            store(likeness, (landmark, 0), _eighth_power(full(1) / distance))
+        _products(weights, likeness, scores)
         top, total = full(-np.inf), full(0)
         for label in range(len(bias)):
-            score = full(bias[label])
-            for one in range(len(factors)):
-                score = multiply_add(full(weights[label, one]), load(likeness, (one, 0)), score)
+            score = load(scores, (label, 0)) + full(bias[label])
             store(scores, (label, 0), score)
             top = max(score, top)
         for label in range(len(bias)):
@@ -206,6 +198,23 @@ def _mix(
             other = load(out, (label, col)) if col == first else load(last_run, (label, 0))
             own = load(scores, (label, 0)) * (full(share) / total)
             store(out, (label, col), multiply_add(other, full(1 - share), own))
+
+
+@inlined
+def _products(matrix: Floats, values: Floats, out: Floats) -> None:
+    """Multiply a matrix by runs of pixels. Three rows at a time keep the processor busy."""
+    last = len(matrix) - 1
+    for one in range(0, len(matrix), 3):
+        two, three = min(one + 1, last), min(one + 2, last)
+        first = second = third = full(0)
+        for column in range(len(values)):
+            run = load(values, (column, 0))
+            first = multiply_add(full(matrix[one, column]), run, first)
+            second = multiply_add(full(matrix[two, column]), run, second)
+            third = multiply_add(full(matrix[three, column]), run, third)
+        store(out, (one, 0), first)
+        store(out, (two, 0), second)
+        store(out, (three, 0), third)
 
 
 @inlined

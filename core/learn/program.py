@@ -35,11 +35,13 @@ class Program(NamedTuple):
         """From consistent trees, as `Trees` describes them."""
         is_used = np.bincount(nodes[:, 0] + 1, minlength=1)[1:] > 0
         thresholds = np.r_[np.cumsum(is_used) - 1, 0][nodes[:, 0]] * BINS + nodes[:, 1] + 1
-        node_bounds = np.r_[roots, len(nodes)]
+        node_bounds = np.append(roots, len(nodes))
         leaf_bounds = np.searchsorted(leaves[:, 0], node_bounds)
-        trees = np.c_[node_bounds[:-1], node_bounds[1:], leaf_bounds[:-1], leaf_bounds[1:]]
+        bounds = node_bounds[:-1], node_bounds[1:], leaf_bounds[:-1], leaf_bounds[1:]
+        trees = np.column_stack(bounds)
         # Class by class, since boosted trees of one class share thresholds and sums.
-        trees = trees[np.argsort(np.r_[leaves[:, 1], 0][leaf_bounds[:-1]], kind="stable")]
+        first_class = np.append(leaves[:, 1], 0)[leaf_bounds[:-1]]
+        trees = trees[np.argsort(first_class, kind="stable")]
         own_root = np.repeat(roots, np.diff(node_bounds))[:, None]
         children = np.where(nodes[:, :1] < 0, -1, nodes[:, 2:] - own_root)
         layout = PLANES, GROUP, NOBODY, EVERYBODY

@@ -57,9 +57,13 @@ class Trees:
         nodes, leaves = [np.empty((0, 4), np.int32)], [np.empty((0, 3), np.int32)]
         roots, start = [], 0
         for *numbers, values in trees:
-            given = [np.ascontiguousarray(array, np.int64) for array in numbers]
+            feature, last_bin, left, right, labels = (
+                np.ascontiguousarray(array, np.int64) for array in numbers
+            )
             floats = np.ascontiguousarray(values, np.float64)
-            own_nodes, own_leaves = _rows(*given, floats, start, base, unit, softmax)
+            own_nodes, own_leaves = _rows(
+                feature, last_bin, left, right, labels, floats, start, base, unit, softmax
+            )
             nodes.append(own_nodes)
             leaves.append(own_leaves)
             roots.append(start)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Indices
 from ..jit import kernel
-from ..lanes import LANES, every, full, load, multiply_add, store, widened
+from ..lanes import LANES, every, full, load, multiply_add, runs, store, widened
 from .smoothing import taps
 
 _DIRECTIONS = 8
@@ -62,23 +62,31 @@ def _bilateral(
 ) -> None:
     classes, height, width = out.shape
     down, across = shifts[len(shifts) // 2]
-    likeness = np.empty((len(weights), LANES), np.float32)
+    likeness, here = runs(len(weights)), runs(len(guides))
     for row in range(height):
         for first in range(0, width, LANES):
             col = min(first, width - LANES)
+            for guide in range(len(guides)):
+                store(here, (guide, 0), load(guides, (guide, row + down, col + across)))
             for tap in range(len(weights)):
                 apart = full(1)
                 for guide in range(len(guides)):
                     there = load(guides, (guide, row + shifts[tap, 0], col + shifts[tap, 1]))
-                    step = load(guides, (guide, row + down, col + across)) - there
+                    step = load(here, (guide, 0)) - there
                     apart = multiply_add(step, step, apart)
                 store(likeness, (tap, 0), full(weights[tap]) / (apart * apart))
-            for label in range(classes):
-                total = full(0)
+            for one in range(0, classes, 2):  # two at a time keep the processor busy
+                two, first_sum, second_sum = min(one + 1, classes - 1), full(0), full(0)
                 for tap in range(len(weights)):
-                    there = load(values, (label, row + shifts[tap, 0], col + shifts[tap, 1]))
-                    total = multiply_add(load(likeness, (tap, 0)), there, total)
-                store(out, (label, row, col), total)
+                    weight, y, x = (
+                        load(likeness, (tap, 0)),
+                        row + shifts[tap, 0],
+                        col + shifts[tap, 1],
+                    )
+                    first_sum = multiply_add(weight, load(values, (one, y, x)), first_sum)
+                    second_sum = multiply_add(weight, load(values, (two, y, x)), second_sum)
+                store(out, (one, row, col), first_sum)
+                store(out, (two, row, col), second_sum)
 
 
 @kernel
@@ -86,7 +94,7 @@ def _contrast(values: Floats, lines: Indices, step: int, least: float, out: Floa
     classes, height, width = out.shape
     side, wide = lines.shape[1], values.shape[2]
     down, across = lines[0, side // 2]
-    columns, squares = np.empty((classes, wide), np.float32), np.empty((classes, LANES), np.float32)
+    columns, squares = np.empty((classes, wide), np.float32), runs(classes)
     for row in range(height):
         for label in range(classes):
             for first in range(0, wide, LANES):
