@@ -1,6 +1,5 @@
 """A job for every algorithm, at any size, and its peer's commands."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from peers import (
     scaled,
     script,
 )
-from scenes import DATA, TRANSFORM
+from scenes import TRANSFORM
 
 _MOST_DATED = 2304  # pixels a side
 _EASTWARD = f"-channel 4 {HARALICK} -parameters.xoff 1 -parameters.yoff 0"
@@ -294,30 +293,3 @@ def _mean_shift(side: int, out: Path) -> Command | Part:
     return scaled(
         lambda n: otb("Segmentation", "-in", *_files(n, "summer.tif"), shift, *labels), side, 1152
     )
-
-
-def photo_cases(count: int, out: Path) -> dict[str, Case]:
-    """Each has its own copies of about `count` photos, so that none finds another's vectors."""
-    scenes = sorted((DATA / "scenes").glob("*/*/*"))
-    lucas = sorted((DATA / "lucas/photos").iterdir())
-    root, ours = out / f"{count} photos", {"OUTPUT": out / "ours.gpkg"}
-    for name in ("label", "train"):
-        for photo in scenes[:: len(scenes) // count]:
-            (folder := root / name / photo.parent.name).mkdir(parents=True, exist_ok=True)
-            shutil.copy(photo, folder)
-    (root / "verify").mkdir(exist_ok=True)
-    header, *rows = (DATA / "lucas/photos.csv").read_text().splitlines()
-    lines = [header]
-    for turn in range(-(-count // len(lucas))):
-        for photo in lucas:
-            shutil.copy(photo, root / "verify" / (name := f"{turn}-{photo.name}"))
-            lines += [row.replace(photo.name, name) for row in rows if photo.name in row]
-    (root / "verify.csv").write_text("\n".join(lines))
-    located = {"PHOTOS": root / "verify", "PHOTO_TABLE": root / "verify.csv", "MIN_CONFIDENCE": 0.5}
-    return {
-        "labelphotos": Case(ours | {"PHOTOS": root / "label"}),
-        "trainphotos": Case({"PHOTOS": root / "train", "MODEL": out / "ours.lwmodel"}),
-        "verifymap": Case(
-            ours | located | {"MAP": DATA / "lucas/modis.tif", "LEGEND": "MODIS IGBP"}
-        ),
-    }

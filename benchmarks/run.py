@@ -9,6 +9,7 @@ from accuracy import accuracy
 from assessing import assess
 from change import clearings
 from downloading import downloading
+from estimates import estimates
 from fusing import bavaria, fusion, rivers
 from learning import learners
 from mapping import default_recipe, trees
@@ -30,6 +31,7 @@ BENCHMARKS = {
         default_recipe,
         table,
         small_jobs,
+        estimates,
         watershed,
         layouts,
         growth,

@@ -18,8 +18,9 @@ from pathlib import Path
 
 import pyogrio
 import rasterio
-from cases import Case, cases, photo_cases
+from cases import Case, cases
 from peers import Command, Part, qgis
+from photo_cases import photo_cases
 from scenes import ENV
 from timing import Cost, algorithm, command, cores
 

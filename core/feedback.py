@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from .errors import CancelledError, redacted
+from .text import plural
 
 _log = logging.getLogger("landweave")
 
@@ -14,7 +15,8 @@ _log = logging.getLogger("landweave")
 def duration(seconds: float) -> str:
     """As roughly as an estimate deserves."""
     if seconds < 90:
-        return f"{max(round(seconds / 5), 1) * 5} seconds"
+        step = 1 if seconds < 15 else 5
+        return plural(max(round(seconds / step), 1) * step, "second")
     return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 

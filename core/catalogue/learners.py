@@ -17,7 +17,7 @@ class LearnerSpec:
     search: Mapping[str, tuple[float, float]]
     """Ranges, searched on a logarithmic scale. Whole numbers if the limits are."""
     cost: tuple[float, float]
-    """Roughly, seconds on one core to train on 1,000 samples, and to predict a million pixels."""
+    """Roughly, seconds on one core to cross-validate 1,000 samples, and to map a million pixels."""
     halo: int = 0
     """How many pixels it sees on each side of the one that it labels."""
 
@@ -59,49 +59,49 @@ LEARNERS = {
         "feature_fraction feature_fraction_bynode bagging_fraction bagging_freq min_data_in_leaf "
         "min_sum_hessian_in_leaf min_gain_to_split lambda_l1 lambda_l2",
         {**_BOOSTING_SEARCH, "num_leaves": (7, 150), "min_child_samples": (2, 40)},
-        (0.4, 0.25),
+        (1.25, 0.05),
     ),
     "Random forest": LearnerSpec(
         "forests.fit_forest",
         {"n_estimators": 200},
         _FOREST,
         _FOREST_SEARCH,
-        (0.8, 1.0),
+        (0.7, 0.33),
     ),
     "XGBoost": LearnerSpec(
         "forests.fit_xgboost",
         {**_BOOSTING, "min_child_weight": 0.1},
         _XGBOOST,
         {**_BOOSTING_SEARCH, "min_child_weight": (0.05, 10.0)},
-        (0.7, 0.4),
+        (2.9, 0.08),
     ),
     "Stacking": LearnerSpec(
         "stacking.fit_stacking",
         {**_BOOSTING, "max_depth": 2, "n_estimators": 60, "min_child_weight": 1.0},
         _XGBOOST,
         {"learning_rate": (0.02, 0.2), "max_depth": (1, 5), "min_child_weight": (0.1, 10.0)},
-        (4.5, 1.4),
+        (6.5, 0.4),
     ),
     "SVM": LearnerSpec(
         "svm.fit_svm",
         {"C": 3.0, "gamma": "auto"},
         "class_weight tol",
         {"C": (0.3, 300.0), "gamma": (0.002, 0.5)},
-        (0.3, 8.0),
+        (1.0, 3.5),
     ),
     "Neural network": LearnerSpec(
         "networks.fit_dense",
         {"hidden_layer_sizes": (64, 32), "alpha": 1.0, "learning_rate_init": 0.003, "max_iter": 60},
         "batch_size",
         {"alpha": (0.001, 10.0), "learning_rate_init": (0.0005, 0.02)},
-        (0.3, 0.4),
+        (0.5, 0.17),
     ),
     "CNN": LearnerSpec(
         "networks.fit_convolutional",
         {"channels": 32, "steps": 500, "lr": 0.003, "weight_decay": 0.3, "dropout": 0.3},
         "",
         {"lr": (0.0005, 0.02), "weight_decay": (0.01, 3.0), "dropout": (0.05, 0.6)},
-        (1.0, 2.0),
+        (6.0, 2.0),
         halo=2,
     ),
     "Logistic regression": LearnerSpec(
@@ -109,10 +109,10 @@ LEARNERS = {
         {"C": 2.0, "max_iter": 500},
         "class_weight",
         {"C": (0.05, 50.0)},
-        (0.05, 0.05),
+        (0.18, 0.01),
     ),
     "Extra trees": LearnerSpec(
-        "forests.fit_extra_trees", {"n_estimators": 100}, _FOREST, _FOREST_SEARCH, (0.15, 0.8)
+        "forests.fit_extra_trees", {"n_estimators": 100}, _FOREST, _FOREST_SEARCH, (0.75, 0.33)
     ),
     BLEND: LearnerSpec(
         "blend.fit_blend",
@@ -126,6 +126,6 @@ LEARNERS = {
         },
         "max_depth max_features min_samples_leaf min_samples_split criterion class_weight",
         {**_FOREST_SEARCH, "gamma": (0.2, 5.0), "C": (2.0, 300.0), "kernel_share": (0.1, 0.9)},
-        (0.12, 0.35),
+        (0.38, 0.1),
     ),
 }

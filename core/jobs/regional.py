@@ -9,6 +9,7 @@ from ..features.stack import Stack
 from ..feedback import Feedback, duration
 from ..learn.model import Model
 from ..learn.sources import ImageFeatures
+from ..methods.regional.estimating import estimate
 from ..methods.regional.method import PRESETS, Preset, fit_model, fit_region, prepare
 from ..raster.region import Region
 from ..text import plural
@@ -22,7 +23,7 @@ from .shared.delivering import assess_map, beside_images, predictions, saved, wr
 from .shared.designs import check_design
 from .shared.findings import by_region, findings, how_read, importance
 from .shared.images import given_scenes, open_stack, without_unseen
-from .shared.planning import estimate_seconds, read_plan, read_regions, read_targets
+from .shared.planning import read_plan, read_regions, read_targets
 from .shared.publishing import publish
 from .shared.samples import read_samples
 from .shared.scoring import score_model
@@ -58,16 +59,15 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
     targets, samples, layer = read_targets(job, training), training.samples, training.vectors.name
     stack = without_unseen(job, stack, samples.rows, samples.cols, samples.labels)
 
-    sizes = len(samples), len(stack.bands), bool(regions), job.threads
-    whole, learning = (
-        estimate_seconds(plan, preset, *sizes, n) for n in (region.window.size * mapping, 0)
-    )
+    pixels = region.window.size * mapping
+    seconds = estimate(stack, samples, preset, plan, pixels, job.threads, regions=bool(regions))
+    trained = 0.95 * seconds.training / sum(seconds)
     feedback.info(
         f"The images have {region.window.width:,} by {region.window.height:,} pixels and "
         f"{plural(len(stack.bands), 'band')}, and the samples cover {len(samples):,} pixels. "
-        f"Expect roughly {duration(whole)}."
+        f"Expect roughly {duration(sum(seconds))}."
     )
-    step = feedback.stage(0, 0.95 * learning / whole)
+    step = feedback.stage(0, trained)
     model, result = fit_region(
         stack, samples, layer, preset, plan, job.threads, step, regions, targets
     )
@@ -81,7 +81,7 @@ def _learn(job: Job[MapregionParameters | TrainParameters], *, mapping: bool) ->
 
     source, delivered = ImageFeatures(stack, model.features), None
     if mapping:
-        step = feedback.stage(0.95 * learning / whole, 0.98)
+        step = feedback.stage(trained, 0.98)
         unmerged = write_prediction(job, model, region, *predictions(job, model, source), step)
         _, assessment, delivered = assess_map(
             job, model, result, grid, training, validation, unmerged

@@ -22,7 +22,7 @@ from ...learn.learners import Learner
 from ...learn.regions import MAX_REGIONS
 from ...learn.training import Plan
 from ...legends.legend import Legend, name_key
-from ...methods.regional.method import PRESETS, Preset, Targets
+from ...methods.regional.method import PRESETS, Targets
 from ...raster.globe import require_linked
 from ...raster.grid import Grid
 from ...tables.reading import read_table
@@ -128,14 +128,3 @@ def _read_shares(file: Layer, legend: Legend) -> dict[int, float]:
             f"“{file.name}” has no share above 0 for {', '.join(missing)}: add it."
         )
     return shares
-
-
-def estimate_seconds(
-    plan: Plan, preset: Preset, samples: int, bands: int, regions: bool, threads: int, pixels: int
-) -> float:
-    """Guess a job's time from rough costs. Writing the map later gives a measured estimate."""
-    size = max(samples / 1000, 0.5) * (0.5 + bands / 16)
-    fits = 6 * (1 + 2 * plan.trials) * (2 if regions else 1)
-    training = sum(learner.spec.cost[0] for learner in (plan.learner, *plan.rivals)) * size * fits
-    mapping = pixels / 1e6 * (plan.learner.spec.cost[1] + 0.08 * bands + 0.25 * preset.details)
-    return 2 + (training + mapping) / threads
