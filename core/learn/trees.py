@@ -81,6 +81,7 @@ class Trees:
         ends = np.r_[roots, len(nodes)]
         require(ends[0] == 0 and (np.diff(ends) > 0).all())
         tree_of = np.repeat(np.arange(len(roots)), np.diff(ends))
+        require((nodes[:, 0] >= -1).all())
         inner = np.flatnonzero(nodes[:, 0] >= 0)
         feature, threshold, children = nodes[inner, 0], nodes[inner, 1], nodes[inner, 2:]
         require(((feature < features) & (threshold >= 0) & (threshold < BINS - 1)).all())

@@ -26,6 +26,7 @@ ADDRESSES = {
 _OFFERS = {EARTH_SEARCH: ("Sentinel-2", "Elevation")}
 SIGNED = re.compile(r"https?://(?P<account>\w+)\.blob\.core\.windows\.net/(?P<container>[^/]+)/")
 _SEARCH_PATH, _TOKEN_PATH = "/api/stac/v1", "/api/sas/v1/token"
+_RENEWALS = 3  # as a token that another thread has renewed may expire in its turn
 NETWORK_REMEDY = "check the connection, and the proxy under Settings > Options > Network"
 MOST_ITEMS = 3000
 _PAGE = 100
@@ -159,12 +160,14 @@ class Catalogue:
             return self._web.read(address, span)
         container = f"{store['account']}/{store['container']}"
         token = self._token(container)
-        try:
-            return self._web.read(f"{address}?{token}", span)
-        except FetchError as error:
-            if error.status not in (401, 403):
-                raise
-        return self._web.read(f"{address}?{self._token(container, expired=token)}", span)
+        for _ in range(_RENEWALS):
+            try:
+                return self._web.read(f"{address}?{token}", span)
+            except FetchError as error:
+                if error.status not in (401, 403):
+                    raise
+            token = self._token(container, expired=token)
+        return self._web.read(f"{address}?{token}", span)
 
     def _token(self, container: str, expired: str | None = None) -> str:
         """Give a container's token. It is renewed when refused, so no clock has to be right."""

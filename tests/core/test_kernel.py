@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from making import read
 
@@ -102,6 +102,7 @@ def test_scores_equal_a_walk_down_each_tree(seed, sizes, count):
     st.integers(0, 10**6),
     st.sampled_from([-2, -1, 0, 1, 7, 63, 64, 2**31 - 1]),
 )
+@example("nodes", 44, -2)  # a leaf's mark
 def test_altered_trees_are_refused_or_still_run(part, position, value):
     random = np.random.default_rng(0)
     trees = Trees.join([random_tree(random, 9, 3) for _ in range(3)], np.zeros(3), softmax=False)
