@@ -102,7 +102,8 @@ class EachChoices(Choices):
 class Wrapper(WidgetWrapper):
     """Its value is text, so models and scripts see an ordinary text or file parameter.
 
-    QGIS's newer base class is no choice: it frees a Python widget that is still in use.
+    QGIS's newer base class is no choice: it frees a Python widget that is still in use. A QGIS
+    without this one (QEP 427) never loads this module, and shows its own text or file field.
     """
 
     def __new__(cls, parameter: Any, dialog: Any, *_: int, **__: Any) -> Any:

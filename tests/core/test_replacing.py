@@ -43,7 +43,7 @@ def test_labels_and_checked_photos_are_replaced_by_no_output(end, smooth):
     work = {
         vector(f"a.{end}", at, reference=[1, np.nan]): "labels",
         vector(f"b.{end}", at, design=["x", "x"], stratum=[1, 2], seen=["Wood", None]): "labels",
-        vector(f"c.{end}", at, file=["1.jpg", "2.jpg"], checked=["Wood", None]): "1 photos",
+        vector(f"c.{end}", at, file=["1.jpg", "2.jpg"], checked=["Wood", None]): "1 photo:",
     }
     before = files()
     for path, words in work.items():

@@ -89,10 +89,11 @@ def test_the_ladder_shows_what_the_thermal_image_added():
             1,
         ),
         ({"FUSION_RULE": "Summed probability", "RECIPE": "Optical-thermal paper"}, 0.97, 1),
-        (
+        pytest.param(
             {"FUSION_RULE": "Feature stacking", "LEARNER": "CNN", "LEARNER_OPTIONS": "steps=100"},
             0.9,
             1,
+            id="CNN",
         ),
     ],
 )

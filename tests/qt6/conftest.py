@@ -19,7 +19,8 @@ def _stand_in(name):
     return _Anything(name, (QtCore.QObject,), {})
 
 
-for _name in ("qgis", "qgis.core", "qgis.gui", "qgis.utils", "qgis.PyQt", "processing"):
+_PROCESSING = ("processing", "processing.gui", "processing.gui.wrappers")
+for _name in ("qgis", "qgis.core", "qgis.gui", "qgis.utils", "qgis.PyQt", *_PROCESSING):
     sys.modules[_name] = ModuleType(_name)
     sys.modules[_name].__getattr__ = _stand_in
 for _module in (QtCore, QtGui, QtNetwork, QtWidgets, QtXml, sip):

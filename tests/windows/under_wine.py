@@ -14,7 +14,8 @@ LEFT_OUT = {
         "test_photo*.py",
         "test_stored_work.py::test_a_photo_model_*",
         "test_learners.py::test_convolutions_equal_torchs*",
-        "test_learners.py::test_the_cnn_*",
+        "test_library.py::test_the_models_of_other_methods_*",
+        "*::test_the_cnn_*",
         "*::*CNN*",
     ],
     "PyPI has no GDAL bindings or programs for Windows": [
