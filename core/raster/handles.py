@@ -1,69 +1,70 @@
-"""Open files: how many there may be, and which handle a thread reads through."""
+"""The handles through which threads read one file side by side."""
 
-import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from rasterio.io import DatasetReader
 
 from .datasets import open_dataset
-from .grid import Window
+from .grid import TILE, Window
 
-_MOST_FILES = 10_240 if sys.platform == "darwin" else 65_536
+_HANDLES = 8  # of one file
 _SPARES = threading.Semaphore(64)  # for all files together, far below any limit of open files
 
-
-def allow_many_files() -> None:
-    """Raise the limit of open files.
-
-    A process on macOS starts with room for 256, which a few dozen scenes would fill.
-    """
-    if sys.platform != "win32":
-        import resource
-
-        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _MOST_FILES if most == resource.RLIM_INFINITY else min(most, _MOST_FILES)
-        if 0 <= allowed < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+type _Handle = tuple[DatasetReader, threading.Lock]
 
 
 class Handles:
-    """A handle serves one thread at a time. Threads that share blocks queue for the first one,
-    so that each block is decoded once."""
+    """A handle serves one thread at a time, and keeps the blocks that it has decoded.
+
+    So a tiled GeoTIFF is dealt out to the handles in upright stripes, and each block is decoded
+    once, whichever tiles and halos need it. Any other file is one stripe.
+    """
 
     def __init__(self, first: DatasetReader, source: str) -> None:
-        self._first, self._source, self._lock = first, source, threading.Lock()
-        self._block = first.block_shapes[0] if first.driver == "GTiff" else None
-        self._idle: list[DatasetReader] = []
+        self._first: _Handle = first, threading.Lock()
+        self._source, self._version = source, _version(source)
+        block = first.block_shapes[0][1] if first.driver == "GTiff" else first.width
+        self._stripe = -(-TILE // block) * block
+        self._handles, self._opening = {0: self._first}, threading.Lock()
+
+    def stripes(self, window: Window) -> list[Window]:
+        """Split a window into the parts that one handle reads."""
+        first, end = window.col // self._stripe * self._stripe, window.col + window.width
+        return [
+            Window(window.row, col, window.height, self._stripe).clip(window)
+            for col in range(first, end, self._stripe)
+        ]
 
     @contextmanager
     def reading(self, window: Window) -> Iterator[DatasetReader]:
-        spare = self._spare() if self._lock.locked() and self._has_whole_blocks(window) else None
-        if spare is None:
-            with self._lock:
-                yield self._first
-            return
-        try:
-            yield spare
-        finally:
-            self._idle.append(spare)
+        number = window.col // self._stripe % _HANDLES
+        with self._opening:
+            if number not in self._handles:
+                self._handles[number] = self._spare()
+        dataset, lock = self._handles[number]
+        with lock:
+            yield dataset
 
     def close(self) -> None:
-        with self._lock:
-            self._first.close()
-        while self._idle:
-            self._idle.pop().close()
-            _SPARES.release()
+        for dataset, lock in set(self._handles.values()):
+            with lock:
+                if dataset is not self._first[0] and not dataset.closed:
+                    _SPARES.release()
+                dataset.close()
 
-    def _has_whole_blocks(self, window: Window) -> bool:
-        return self._block is not None and all(
-            start % block == 0 and size % block == 0
-            for start, size, block in zip(window[:2], window.shape, self._block, strict=True)
-        )
+    def _spare(self) -> _Handle:
+        """Open the file again, unless its name now leads to another."""
+        is_same = not self._first[0].closed and _version(self._source) == self._version
+        if not (is_same and _SPARES.acquire(blocking=False)):
+            return self._first
+        return open_dataset(self._source), threading.Lock()
 
-    def _spare(self) -> DatasetReader | None:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return open_dataset(self._source) if _SPARES.acquire(blocking=False) else None
+
+def _version(source: str) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        found = Path(source).stat()
+        return found.st_ino, found.st_mtime_ns
+    return None

@@ -74,6 +74,7 @@ class Raster:
         crs = CRS.from_user_input(layer.crs) if layer.crs else dataset.crs
         self.grid = Grid(crs, dataset.transform, dataset.height, dataset.width)
         self._tiles = _tiles_of(dataset)
+        self._has_mask_band = bool(dataset.mask_flag_enums[0] == [MaskFlags.per_dataset])
         self._alpha = self._find_alpha()
         self.bands = [band for band in dataset.indexes if band != self._alpha]
 
@@ -129,10 +130,6 @@ class Raster:
         }
         return [words for words, cause in causes.items() if cause]
 
-    @property
-    def _has_mask_band(self) -> bool:
-        return bool(self.dataset.mask_flag_enums[0] == [MaskFlags.per_dataset])
-
     def close(self) -> None:
         self._handles.close()
 
@@ -187,18 +184,22 @@ class Raster:
     def _read(
         self, window: Window, bands: Sequence[int], shape: Shape = None
     ) -> tuple[list[Array], Mask | None]:
-        covered = None
-        part = {"window": window.for_rasterio, "out_shape": shape}
+        size, types = shape or window.shape, self.dataset.dtypes
+        whole = np.empty((len(bands), *size), types[0]) if len(set(types)) == 1 else None
+        stored = [np.empty(size, types[band - 1]) for band in bands] if whole is None else [*whole]
+        covered = np.empty(size, bool) if self._alpha or self._has_mask_band else None
         try:
-            with self._handles.reading(window) as dataset:
-                if len(set(dataset.dtypes)) == 1:
-                    stored = list(dataset.read(list(bands), **part))
-                else:
-                    stored = [dataset.read(band, **part) for band in bands]
-                if self._alpha:
-                    covered = dataset.read(self._alpha, **part) > 0
-                elif dataset.mask_flag_enums[0] == [MaskFlags.per_dataset]:
-                    covered = dataset.read_masks(1, **part) > 0
+            for stripe in [window] if shape else self._handles.stripes(window):
+                cols, part = slice(None) if shape else stripe.within(window)[1], stripe.for_rasterio
+                with self._handles.reading(stripe) as dataset:
+                    if whole is not None:
+                        dataset.read(list(bands), out=whole[..., cols], window=part)
+                    else:
+                        for band, plane in zip(bands, stored, strict=True):
+                            dataset.read(band, out=plane[:, cols], window=part)
+                    if covered is not None:
+                        read = dataset.read if self._alpha else dataset.read_masks
+                        covered[:, cols] = read(self._alpha or 1, window=part, out_shape=shape) > 0
         except RasterioError as error:
             raise UnreadableError(
                 f"“{self.name}” is damaged or incomplete ({error.__cause__ or error}): "
@@ -210,14 +211,16 @@ class Raster:
         return stored, covered
 
     def _valid(self, values: Array, band: int, covered: Mask | None) -> Mask:
-        real = values.dtype.kind == "f"
-        valid = np.abs(values) < _FILL if real else np.ones(values.shape, bool)
         nodata = self.dataset.nodatavals[band - 1]
-        if nodata is not None and band not in self.layer.ignore_nodata:
-            if real and abs(nodata) < _FILL:
+        applies = nodata is not None and band not in self.layer.ignore_nodata
+        if values.dtype.kind == "f":
+            valid = np.abs(values) < _FILL
+            if applies and abs(nodata) < _FILL:
                 valid &= values != values.dtype.type(nodata)
-            elif not real and float(nodata).is_integer():
-                valid &= values != int(nodata)
+        elif applies and float(nodata).is_integer():
+            valid = values != int(nodata)
+        else:
+            valid = np.ones(values.shape, bool)
         if nodata is None and values.dtype.kind != "u" and not values.min() > max(_USUAL_FILLS):
             valid &= ~np.isin(values, _USUAL_FILLS)
         for masked_band, low, high in self.layer.nodata:

@@ -248,3 +248,28 @@ def test_the_cache_holds_a_row_of_tiles_of_a_wide_file_in_strips_while_it_is_rea
     feedback = landweave.Feedback(progress=lambda _: sizes.append(get_gdal_config("GDAL_CACHEMAX")))
     landweave.terrain(DEM=wide, OUTPUT="o.tif", feedback=feedback)
     assert sizes[len(sizes) // 2] > 512 * 20_000 * 8 * 4
+
+
+@pytest.mark.parametrize("block", [16, 256, 768])
+def test_windows_across_the_stripes_of_a_wide_file_are_read_whole(block):
+    random = np.random.default_rng(0)
+    values = random.integers(1, 999, (2, 40, 5000), np.uint16)
+    covered = random.random(values.shape[1:]) > 0.1
+    raster("wide.tif", values, tiled=True, blockxsize=block, blockysize=16)
+    with rasterio.open("wide.tif", "r+") as out:
+        out.write_mask(covered)
+    file, expected = Raster(Layer.at("wide.tif")), np.where(covered, values, np.nan)
+    for col, width in ((0, 5000), (500, 30), (511, 1), (512, 512), (4090, 900)):
+        found = file.read(Window(3, col, 30, width), [2, 1])
+        assert np.array_equal(found, expected[::-1, 3:33, col : col + width], equal_nan=True)
+    file.close()
+
+
+def test_a_raster_stays_the_same_file_when_its_name_leads_to_another(monkeypatch):
+    Path("other").mkdir()
+    for folder, value in ((".", 1), ("other", 2)):
+        raster(f"{folder}/wide.tif", np.full((16, 2000), value, np.uint8), tiled=True)
+    file = Raster(Layer("wide.tif", "wide"))
+    monkeypatch.chdir("other")
+    assert (file.read(file.grid.window, [1]) == 1).all()
+    file.close()

@@ -12,7 +12,6 @@ from ...catalogue import Layer
 from ...catalogue.images import AUTOMATIC
 from ...catalogue.values import exists
 from ...errors import LandweaveError
-from ...raster.handles import allow_many_files
 from ...raster.source import Raster
 from ...scenes.choosing import is_ours
 from ...scenes.describing import Row, describe, left_out_rows, log_left_out, log_rows
@@ -94,7 +93,6 @@ def composited_scenes(
 def _read(
     job: Job[Parameters], given: Sequence[Layer], reading: Reading, *, composite: bool = False
 ) -> tuple[list[Scene], LeftOut]:
-    allow_many_files()
     earlier = [path for path in job.targets.values() if _is_earlier_output(path, given)]
     return read_scenes(given, reading, cache(job.open), earlier, composite=composite)
 
