@@ -20,9 +20,13 @@ PAGES = {
 }
 
 
+def page_url(page: str) -> str:
+    return (FOLDER / f"{page}.html").as_uri()
+
+
 def help_url(algorithm: str) -> str:
     """Give the page of its task, or else its entry in the reference."""
     for page, algorithms in PAGES.items():
         if algorithm in algorithms:
-            return (FOLDER / f"{page}.html").as_uri()
-    return f"{(FOLDER / 'reference.html').as_uri()}#{algorithm}"
+            return page_url(page)
+    return f"{page_url('reference')}#{algorithm}"

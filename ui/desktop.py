@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from qgis.PyQt.QtCore import QObject, pyqtSlot
+from qgis.PyQt.QtCore import QObject, QUrl, pyqtSlot
+from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QAction, QMenu
 
 from ..algorithms.icons import icon
 from ..algorithms.language import tr
+from ..algorithms.manual import page_url
 from ..core.catalogue import CATALOGUE
 from ..core.catalogue.shared import METHODS
 from .assessments import are_stored
@@ -53,6 +55,8 @@ class Desktop(QObject):
         self._actions.append(self.models.menuAction())
         iface.addPluginToRasterMenu(_MENU, self._actions[-1])
         self._add(tr("Set up the engine…"), "set-up", partial(open_dialog, "setup"))
+        tutorial = QUrl(page_url("tutorial"))
+        self._add(tr("Tutorial and manual"), "learn", partial(QDesktopServices.openUrl, tutorial))
         self.setup.offer()
         self._take_up()
 
@@ -68,6 +72,7 @@ class Desktop(QObject):
         from .live.dock import LiveDock
 
         dock = LiveDock(self._iface, self.docks, self.sample.open)
+        self.setup.dismiss_success()
         dock.session.engine_missing.connect(self.setup.offer)
         self.setup.finished.connect(dock.wake)
         return dock

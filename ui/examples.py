@@ -14,6 +14,7 @@ from qgis.core import (
     QgsRasterLayer,
     QgsTask,
 )
+from qgis.PyQt import sip
 
 from ..algorithms.engine import sample
 from ..algorithms.engine.home import engine_home
@@ -23,12 +24,15 @@ from ..core.feedback import Feedback
 from .live.work import LABEL_PAGE, Work
 
 MODELS = Path(__file__).resolve().parents[1] / "models"
+_OPEN_DIALOGS: list[Any] = []
+"""Qt's parent does not keep a dialog's Python half, and QGIS crashes if that is collected."""
 
 
 def open_dialog(algorithm: str, inputs: dict[str, Any] | None = None) -> Any:
     from qgis import processing
 
     dialog = processing.createAlgorithmDialog(f"landweave:{algorithm}", inputs or {})
+    _OPEN_DIALOGS[:] = [*(one for one in _OPEN_DIALOGS if not sip.isdeleted(one)), dialog]
     dialog.show()
     return dialog
 

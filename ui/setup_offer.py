@@ -40,6 +40,11 @@ class SetupOffer(QObject):
             self._show(text, Qgis.MessageLevel.Info)
             self._job = Background("setup", {}, self._finish)
 
+    def dismiss_success(self) -> None:
+        """Take the good news away, once the user has acted on it."""
+        if self._is_shown and self._message.level() == Qgis.MessageLevel.Success:
+            self._hide()
+
     def close(self) -> None:
         if self._job:
             self._job.abandon()
@@ -49,7 +54,7 @@ class SetupOffer(QObject):
         if error:
             self._show(error, Qgis.MessageLevel.Critical, tr("Try again"))
         else:
-            text = tr("The engine is ready. Choose Raster > Landweave > Make a map.")
+            text = tr("The engine is ready. Start under Raster > Landweave, with the tutorial.")
             self._show(text, Qgis.MessageLevel.Success)
             self.finished.emit()
 
@@ -62,7 +67,11 @@ class SetupOffer(QObject):
             self._message.layout().addWidget(button)
         self._bar.pushWidget(self._message, level, 0)
 
+    @property
+    def _is_shown(self) -> bool:
+        return self._message is not None and not sip.isdeleted(self._message)
+
     def _hide(self) -> None:
-        if self._message is not None and not sip.isdeleted(self._message):
+        if self._is_shown:
             self._bar.popWidget(self._message)
         self._message = None

@@ -1,14 +1,19 @@
 """The menu's sample project and models, the batch dialog, and a table as samples."""
 
+import gc
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
-from driving import NORTH, TRUTH, WEST, raster, read, wait_for
+from driving import NORTH, TRUTH, WEST, job, raster, read, wait_for
 from qgis import processing
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QObject, QUrl, pyqtSlot
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QAction
 
-from landweave.ui.examples import MODELS, open_model
+from landweave.ui.examples import MODELS, open_dialog, open_model
 
 
 def test_the_sample_project_is_ready_to_label(plugin):
@@ -53,3 +58,26 @@ def test_a_table_without_geometry_serves_as_samples():
     table = QgsVectorLayer(str(Path("s.csv").absolute()), "table")
     inputs = {"MAP": raster("map", TRUTH), "SAMPLES": table, "CLASS_FIELD": "cover"}
     assert processing.run("landweave:assess", inputs)["OVERALL_ACCURACY"] == 1
+
+
+def test_a_dialog_from_the_menu_outlives_the_garbage_collector():
+    alive = weakref.ref(open_dialog("mapregion", job()))
+    gc.collect()
+    alive().runButton().click()
+    gc.collect()
+    wait_for(alive().wasExecuted, 60)
+    assert alive().results()["OVERALL_ACCURACY"] == 1
+    alive().close()
+
+
+def test_the_menu_opens_the_manual(iface):
+    class Browser(QObject):
+        @pyqtSlot(QUrl)
+        def visit(self, address):
+            self.page = Path(address.toLocalFile())
+
+    QDesktopServices.setUrlHandler("file", browser := Browser(), "visit")
+    actions = iface.mainWindow().findChildren(QAction)
+    next(action for action in actions if action.text() == "Tutorial and manual").trigger()
+    QDesktopServices.unsetUrlHandler("file")
+    assert "from no samples to a checked map" in browser.page.read_text()
