@@ -2,6 +2,7 @@
 
 from ..text import hectares, percent
 from . import views
+from .assessment import FEW
 from .schema import Assessment
 from .views import Translate
 
@@ -58,11 +59,17 @@ def summary(assessment: Assessment, tr: Translate) -> list[str]:
     weak = [
         row.name
         for row in rows
-        if any(own.value is not None and own.value < _WEAK for own in (row.users, row.producers))
+        if _is_weak(row.users, row.mapped) or _is_weak(row.producers, row.reference)
     ]
     if weak:
         sentences.append(tr("Often missed or confused: {0}.").format(", ".join(weak)))
     return sentences
+
+
+def _is_weak(accuracy: views.Estimate, samples: int) -> bool:
+    """Of a class with few samples, that is only said if its whole interval is low."""
+    judged = accuracy.value if samples >= FEW else accuracy.high
+    return judged is not None and judged < _WEAK
 
 
 def method(assessment: Assessment, tr: Translate) -> tuple[list[str], list[str]]:

@@ -362,3 +362,15 @@ def test_a_map_is_not_taken_as_the_strata_if_the_layer_says_otherwise():
     samples = reference(rows, cols, RARE, stratum=RARE[rows, cols].astype(int))
     inputs = {"MAP": raster("new.tif", RARE.T.copy()), "SAMPLES": samples, "DESIGN": "Stratified"}
     refused("assess", "new.tif", "STRATA", **inputs)
+
+
+@pytest.mark.parametrize(("missed", "is_named"), [(1, False), (8, True), (30, True)])
+def test_one_miss_does_not_call_a_class_often_missed(missed, is_named):
+    places = [(row, col) for row in range(0, 100, 8) for col in range(0, 90, 8)]
+    samples = vector(
+        "s.gpkg",
+        [shapely.Point(WEST + 10 * col + 5, NORTH - 10 * row - 5) for row, col in places],
+        cover=[3 if n < missed else 1 for n in range(len(places))],
+    )
+    landweave.assess(MAP=raster("map.tif", RARE), SAMPLES=samples, CLASS_FIELD="cover", **OUT)
+    assert ("Often missed" in Path("r.html").read_text()) == is_named
