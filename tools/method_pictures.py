@@ -35,7 +35,7 @@ def fusion(studio: Studio) -> None:
     studio.run("fusemaps", inputs, OUTPUT="Fused map.tif", REPORT="report.html")
     studio.window("fusion-map", "EPSG:25832", 655_000, 5_290_000, 705_000, 5_350_000)
     studio.report("fusion-report", "ladder")
-    given = {"MAPS": list(map(str, maps)), "LEGENDS": "CORINE; CCI-LC; GLC2000; -"}
+    given = {"MAPS": list(map(str, maps)), "LEGENDS": "CORINE; Automatic; Automatic; -"}
     dialog = studio.dialog("fusemaps", given, 600)
     legends = dialog.mainWidget().wrappers["LEGENDS"].choices
     legends.showPopup()

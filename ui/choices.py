@@ -20,6 +20,7 @@ from qgis.gui import QgsGui
 from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QToolButton, QWidget
 
 from ..algorithms.language import tr
+from ..core.catalogue.classes import AUTOMATIC
 from ..core.catalogue.parsing import as_list
 
 _STABLE = "Stable "  # starts the name of a change map's class that stayed as it was
@@ -87,16 +88,16 @@ class EachChoices(Choices):
             super().showPopup()
             return
         given = as_list(self.currentText()) + [""] * len(names)
-        lists = [Choices(lambda: ["-", *self._offered()]) for _ in names]
+        lists = [Choices(lambda: [AUTOMATIC, "-", *self._offered()]) for _ in names]
         rows = {}
         for number, (name, choices) in enumerate(zip(names, lists)):
-            choices.setEditText(given[number] or "-")
+            choices.setEditText(given[number] or AUTOMATIC)
             rows[f"{number + 1}. {name}"] = _with_browsing(choices)
 
         def take() -> None:
-            self.setEditText("; ".join(choices.currentText().strip() or "-" for choices in lists))
+            self.setEditText("; ".join(one.currentText().strip() or AUTOMATIC for one in lists))
 
-        ask_form(self, tr("Choose for each map. A dash is for none"), rows, take)
+        ask_form(self, tr("A dash is for no legend"), rows, take)
 
 
 class Wrapper(WidgetWrapper):

@@ -40,6 +40,8 @@ PRODUCTS = {
     "LUCAS": "lucas",
 }
 """The built-in legends, and their files in `core/legends/products`."""
+AUTOMATIC = "Automatic"
+"""Among the legends of several maps, the entry for one that is to be recognised."""
 LEGEND_FILES = ("csv", "xlsx", "ods", "xls", "dbf", "qml", "txt", "clr", "tif", "gpkg")
 CLASS_FIELD = Parameter(
     "CLASS_FIELD",

@@ -65,9 +65,10 @@ FUSEMAPS = Algorithm(
             Kind.LEGENDS,
             "Legend of each map",
             "They say what the codes mean, as in CORINE; -; mine.csv. For each map give a table, a "
-            f"dash, or one of {', '.join(classes.PRODUCTS)}. If empty, a built-in legend is "
-            "recognised by a map's class names, colours, file name, or codes that only one "
-            "product has, and is dropped if the samples plainly contradict it.",
+            f"dash for none, {classes.AUTOMATIC}, or one of {', '.join(classes.PRODUCTS)}. "
+            f"{classes.AUTOMATIC} is the default: a built-in legend is recognised by a map's class "
+            "names, colours, file name, or codes that only one product has, and is dropped if the "
+            "samples plainly contradict it.",
             parent="MAPS",
             offered=tuple(classes.PRODUCTS),
         ),

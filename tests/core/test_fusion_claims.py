@@ -61,6 +61,16 @@ def test_enough_samples_overrule_a_legend_and_so_does_the_user():
     assert not water()[40].any()
 
 
+@pytest.mark.parametrize("samples", [{}, {"SAMPLES": None, "CLASS_FIELD": None}])
+def test_a_legend_is_recognised_beside_one_that_the_user_chose(samples):
+    inputs = valley(0) | samples
+    landweave.fusemaps(**inputs, LEGENDS="CORINE; CCI-LC")
+    both_chosen = read("o.tif")
+    log = logged("fusemaps", **inputs, LEGENDS="automatic; CCI-LC")
+    assert log.count("has the legend") == 1 and "LEGENDS=CORINE; CCI-LC" in log
+    assert np.array_equal(read("o.tif"), both_chosen)
+
+
 def test_a_recognised_legend_that_the_samples_contradict_is_dropped():
     inputs = valley(0)
     raster("a.tif", CORINE[[0, 2, 3, 4, 1]][flawed(0, 0.1)])

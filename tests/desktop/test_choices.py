@@ -76,6 +76,15 @@ def test_each_map_gets_its_legend(opened):
     assert wrapper.parameterValue() == "NLCD; CORINE"
 
 
+def test_choosing_one_legend_leaves_the_others_to_be_recognised(opened):
+    wrapper, choices = opened("fusemaps", "LEGENDS", MAPS=[raster(name, TRUTH) for name in "ab"])
+    choices.showPopup()
+    form = choices.findChild(QDialog)
+    pick(form.findChildren(QComboBox)[1], "CORINE")
+    form.accept()
+    assert wrapper.parameterValue() == "Automatic; CORINE"
+
+
 def test_fields_are_those_of_the_chosen_layers(opened):
     _, choices = opened("mapparcels", "CATEGORY_FIELD", POIS=[samples()])
     assert listed(choices) == ["fid", "cover"]

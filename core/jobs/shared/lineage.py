@@ -7,6 +7,7 @@ from itertools import islice
 
 from ...assess.schema import Record
 from ...catalogue import Kind, Layer, Parameter
+from ...catalogue.classes import AUTOMATIC
 from ...errors import LandweaveError
 from ...raster.source import Raster
 from ...scenes.names import date_in
@@ -34,7 +35,7 @@ def _sources(job: Job[Parameters]) -> Iterator[Record]:
     for parameter in job.algorithm.parameters:
         value = None if parameter.is_output else getattr(job.params, parameter.name)
         for layer in value if isinstance(value, list) else [value]:
-            if isinstance(layer, Layer):
+            if isinstance(layer, Layer) and layer.source != AUTOMATIC:
                 yield from _described(parameter, layer)
 
 

@@ -13,6 +13,7 @@ from ...assess.agreement import agreement, agreement_bands
 from ...assess.maps import Map
 from ...assess.warped import NONE, WarpedClassMap
 from ...catalogue import Layer
+from ...catalogue.classes import AUTOMATIC
 from ...errors import LandweaveError
 from ...feedback import Feedback
 from ...legends.legend import Legend
@@ -59,13 +60,12 @@ def open_sources(job: Job[FusemapsParameters], feedback: Feedback) -> tuple[list
             )
     numbers = _bands(job)
     crosswalks = [
-        read_crosswalk(file) if file else None
-        for file in job.params.LEGENDS or [None] * len(layers)
+        read_crosswalk(file) if file and not _is_automatic(file) else None for file in _legends(job)
     ]
     opened = [open_source(job, *each) for each in zip(layers, numbers, crosswalks, strict=True)]
     region, sources = shared_region(job, opened), []
     names, steps = distinct_names(opened), feedback.stages(len(opened))
-    products = [None] * len(opened) if job.params.LEGENDS else _recognised(job, opened, region.grid)
+    products = _recognised(job, opened, region.grid)
     for n, (product, step) in enumerate(zip(products, steps, strict=True)):
         one, crosswalk = opened[n], crosswalks[n]
         if product:  # its fill values are masked now
@@ -87,6 +87,14 @@ def as_given(job: Job[FusemapsParameters], n: int, source: Source, region: Regio
     return Source(source.name, counted(job, opened, job.feedback.silent(), region), None)
 
 
+def _legends(job: Job[FusemapsParameters]) -> Sequence[Layer | None]:
+    return job.params.LEGENDS or [Layer.at(AUTOMATIC)] * len(job.params.MAPS)
+
+
+def _is_automatic(legend: Layer | None) -> bool:
+    return legend is not None and legend.source.lower() == AUTOMATIC.lower()
+
+
 def _bands(job: Job[FusemapsParameters]) -> list[int | None]:
     bands = items(job.params.MAP_BANDS)
     if odd := [band for band in bands if not re.fullmatch(r"-|[1-9]\d*", band)]:
@@ -97,26 +105,29 @@ def _bands(job: Job[FusemapsParameters]) -> list[int | None]:
 def _recognised(
     job: Job[FusemapsParameters], maps: Sequence[ClassMap | PolygonMap], grid: Grid
 ) -> list[str | None]:
-    """Find the built-in legend of each map, and say so.
+    """Find the built-in legend of each map for which the user chose none, and say so.
 
     A vote needs legends only among different products, and then one for each.
     """
+    legends = _legends(job)
     found = [
-        None
-        if isinstance(one, PolygonMap) and one.numbered
-        else recognise(_some_codes(one, grid), one.known, one.name, one.grid.metres)
-        for one in maps
+        recognise(_some_codes(one, grid), one.known, one.name, one.grid.metres)
+        if _is_automatic(legend) and not (isinstance(one, PolygonMap) and one.numbered)
+        else None
+        for one, legend in zip(maps, legends, strict=True)
     ]
     products = [own.product if own else None for own in found]
+    chosen = [legend.source if legend and not _is_automatic(legend) else None for legend in legends]
     named = [
         own or any(c.is_named for c in one.known) for own, one in zip(found, maps, strict=True)
     ]
-    if not any(found) or not (job.params.SAMPLES or (all(named) and len({*products} - {None}) > 1)):
+    is_needed = job.params.SAMPLES or any(chosen) or (all(named) and len({*products} - {None}) > 1)
+    if not (any(found) and is_needed):
         return [None] * len(maps)
     for one, own in zip(maps, found, strict=True):
         if own:
             job.feedback.info(f"By its {own.by}, “{one.name}” has the legend of {own.product}.")
-    listed = "; ".join(product or "-" for product in products)
+    listed = "; ".join(product or own or "-" for product, own in zip(products, chosen, strict=True))
     job.feedback.info(f"If that is wrong, choose the legends yourself. These are LEGENDS={listed}.")
     return products
 
