@@ -102,7 +102,8 @@ class Layers:
         )
         if source is None:
             raise LandweaveError(
-                f"“{layer.name()}” is neither a raster nor a vector layer: export it to a file."
+                f"“{layer.name()}” is neither a raster nor a vector layer: leave it out, or "
+                "export it to a file."
             )
         fields, kept = QgsFields(), {}
         for index, field in enumerate(source.fields()):

@@ -102,6 +102,7 @@ def test_from_an_empty_project_to_a_checked_map_and_back(user, iface):
     assert grown.xMinimum() >= WEST + 200, "it stops at the edge of its stripe"
     assert [dock.classes.list.topLevelItem(n).text(1).strip() for n in range(3)] == ["2", "1", "1"]
 
+    view = user.canvas.center()
     user.keys("n")
     for _ in range(6):
         user.keys(str(truth_at(user.wait_for_place())))
@@ -109,6 +110,7 @@ def test_from_an_empty_project_to_a_checked_map_and_back(user, iface):
     user.keys("n")
     QTest.keyClick(user.canvas, Qt.Key.Key_Escape)
     assert len(saved(folder / "samples.gpkg")) == 10
+    assert user.canvas.center().distance(view) < 1
     user.canvas.zoomToFullExtent()
     preview = codes(user.wait_for_preview())
     assert (preview == TRUTH).mean() > 0.95

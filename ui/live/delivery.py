@@ -144,7 +144,9 @@ class Delivery(QObject):
 
     def show_details(self) -> None:
         self._docks.matrix.reveal()
-        self._docks.accuracy.reveal()
+        accuracy = self._docks.accuracy
+        accuracy.reveal()
+        accuracy.tabs.setCurrentWidget(accuracy.table)
 
     def close(self) -> None:
         self._review.assessed.disconnect(self._assessed)

@@ -164,7 +164,7 @@ class LiveDock(Dock):
         """Show what goes with a step that the user has turned to: the samples, or the map."""
         session, is_first = self.session, self._shown is None
         self._shown = page, correcting
-        self.labelling.stop_guide()
+        self.labelling.leave_guide()
         self.classes.put_down()
         if page == LABEL_PAGE and not session.samples:
             self.classes.new_class.setFocus()
@@ -248,7 +248,7 @@ class LiveDock(Dock):
 
     def _escape(self) -> None:
         if self.labelling.guide:
-            self.labelling.stop_guide()
+            self.labelling.leave_guide()
             self.classes.use()
         elif not self.classes.tool.cancel():
             self.classes.put_down()

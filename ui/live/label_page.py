@@ -33,6 +33,8 @@ class LabelPage(Page):
         super().__init__(session)
         self._palette, self._peeking = palette, False
         self.guide: Guide | None = None
+        self._extent = session.canvas.extent()
+        """What the canvas showed before the first suggested place."""
         self.comparison = Comparison(session)
         self.comparison.hide()
         self.column.addWidget(self.comparison, 1)
@@ -40,7 +42,7 @@ class LabelPage(Page):
         self._build_view()
         tip = tr("Go to the places whose labels will help most (N)")
         self.next_button = self.button(tr("Where next?"), self.where_next, tip)
-        self.stop_button = self.button(tr("Stop"), self.stop_guide, tr("Label freely again (Esc)"))
+        self.stop_button = self.button(tr("Stop"), self.leave_guide, tr("Label freely again (Esc)"))
         self.spectra_button = self.button(tr("Spectra"), lambda: None, tr("Compare the classes"))
         self.spectra_button.setCheckable(True)
         self.add_row(self.next_button, self.stop_button, self.spectra_button)
@@ -158,12 +160,20 @@ class LabelPage(Page):
         if self.guide:
             self.guide.skip()
         elif self.next_button.isEnabled():
+            self._extent = self.session.canvas.extent()
             self._begin(WhereNext(self.session))
 
     def stop_guide(self) -> None:
         if self.guide:
             self.guide.stop()
         self.guide = None
+
+    def leave_guide(self) -> None:
+        """Stop, and give back the view that the suggested places took away."""
+        if isinstance(self.guide, WhereNext):
+            self.session.canvas.setExtent(self._extent)
+            self.session.canvas.refresh()
+        self.stop_guide()
 
     def _begin(self, guide: Guide) -> None:
         self.stop_guide()
