@@ -103,6 +103,7 @@ class Adapter(QgsProcessingAlgorithm):
             lambda fraction: feedback.setProgress(100 * fraction),
             lambda: self._cancelled(feedback),
         ).without_secrets()
+        loaded_anyway = context.layersToLoadOnCompletion()
         try:
             given = given_values(self._entry, parameters, context)
             if self._entry.id == "setup":
@@ -110,12 +111,12 @@ class Adapter(QgsProcessingAlgorithm):
                 return self._set_up({**given, "PACK": pack}, relay)
             return self._run(given, context, feedback, relay)
         except CancelledError:
-            context.setLayersToLoadOnCompletion({})
             message = "Cancelled. Nothing was changed."
         except LandweaveError as error:
             if isinstance(error, NoEngineError):
                 self._host.engine_missing.emit()
             message = str(error)
+        context.setLayersToLoadOnCompletion(loaded_anyway)  # or an earlier file would seem new
         raise QgsProcessingException(message)
 
     def _cancelled(self, feedback: Any) -> bool:

@@ -70,6 +70,18 @@ def test_a_dialog_from_the_menu_outlives_the_garbage_collector():
     alive().close()
 
 
+def test_a_run_that_fails_loads_no_earlier_output():
+    project, earlier = QgsProject.instance(), str(Path("earlier.tif").absolute())
+    project.removeMapLayer(raster("earlier", TRUTH))
+    dialog = open_dialog("mapregion", job(CLASS_FIELD="none", OUTPUT=earlier))
+    dialog.runButton().click()
+    feedback = dialog.feedback
+    wait_for(lambda: dialog.feedback is None, 20)
+    assert "Execution failed" in feedback.textLog()
+    assert earlier not in [layer.source() for layer in project.mapLayers().values()]
+    dialog.close()
+
+
 def test_the_menu_opens_the_manual(iface):
     class Browser(QObject):
         @pyqtSlot(QUrl)
