@@ -32,6 +32,7 @@ from .inputs import given_values, job_inputs
 from .language import FOLDER, tr
 from .layers import Layers
 from .manual import help_url
+from .messages import with_labels
 from .replacing import Replaced
 from .styles import STYLES
 
@@ -93,13 +94,13 @@ class Adapter(QgsProcessingAlgorithm):
         try:
             given_values(self._entry, parameters, context)
         except LandweaveError as error:
-            return False, str(error)
+            return False, self._explained(str(error))
         return True, ""
 
     def processAlgorithm(self, parameters: Any, context: Any, feedback: Any) -> dict[str, Any]:
         relay = Feedback(
             feedback.pushInfo,
-            feedback.pushWarning,
+            lambda warning: feedback.pushWarning(self._explained(warning)),
             lambda fraction: feedback.setProgress(100 * fraction),
             lambda: self._cancelled(feedback),
         ).without_secrets()
@@ -115,9 +116,12 @@ class Adapter(QgsProcessingAlgorithm):
         except LandweaveError as error:
             if isinstance(error, NoEngineError):
                 self._host.engine_missing.emit()
-            message = str(error)
+            message = self._explained(str(error))
         context.setLayersToLoadOnCompletion(loaded_anyway)  # or an earlier file would seem new
         raise QgsProcessingException(message)
+
+    def _explained(self, message: str) -> str:
+        return with_labels(self._entry, message) if self._host.desktop else message
 
     def _cancelled(self, feedback: Any) -> bool:
         if not self._host.desktop:  # qgis_process gets Ctrl-C as an event, and runs no event loop

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from driving import NORTH, TRUTH, WEST, job, raster, read, wait_for
+from driving import NORTH, TRUTH, WEST, Task, job, raster, read, wait_for
 from qgis import processing
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QUrl, pyqtSlot
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QAction
 
+from landweave.algorithms.messages import with_labels
+from landweave.core.catalogue import CATALOGUE
 from landweave.ui.examples import MODELS, open_dialog, open_model
 
 
@@ -93,3 +95,11 @@ def test_the_menu_opens_the_manual(iface):
     next(action for action in actions if action.text() == "Tutorial and manual").trigger()
     QDesktopServices.unsetUrlHandler("file")
     assert "from no samples to a checked map" in browser.page.read_text()
+
+
+def test_an_error_says_where_the_parameter_that_it_names_is():
+    maps = [raster(name, TRUTH) for name in "ab"]
+    error = Task("fusemaps", {"MAPS": maps, "MAP_BANDS": "1", "OUTPUT": "TEMPORARY_OUTPUT"}).error()
+    label = CATALOGUE["fusemaps"].parameter("MAP_BANDS").label
+    assert f"MAP_BANDS is “{label}”, under Advanced." in error
+    assert with_labels(CATALOGUE["fusemaps"], plain := "“My TITLE” has no CRS.") == plain

@@ -74,7 +74,7 @@ def fit_two_levels(
     """Train and validate the strategy. With `ladder`, the paper's lesser steps are trained too."""
     optical_only = {
         OPTICAL: Step([sets.single(OPTICAL)], in_objects=False),
-        "Optical objects": Step([sets.single(OPTICAL)], in_objects=True),
+        "Optical, voted in objects": Step([sets.single(OPTICAL)], in_objects=True),
         "Fused without thermal": Step(strategy.stand_ins, in_objects=False),
         WITHOUT: Step(strategy.stand_ins, in_objects=True),
     }
