@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .core.library import load_model as load_model
     from .core.library import open_images as open_images
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 _LIBRARY = ("Assessment", "Images", "Model", "fit", "load_model", "open_images")
 
 

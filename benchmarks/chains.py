@@ -209,4 +209,5 @@ def _write_pixels(path: str, like: str, pixels: np.ndarray, values: np.ndarray) 
 
 
 if __name__ == "__main__":
+    sys.modules["pandas"] = None  # the libraries would import it, and our engine has none either
     globals()[sys.argv[1]](*sys.argv[2:])

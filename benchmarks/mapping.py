@@ -140,6 +140,6 @@ def default_recipe(out: Path) -> None:
     samples = {"SAMPLES": folder / "samples.gpkg", "CLASS_FIELD": "class"}
     mapping = images | {"OUTPUT": out / "map.tif"}
     for name, root in ((COMMIT, released()), ("today", ENV.parent)):
-        algorithm("mapregion", mapping | samples | {"EXTENT": _CORNER}, count=2, root=root)
-        algorithm("classify", mapping | {"EXTENT": _CORNER}, root=root)
-        print(f"{name}: classify on one core {algorithm('classify', mapping, root=root)}")
+        algorithm("mapregion", mapping | samples | {"EXTENT": _CORNER}, "python", 2, root)
+        algorithm("classify", mapping | {"EXTENT": _CORNER}, "python", 1, root)
+        print(f"{name}: classify on one core {algorithm('classify', mapping, 'python', 1, root)}")

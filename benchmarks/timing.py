@@ -78,8 +78,9 @@ def algorithm(
     """A whole run, from the start of `landweave` or `qgis_process` to its end."""
     job = json.dumps({"inputs": inputs}, default=str)
     full = name if ":" in name else f"landweave:{name}"
-    # The checks' own Python is the engine with what photos need.
-    program = ["python", "-m", through] if through == "landweave" else [through]
+    # The checks' own Python has what photos need, and the first release runs on it too.
+    in_python = through == "python" or (through == "landweave" and "PHOTOS" in inputs)
+    program = ["python", "-m", "landweave"] if in_python else [through]
     return command([root / ".env/bin" / program[0], *program[1:], "run", full, "-"], job, count)
 
 

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from rasterio.crs import CRS
-from scipy import ndimage
 
 from ..arrays import Array, Bytes
 from ..legends.legend import Legend
@@ -76,6 +75,8 @@ def close_ups(
 
 def thin_things(labels: Array, nodata: int) -> int:
     """Count the pixels of long, narrow patches. Speckle is narrow too, but short."""
+    from scipy import ndimage  # slow to import, and only a report needs it
+
     whole = ndimage.minimum_filter(labels, _THIN) == ndimage.maximum_filter(labels, _THIN)
     thin, count = ~ndimage.maximum_filter(whole, _THIN) & (labels != nodata), 0
     for label in np.unique(labels[thin]):

@@ -3,13 +3,18 @@
 This follows kNNDM (Linnenbrink and others, 2024), with square blocks as the clusters.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ..arrays import Floats, Indices, Labels, Mask
 from .crossval import ALL, Split, leave_out
+
+if TYPE_CHECKING:
+    from scipy.spatial import KDTree
 
 FOLDS = 5
 _QUANTILES = np.linspace(0.01, 0.99, 50)
@@ -85,6 +90,8 @@ def spatial_folds(
 
 def _tree(places: Floats) -> KDTree:
     """Build the kind that is quickest to build, as each is asked only once."""
+    from scipy.spatial import KDTree  # slow to import, and only training needs it
+
     return KDTree(places, balanced_tree=False, compact_nodes=False)
 
 

@@ -29,8 +29,9 @@ def test_a_kept_kernel_runs_without_the_compiler():
     assert printed(_VOTE) == ["5", "False"]
 
 
-def test_density_does_not_load_scipys_trees():
-    code = "import sys, landweave.core.jobs.proximity; print('scipy.spatial' in sys.modules)"
+@pytest.mark.parametrize("module", ["proximity", "features", "applying", "clustering"])
+def test_a_job_that_trains_nothing_does_not_load_scipys_trees(module):
+    code = f"import sys, landweave.core.jobs.{module}; print('scipy.spatial' in sys.modules)"
     assert printed(code) == ["False"]
 
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...arrays import Array, Floats, Labels
 from ...learn.predictor import require, require_floats
@@ -42,6 +41,8 @@ class LabelledForms:
 
     def dissimilarity(self, forms: Floats, labels: Labels) -> Floats:
         """Measure the distance to the nearest labelled parcel of each one's class."""
+        from scipy.spatial import KDTree  # slow to import, and every model opens this module
+
         found = np.zeros(len(labels), np.float32)
         for label in np.unique(labels):
             tree = KDTree(self.forms[self.labels == label])
