@@ -208,6 +208,14 @@ def _write_pixels(path: str, like: str, pixels: np.ndarray, values: np.ndarray) 
     pyogrio.raw.write(path, points, [values.astype(np.int32)], ["class"], **layer)
 
 
+class _WithoutPandas:
+    """Spares the libraries an import that they make only where they can. Our engine has none."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 if __name__ == "__main__":
-    sys.modules["pandas"] = None  # the libraries would import it, and our engine has none either
+    sys.meta_path.insert(0, _WithoutPandas())
     globals()[sys.argv[1]](*sys.argv[2:])
