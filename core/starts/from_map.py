@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter, minimum_filter
 
-from ..arrays import Array, Floats, Indices, Labels, Mask, rank_within
+from ..arrays import Array, Bytes, Floats, Indices, Labels, Mask, rank_within
 from ..assess.warped import NONE, WarpedClassMap
 from ..features.stack import Stack
 from ..feedback import Feedback
@@ -62,13 +61,12 @@ class Candidates:
 
         def read(tile: Window) -> tuple[Array, Array]:
             """Give rows of (key, stratum, row, column), and the size of each stratum."""
-            wide = tile.pad(edge)
-            labels, inner = placed.labels(wide), tile.within(wide)
-            usable = region.inside(tile) & (labels[inner] != NONE)
+            around = placed.labels(tile.pad(edge))
+            labels = around[edge:-edge, edge:-edge]
+            usable = region.inside(tile) & (labels != NONE)
             if usable.any():
                 usable &= stack.read(tile).mappable
-            mixed = minimum_filter(labels, 2 * edge + 1) != maximum_filter(labels, 2 * edge + 1)
-            strata = 2 * labels[inner][usable].astype(np.intp) + mixed[inner][usable]
+            strata = 2 * labels[usable].astype(np.intp) + is_mixed(around, edge)[usable]
             keys = np.random.default_rng([seed, tile.row, tile.col]).random(len(strata))
             low = keys <= limits[strata]
             rows, cols = np.divmod(np.flatnonzero(usable)[low], tile.width)
@@ -79,7 +77,7 @@ class Candidates:
         for found, counted in thread_map(read, region.tiles(side), threads, feedback):
             table, sizes = np.r_[table, found], sizes + counted
             table = table[np.argsort(table[:, 0], kind="stable")]
-            strata = table[:, 1].astype(np.intp)
+            strata = table[:, 1].astype(np.int16)  # which NumPy sorts by counting
             spare = quotas[strata] - 1 - rank_within(strata)
             limits[strata[spare == 0]] = table[spare == 0, 0]
             table = table[spare >= 0]
@@ -123,3 +121,12 @@ class Candidates:
         priors = np.bincount(self.labels, self.weights) / np.bincount(self.labels).clip(1)
         probabilities = found.predictions[:, np.argsort(found.tested)] * priors[:, None]
         return probabilities / probabilities.sum(axis=0)
+
+
+def is_mixed(labels: Bytes, radius: int) -> Mask:
+    """Mark the pixels with another label within `radius`, leaving out a border of that width."""
+    low = high = labels
+    for _ in range(2 * radius):
+        low, high = np.minimum(low[1:], low[:-1]), np.maximum(high[1:], high[:-1])
+        low, high = np.minimum(low[:, 1:], low[:, :-1]), np.maximum(high[:, 1:], high[:, :-1])
+    return low != high

@@ -24,11 +24,13 @@ from making import (
     square,
     vector,
 )
+from scipy.ndimage import maximum_filter, minimum_filter
 from sklearn.cluster import KMeans
 
 import landweave
 from landweave.core.scenes.provenance import Provenance
 from landweave.core.starts.choosing import choose
+from landweave.core.starts.from_map import is_mixed
 from landweave.core.work import tiles
 
 IMAGE, TRUTH = landscape()
@@ -275,3 +277,12 @@ def test_rounds_of_suggestions_beat_more_random_points(data):
         samples = labelled(f"{turn}.gpkg", *pixels)
     drawn = np.random.default_rng(0).permutation(np.argwhere(truth))[:200].T
     assert accuracy(samples) > accuracy(labelled("random.gpkg", *drawn))
+
+
+@pytest.mark.parametrize("radius", [1, 2, 5])
+def test_edges_are_where_scipys_least_and_greatest_labels_differ(radius):
+    labels = np.random.default_rng(radius).integers(0, 256, (4, 5), np.uint8)
+    labels = labels.repeat(15, axis=0).repeat(13, axis=1)
+    side, inner = 2 * radius + 1, slice(radius, -radius)
+    expected = minimum_filter(labels, side) != maximum_filter(labels, side)
+    assert np.array_equal(is_mixed(labels, radius), expected[inner, inner])
