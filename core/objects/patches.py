@@ -20,6 +20,7 @@ from ..outputs import explaining_failure
 from ..raster.geotiff import created
 from ..raster.grid import Grid, Window
 from ..raster.ground import pixel_areas, polygon_areas, uniform_area
+from ..raster.source import rows_cached
 from ..vector.writing import write_vectors
 
 _BATCH = 50_000
@@ -42,6 +43,7 @@ def merge_small(
     layout = {"count": 1, "dtype": "uint8", "nodata": 0}
     with (
         explaining_failure(target, RasterioError),
+        rows_cached(grid.width),
         rasterio.open(source) as labels,
         created(target, grid, _ROWS, "zstd", **layout) as out,
     ):
@@ -72,6 +74,7 @@ def _traced_on_disk(dataset: rasterio.DatasetReader, path: Path) -> Iterator[tup
 
     with (
         explaining_failure(path, RuntimeError),
+        rows_cached(dataset.width),
         gdal.ExceptionMgr(),
         ogr.ExceptionMgr(),
         gdal.Open(dataset.name) as labels,

@@ -46,6 +46,11 @@ def make_room(rasters: Iterable[Raster], least: int = _CACHE) -> None:
     setenv(GDAL_CACHEMAX=min(max(least, needed + least // 4), _LARGEST_CACHE))
 
 
+def rows_cached(width: int) -> rasterio.Env:
+    """Shrink GDAL's cache for one pass down a band that we wrote, which needs no earlier tiles."""
+    return rasterio.Env(GDAL_CACHEMAX=8 * TILE * (width + TILE))
+
+
 class UnreadableError(LandweaveError):
     """A raster is missing, damaged or of no use."""
 

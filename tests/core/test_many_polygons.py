@@ -10,6 +10,7 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
+from rasterio.env import get_gdal_config
 
 import landweave
 from landweave.core.objects import patches
@@ -76,3 +77,11 @@ def test_patches_traced_on_disk_are_those_traced_in_memory(tmp_path, monkeypatch
         assert shapely.area(spilled[0]).sum() == np.count_nonzero(classes.read())
     assert shapely.equals_exact(held[0], spilled[0]).all()
     np.testing.assert_array_equal(held[1], spilled[1])
+
+
+@pytest.mark.usefixtures("files")
+def test_merging_patches_keeps_only_a_few_rows_of_tiles_in_gdals_cache():
+    sizes = []
+    feedback = landweave.Feedback(cancelled=lambda: sizes.append(get_gdal_config("GDAL_CACHEMAX")))
+    landweave.smooth(INPUT="map.tif", MIN_AREA=0.1, OUTPUT="out.tif", feedback=feedback)
+    assert min(sizes) < 8 * 2**20 < max(sizes)

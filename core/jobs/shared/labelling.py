@@ -16,6 +16,7 @@ from ...objects.smoothing import Support
 from ...raster.classmap import ClassMap
 from ...raster.grid import Grid, Window
 from ...raster.region import Region
+from ...raster.source import rows_cached
 from ...raster.writer import Bands
 from ...work.tiles import write_tiles
 from ...workflow.labelling import map_bands, map_values
@@ -86,11 +87,12 @@ def _write_merged(
     merge_small(unmerged, path, grid, hectares, feedback)
     merged = job.open(Layer.at(str(path)))
     codes = np.r_[legend.nodata, legend.codes].astype(legend.dtype)
-    write_rasters(
-        job,
-        Region.select(grid),
-        {"OUTPUT": Bands(["class"], legend, lineage_tags(job))},
-        lambda window: {"OUTPUT": codes.take(merged.read_stored(window, 1)[0])},
-        16,
-        feedback,
-    )
+    with rows_cached(grid.width):
+        write_rasters(
+            job,
+            Region.select(grid),
+            {"OUTPUT": Bands(["class"], legend, lineage_tags(job))},
+            lambda window: {"OUTPUT": codes.take(merged.read_stored(window, 1)[0])},
+            16,
+            feedback,
+        )
