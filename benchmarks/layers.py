@@ -46,6 +46,13 @@ def corrections(side: int) -> Path:
     return path
 
 
+def crowded_zones(side: int, count: int) -> Path:
+    """Make zones of twelve corners, ten pixels apart."""
+    if not (path := scene(side) / f"{count}.gpkg").exists():
+        _write_shapes(path, shapely.buffer(_centres(side, 10)[:count], 140, quad_segs=3))
+    return path
+
+
 def town(side: int) -> tuple[Path, Path]:
     """Make crooked streets, with a block for every 4,096 pixels, and the town's outline."""
     roads, outline = (scene(side) / f"{name}.gpkg" for name in ("streets", "town"))

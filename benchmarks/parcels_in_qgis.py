@@ -8,7 +8,7 @@ from in_qgis import seconds
 from qgis import processing, utils
 from qgis.core import QgsProperty, QgsVectorLayer
 
-_WIDTHS = Path(__file__).resolve().parents[1] / "core/parcels/tables/widths.csv"
+_WIDTHS = Path(__file__).resolve().parents[1] / "core/methods/parcels/tables/widths.csv"
 
 
 def main(roads: str, land: str, classes: str) -> None:

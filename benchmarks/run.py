@@ -18,6 +18,7 @@ from parcels import cities, palmas
 from photos import cameras, crowd, finetuning, photos
 from scaling import scaling
 from scenes import ENV
+from shapes import shapes
 from small_jobs import small_jobs
 from starts import clusters, large_clusters, suggestions, wrong_maps
 from table import table
@@ -35,6 +36,7 @@ BENCHMARKS = {
         watershed,
         layouts,
         growth,
+        shapes,
         scaling,
         instant,
         assess,
