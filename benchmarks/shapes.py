@@ -14,6 +14,7 @@ def shapes(out: Path) -> None:
     for side in _SIDES:
         cost = algorithm("smooth", patches | {"INPUT": scene(side) / "reference.tif"}, count=2)
         print(f"smooth with MIN_AREA and POLYGONS, {side**2 / 1e6:.0f} Mpx: {cost}", flush=True)
-    job = {"MAP": scene(side) / "reference.tif", "ZONES": crowded_zones(side, 10**6)}
+    largest = max(_SIDES)
+    job = {"MAP": scene(largest) / "reference.tif", "ZONES": crowded_zones(largest, 10**6)}
     for name, file in (("vote", "voted.gpkg"), ("areas", "areas.csv")):
         print(f"{name}, a million zones:", algorithm(name, job | {"OUTPUT": out / file}, count=2))

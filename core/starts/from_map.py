@@ -61,8 +61,9 @@ class Candidates:
 
         def read(tile: Window) -> tuple[Array, Array]:
             """Give rows of (key, stratum, row, column), and the size of each stratum."""
-            around = placed.labels(tile.pad(edge))
-            labels = around[edge:-edge, edge:-edge]
+            wide = tile.pad(edge)
+            around = placed.labels(wide)
+            labels = around[tile.within(wide)]
             usable = region.inside(tile) & (labels != NONE)
             if usable.any():
                 usable &= stack.read(tile).mappable
