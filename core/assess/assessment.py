@@ -78,7 +78,7 @@ def from_matrix(
     totals = matrix.sum(axis=0)
     notes = []
     if few := [name for name, total in zip(legend.names, totals, strict=True) if 0 < total < FEW]:
-        notes.append(f"Fewer than {FEW} reference samples, too few to judge: {', '.join(few)}.")
+        notes.append(f"Only rough figures, from under {FEW} reference samples: {', '.join(few)}.")
     measured, mapped = measures(matrix), matrix.sum(axis=1)
     never = [name for name, m, t in zip(legend.names, mapped, totals, strict=True) if t and not m]
     if totals[mapped == 0].sum() > totals.sum() / 3 or (

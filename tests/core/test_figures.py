@@ -373,4 +373,6 @@ def test_one_miss_does_not_call_a_class_often_missed(missed, is_named):
         cover=[3 if n < missed else 1 for n in range(len(places))],
     )
     landweave.assess(MAP=raster("map.tif", RARE), SAMPLES=samples, CLASS_FIELD="cover", **OUT)
-    assert ("Often missed" in Path("r.html").read_text()) == is_named
+    page = Path("r.html").read_text()
+    assert ("Often missed" in page) == is_named
+    assert ("Only rough figures" in page) == (missed < 10)
