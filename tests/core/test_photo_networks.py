@@ -1,5 +1,6 @@
 """Our towers against OpenCLIP's, in each precision, and what a failing network says."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -66,18 +67,35 @@ def test_another_layout_runs_through_open_clip(monkeypatch):
     assert (ours * vectors()).sum(axis=1).min() > 0.97
 
 
-@pytest.mark.parametrize(
-    ("file", "unlike", "within"),
-    [
-        ("format2-siglip", [4.44, 7.388, 3.334], 0.001),
-        ("format2-siglip-shortcuts", [4.476, 7.453, 3.367], 0.2),  # processors have different ones
-    ],
-)
-def test_a_stored_probe_runs_its_backbone_as_in_training(file, unlike, within):
-    model = STORED / f"{file}.lwmodel"
-    landweave.labelphotos(PHOTOS=STORED / "drawings", MODEL=model, SET_ASIDE=False, OUTPUT="o.gpkg")
-    assert [row["class_name"] for row in points().values()] == ["forest", "lake", "town"]
-    assert [row["unlike"] for row in points().values()] == pytest.approx(unlike, rel=within)
+def labelled_by(file):
+    """Label new copies of the drawings, so that no other test's vectors are found in the cache."""
+    model, copies = STORED / f"{file}.lwmodel", shutil.copytree(STORED / "drawings", "drawings")
+    landweave.labelphotos(PHOTOS=copies, MODEL=model, SET_ASIDE=False, OUTPUT="o.gpkg")
+    rows = list(points().values())
+    assert [row["class_name"] for row in rows] == ["forest", "lake", "town"]
+    return [row["unlike"] for row in rows]
+
+
+def test_a_stored_probe_without_shortcuts_runs_in_float32():
+    assert labelled_by("format2-siglip") == pytest.approx([4.44, 7.388, 3.334], rel=0.001)
+
+
+def test_a_stored_probe_with_shortcuts_keeps_its_labels_in_those_of_this_processor():
+    assert min(labelled_by("format2-siglip-shortcuts")) > 1
+
+
+def test_a_stored_probe_with_shortcuts_asks_for_them_and_keeps_its_figures(monkeypatch):
+    """They were taken in bfloat16. Of the precisions near it, only float32 runs everywhere."""
+    asked = []
+
+    def first_supported(*wanted):
+        asked.extend(wanted)
+        return precision.float32
+
+    monkeypatch.setattr(networks, "first_supported", first_supported)
+    unlike = labelled_by("format2-siglip-shortcuts")
+    assert asked == [precision.bfloat16, precision.int8]
+    assert unlike == pytest.approx([4.476, 7.453, 3.367], rel=0.02)
 
 
 def test_descriptions_that_all_fit_outweigh_one_that_fits_a_little_better():
